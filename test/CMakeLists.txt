@@ -1,0 +1,12 @@
+find_program(NN_LIT NAMES lit llvm-lit HINTS "${LLVM_TOOLS_BINARY_DIR}")
+if(NOT NN_LIT)
+  message(FATAL_ERROR "The tests need lit. Install it, or configure with -DNN_ENABLE_TESTS=OFF.")
+endif()
+
+configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
+
+get_property(tools GLOBAL PROPERTY NN_TOOLS)
+add_custom_target(check-nn
+  COMMAND "${NN_LIT}" -sv "${CMAKE_CURRENT_BINARY_DIR}"
+  DEPENDS ${tools}
+  USES_TERMINAL)

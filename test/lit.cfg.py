@@ -1,0 +1,25 @@
+"""lit's settings. `ninja check-nn` runs the suite; `lit build/test/DIR` runs a part."""
+
+import os
+
+import lit.formats
+
+config.name = "nn-mlir"
+config.test_format = lit.formats.ShTest()
+config.suffixes = [".mlir", ".test"]
+config.excludes = ["Inputs", "python"]
+config.test_source_root = os.path.dirname(__file__)
+config.test_exec_root = os.path.join(config.nn_build_dir, "test")
+
+config.environment["PATH"] = os.pathsep.join(
+    [os.path.join(config.nn_build_dir, "bin"), config.llvm_tools_dir, os.environ["PATH"]]
+)
+config.substitutions += [
+    ("%nn_plugin", os.path.join(config.nn_build_dir, "lib", "NNPlugin.so")),
+    ("%examples", os.path.join(config.nn_source_dir, "docs", "examples")),
+    ("%llvm_lib_dir", config.llvm_lib_dir),
+    ("%cc", config.c_compiler),
+]
+for feature, value in config.nn_options.items():
+    if value.upper() in ("1", "ON", "TRUE", "YES"):
+        config.available_features.add(feature)
