@@ -1,1 +1,5 @@
 add_subdirectory(Support)
+add_subdirectory(Interfaces)
+add_subdirectory(Dialect)
+add_subdirectory(Driver)
+add_subdirectory(Plugin)

@@ -1,0 +1,2 @@
+add_subdirectory(Interfaces)
+add_subdirectory(Dialect)

@@ -1,0 +1,8 @@
+nn_tablegen(NNDialect.h.inc NNBase.td -gen-dialect-decls)
+nn_tablegen(NNDialect.cpp.inc NNBase.td -gen-dialect-defs)
+nn_tablegen(NNEnums.h.inc NNOps.td -gen-enum-decls)
+nn_tablegen(NNEnums.cpp.inc NNOps.td -gen-enum-defs)
+nn_tablegen(NNInterfaces.h.inc NNInterfaces.td -gen-op-interface-decls)
+nn_tablegen(NNInterfaces.cpp.inc NNInterfaces.td -gen-op-interface-defs)
+nn_tablegen(NNOps.h.inc NNOps.td -gen-op-decls)
+nn_tablegen(NNOps.cpp.inc NNOps.td -gen-op-defs)

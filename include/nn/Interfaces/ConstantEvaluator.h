@@ -1,0 +1,61 @@
+//===- ConstantEvaluator.h - The values of constant subgraphs -------------===//
+
+#ifndef NN_INTERFACES_CONSTANTEVALUATOR_H
+#define NN_INTERFACES_CONSTANTEVALUATOR_H
+
+#include "mlir/IR/Value.h"
+#include "nn/Support/Tensor.h"
+#include "llvm/ADT/DenseMap.h"
+
+namespace mlir::nn {
+
+/// Computes values that depend only on constants, without changing the IR.
+/// It sees through constant-like ops and `EvaluableOpInterface`, and remembers
+/// its answers.
+class ConstantEvaluator {
+public:
+  /// How a constant is stored in the IR.
+  struct Origin {
+    /// The bytes of the constants that it is computed from.
+    int64_t storedBytes = 0;
+    bool isResource = false;
+  };
+
+  /// Each op may take a few steps for each byte that its inputs store, plus
+  /// `allowance`. So weights of any size can be transposed or cast, but a few
+  /// bytes of input cannot ask for gigabytes.
+  explicit ConstantEvaluator(int64_t allowance = int64_t(1) << 24)
+      : allowance(allowance) {}
+
+  /// Whether `value` depends on nothing but constants. Computes nothing, so
+  /// `evaluate` may still refuse.
+  bool isConstant(Value value);
+  /// The value, or why it cannot be had.
+  Outcome<Tensor> evaluate(Value value);
+  /// The same, with a refusal such as "the bias of {op} cannot be read: ...".
+  Outcome<Tensor> evaluate(Value value, StringRef role, Operation *user);
+
+  /// Whether `value` was evaluated with success.
+  bool isEvaluated(Value value) const { return known.contains(value); }
+  /// `value` must have been evaluated.
+  Origin getOrigin(Value value) const { return known.at(value).origin; }
+  /// Call this before erasing an op, since a new one may take its address.
+  void forget(Operation *op);
+
+private:
+  struct Known {
+    Tensor tensor;
+    Origin origin;
+  };
+
+  Objection evaluateOp(Operation *op);
+
+  int64_t allowance;
+  DenseMap<Value, Known> known;
+  DenseMap<Operation *, bool> constantOps;
+  DenseMap<Operation *, Refusal> refused;
+};
+
+} // namespace mlir::nn
+
+#endif // NN_INTERFACES_CONSTANTEVALUATOR_H

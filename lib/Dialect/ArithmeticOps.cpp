@@ -1,0 +1,146 @@
+//===- ArithmeticOps.cpp - Shape rules of products, sums and norms --------===//
+
+#include "Dialect/ShapeRules.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace mlir::nn;
+
+static LogicalResult checkInnerSizes(Operation *op, int64_t lhs, int64_t rhs) {
+  if (mayBeEqual(lhs, rhs))
+    return success();
+  return op->emitOpError("cannot multiply rows of ")
+         << lhs << " values with columns of " << rhs;
+}
+
+FailureOr<Shapes> MatMulOp::inferShapes(ArrayRef<Shape> operands) {
+  ArrayRef<int64_t> lhs = operands[0], rhs = operands[1];
+  if (lhs.empty() || rhs.empty())
+    return emitOpError("cannot multiply a scalar");
+  if (failed(checkInnerSizes(*this, lhs.back(), rhs.take_back(2).front())))
+    return failure();
+  auto batch = [](ArrayRef<int64_t> shape) {
+    return Shape(shape.drop_back(std::min<size_t>(2, shape.size())));
+  };
+  FailureOr<Shapes> result =
+      inferBroadcastShape(*this, {batch(lhs), batch(rhs)});
+  if (failed(result))
+    return failure();
+  if (lhs.size() > 1)
+    result->front().push_back(lhs.drop_back().back());
+  if (rhs.size() > 1)
+    result->front().push_back(rhs.back());
+  return result;
+}
+
+FailureOr<Shapes> DenseOp::inferShapes(ArrayRef<Shape> operands) {
+  const Shape &input = operands[0], &weights = operands[1];
+  if (input.size() != 2 || weights.size() != 2)
+    return emitOpError("input and weights must be matrices, but are ")
+           << formatShape(input) << " and " << formatShape(weights);
+  if (failed(checkInnerSizes(*this, input[!getTransposeInput()],
+                             weights[getTransposeWeights()])))
+    return failure();
+  Shape result{input[getTransposeInput()], weights[!getTransposeWeights()]};
+  if (!getBias())
+    return Shapes{result};
+
+  bool fits = operands[2].size() <= 2;
+  for (auto [size, target] :
+       llvm::zip(llvm::reverse(operands[2]), llvm::reverse(result)))
+    fits &= size == 1 || mayBeEqual(size, target);
+  if (!fits)
+    return emitOpError("cannot broadcast a bias of ")
+           << formatShape(operands[2]) << " to " << formatShape(result);
+  return Shapes{result};
+}
+
+FailureOr<Shapes> BatchNormOp::inferShapes(ArrayRef<Shape> operands) {
+  if (failed(checkAxes(*this, getAxis(), operands[0].size())))
+    return failure();
+  if (!std::isfinite(getEpsilon()) || getEpsilon() < 0)
+    return emitOpError("epsilon must be finite and not negative");
+  if (!std::isfinite(getRescaleFactor()))
+    return emitOpError("rescale_factor must be finite");
+  StringRef roles[] = {"mean", "variance", getGamma() ? "gamma" : "beta",
+                       "beta"};
+  Shape result = operands[0];
+  int64_t &channels = result[getAxis()];
+  for (auto [role, shape] : llvm::zip(roles, operands.drop_front())) {
+    if (failed(checkChannels(*this, role, shape, channels)))
+      return failure();
+    channels = std::max(channels, shape.front()); // Dynamic is negative.
+  }
+  return Shapes{result};
+}
+
+static LogicalResult checkHasChannels(Operation *op, ArrayRef<int64_t> input) {
+  if (input.size() >= 2)
+    return success();
+  return op->emitOpError("input needs a batch and a channel axis, but is ")
+         << formatShape(input);
+}
+
+FailureOr<Shapes> BiasAddOp::inferShapes(ArrayRef<Shape> operands) {
+  const Shape &input = operands[0];
+  if (failed(checkHasChannels(*this, input)) ||
+      failed(checkChannels(*this, "bias", operands[1],
+                           input[getChannelAxis(getLayout(), input.size())])))
+    return failure();
+  return Shapes{input};
+}
+
+FailureOr<Shapes> AddNOp::inferShapes(ArrayRef<Shape> operands) {
+  FailureOr<Shape> shape =
+      unifyShapes(*this, operands.take_front(getInputs().size()));
+  if (failed(shape))
+    return failure();
+  if (!getBias())
+    return Shapes{*shape};
+
+  if (failed(checkHasChannels(*this, *shape)))
+    return failure();
+  int64_t values = operands.back().front();
+  int64_t channels = (*shape)[getChannelAxis(getLayout(), shape->size())];
+  int64_t sample = multiplySizes(ArrayRef(*shape).drop_front());
+  if (!mayBeEqual(values, channels) && !mayBeEqual(values, sample))
+    return emitOpError("bias has ")
+           << values << " values, but there are " << channels
+           << " channels and " << sample << " elements in a sample";
+  return Shapes{*shape};
+}
+
+FailureOr<Shapes> MeanOp::inferShapes(ArrayRef<Shape> operands) {
+  if (failed(checkAxes(*this, getAxes(), operands[0].size())))
+    return failure();
+  Shape result;
+  for (auto [axis, size] : llvm::enumerate(operands[0])) {
+    if (!llvm::is_contained(getAxes(), int64_t(axis)))
+      result.push_back(size);
+    else if (getKeepDims())
+      result.push_back(1);
+  }
+  return Shapes{result};
+}
+
+FailureOr<Shapes> CastOp::inferShapes(ArrayRef<Shape> operands) {
+  return Shapes{operands[0]};
+}
+
+Value nn::createActivation(OpBuilder &builder, Location loc,
+                           Activation activation, Value input) {
+  switch (activation) {
+  case Activation::None:
+    return input;
+  case Activation::Relu:
+    return ReluOp::create(builder, loc, input.getType(), input);
+  case Activation::Relu6:
+    return Relu6Op::create(builder, loc, input.getType(), input);
+  case Activation::ReluN1To1:
+    return ReluN1To1Op::create(builder, loc, input.getType(), input);
+  case Activation::Tanh:
+    return TanhOp::create(builder, loc, input.getType(), input);
+  }
+  llvm_unreachable("unknown activation");
+}

@@ -1,0 +1,8 @@
+nn_add_library(Dialect SOURCES
+  ArithmeticOps.cpp
+  DataOps.cpp
+  Geometry.cpp
+  NNDialect.cpp
+  ShapeRules.cpp
+  WindowOps.cpp
+  LINK NNInterfaces)

@@ -1,0 +1,4 @@
+nn_add_library(Registration SOURCES
+  Registration.cpp
+  LINK
+  NNDialect)

@@ -1,0 +1,13 @@
+//===- Registration.cpp - Adds nn-mlir to a compiler ----------------------===//
+
+#include "nn/Driver/Registration.h"
+
+#include "nn/Dialect/NNOps.h"
+
+using namespace mlir;
+
+void nn::registerNNDialect(DialectRegistry &registry) {
+  registry.insert<NNDialect>();
+}
+
+void nn::registerNNPasses() {}

@@ -1,0 +1,136 @@
+//===- ConstantEvaluator.cpp - The values of constant subgraphs -----------===//
+
+#include "nn/Interfaces/ConstantEvaluator.h"
+
+#include "mlir/IR/Matchers.h"
+#include "nn/Interfaces/FoldInterfaces.h"
+#include "llvm/Support/MathExtras.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+
+/// What `op` needs in order to be evaluated, unless it cannot be.
+static std::optional<SmallVector<Value>> getInputs(Operation *op) {
+  auto evaluable = dyn_cast<EvaluableOpInterface>(op);
+  if (evaluable && evaluable.isEvaluable())
+    return evaluable.getEvaluationInputs();
+  if (op->hasTrait<OpTrait::ConstantLike>())
+    return SmallVector<Value>();
+  return std::nullopt;
+}
+
+/// Calls `visit` on `root` after the ops that it needs, skipping those that are
+/// `done`. Graphs are too deep for recursion. On a cycle, which only a graph
+/// region can have, an op is visited before one of its inputs.
+static void visitInputsFirst(Operation *root,
+                             function_ref<bool(Operation *)> done,
+                             function_ref<void(Operation *)> visit) {
+  SmallVector<Operation *> stack{root};
+  DenseSet<Operation *> entered;
+  while (!stack.empty()) {
+    Operation *op = stack.back();
+    if (done(op)) {
+      stack.pop_back();
+    } else if (entered.insert(op).second) {
+      auto inputs = getInputs(op).value_or(SmallVector<Value>());
+      for (Value input : inputs)
+        if (Operation *producer = input.getDefiningOp())
+          stack.push_back(producer);
+    } else {
+      visit(op);
+    }
+  }
+}
+
+bool ConstantEvaluator::isConstant(Value value) {
+  Operation *root = value.getDefiningOp();
+  if (!root)
+    return false;
+  visitInputsFirst(
+      root, [&](Operation *op) { return constantOps.contains(op); },
+      [&](Operation *op) {
+        std::optional<SmallVector<Value>> inputs = getInputs(op);
+        bool constant = inputs && llvm::all_of(*inputs, [&](Value input) {
+                          return constantOps.lookup(input.getDefiningOp());
+                        });
+        constantOps[op] = constant;
+      });
+  return constantOps.lookup(root);
+}
+
+Objection ConstantEvaluator::evaluateOp(Operation *op) {
+  auto evaluable = dyn_cast<EvaluableOpInterface>(op);
+  Origin origin;
+  SmallVector<Tensor> inputs;
+  SmallVector<Value> inputValues = *getInputs(op);
+  for (Value input : inputValues) {
+    auto found = known.find(input);
+    if (found == known.end())
+      return refused.at(input.getDefiningOp());
+    inputs.push_back(found->second.tensor);
+    // The largest input, not the sum: x + x stores nothing more than x.
+    origin.storedBytes =
+        std::max(origin.storedBytes, found->second.origin.storedBytes);
+    origin.isResource |= found->second.origin.isResource;
+  }
+
+  SmallVector<Tensor> results;
+  if (evaluable && evaluable.isEvaluable()) {
+    int64_t budget = llvm::SaturatingMultiplyAdd<uint64_t>(
+        origin.storedBytes, inputs.size(), std::min(allowance, INT64_MAX / 2));
+    Outcome<SmallVector<Tensor>> computed = evaluable.evaluate(inputs, budget);
+    if (!computed)
+      return computed.getRefusal();
+    results = std::move(*computed);
+  } else {
+    Attribute attribute;
+    matchPattern(op, m_Constant(&attribute));
+    Outcome<Tensor> stored = Tensor::fromAttribute(attribute);
+    if (!stored)
+      return stored.getRefusal();
+    results.push_back(*stored);
+  }
+
+  for (auto [result, tensor] : llvm::zip_equal(op->getResults(), results)) {
+    if (inputs.empty())
+      origin = {int64_t(tensor.getBytes().size()), tensor.isResource()};
+    known[result] = {tensor, origin};
+  }
+  return std::nullopt;
+}
+
+Outcome<Tensor> ConstantEvaluator::evaluate(Value value) {
+  if (!isConstant(value))
+    return Refusal("it is not constant");
+  visitInputsFirst(
+      value.getDefiningOp(),
+      [&](Operation *op) {
+        return known.contains(op->getResult(0)) || refused.contains(op);
+      },
+      [&](Operation *op) {
+        if (Objection objection = evaluateOp(op))
+          refused.try_emplace(op, *objection);
+      });
+  if (auto found = known.find(value); found != known.end())
+    return found->second.tensor;
+  return refused.at(value.getDefiningOp());
+}
+
+Outcome<Tensor> ConstantEvaluator::evaluate(Value value, StringRef role,
+                                            Operation *user) {
+  if (!isConstant(value))
+    return Refusal("the " + role + " of {op} is not constant", user);
+  Outcome<Tensor> tensor = evaluate(value);
+  if (tensor)
+    return tensor;
+  return Refusal("the " + role +
+                     " of {op} cannot be read: " + tensor.getRefusal().str(),
+                 user);
+}
+
+void ConstantEvaluator::forget(Operation *op) {
+  for (Value result : op->getResults())
+    known.erase(result);
+  constantOps.erase(op);
+  refused.erase(op);
+}

@@ -1,0 +1,1 @@
+nn_add_tool(nn-opt SOURCES nn-opt.cpp LINK NNRegistration)
