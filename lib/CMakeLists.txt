@@ -1,5 +1,6 @@
 add_subdirectory(Support)
 add_subdirectory(Interfaces)
 add_subdirectory(Dialect)
+add_subdirectory(Reference)
 add_subdirectory(Driver)
 add_subdirectory(Plugin)

@@ -3,6 +3,8 @@ if(NOT NN_LIT)
   message(FATAL_ERROR "The tests need lit. Install it, or configure with -DNN_ENABLE_TESTS=OFF.")
 endif()
 
+add_subdirectory(tools)
+
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
 get_property(tools GLOBAL PROPERTY NN_TOOLS)

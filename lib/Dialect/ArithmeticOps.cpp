@@ -112,16 +112,7 @@ FailureOr<Shapes> AddNOp::inferShapes(ArrayRef<Shape> operands) {
 }
 
 FailureOr<Shapes> MeanOp::inferShapes(ArrayRef<Shape> operands) {
-  if (failed(checkAxes(*this, getAxes(), operands[0].size())))
-    return failure();
-  Shape result;
-  for (auto [axis, size] : llvm::enumerate(operands[0])) {
-    if (!llvm::is_contained(getAxes(), int64_t(axis)))
-      result.push_back(size);
-    else if (getKeepDims())
-      result.push_back(1);
-  }
-  return Shapes{result};
+  return inferReducedShape(*this, operands[0], getAxes(), getKeepDims());
 }
 
 FailureOr<Shapes> CastOp::inferShapes(ArrayRef<Shape> operands) {

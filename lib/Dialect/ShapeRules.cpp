@@ -82,6 +82,20 @@ FailureOr<Shapes> nn::inferBroadcastShape(Operation *op,
   return Shapes{result};
 }
 
+FailureOr<Shapes> nn::inferReducedShape(Operation *op, ArrayRef<int64_t> input,
+                                        ArrayRef<int64_t> axes, bool keepDims) {
+  if (failed(checkAxes(op, axes, input.size())))
+    return failure();
+  Shape result;
+  for (auto [axis, size] : llvm::enumerate(input)) {
+    if (!llvm::is_contained(axes, int64_t(axis)))
+      result.push_back(size);
+    else if (keepDims)
+      result.push_back(1);
+  }
+  return Shapes{result};
+}
+
 static LogicalResult checkLimits(Operation *op, ArrayRef<int64_t> shape) {
   if (int64_t(shape.size()) > maxRank)
     return op->emitOpError("has a tensor of rank ")

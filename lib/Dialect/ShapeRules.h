@@ -30,6 +30,10 @@ LogicalResult checkChannels(Operation *op, StringRef role,
 FailureOr<Shape> unifyShapes(Operation *op, ArrayRef<Shape> shapes,
                              int64_t freeAxis = -1);
 
+/// `input` without `axes`, or with 1 in their places for `keepDims`.
+FailureOr<Shapes> inferReducedShape(Operation *op, ArrayRef<int64_t> input,
+                                    ArrayRef<int64_t> axes, bool keepDims);
+
 } // namespace mlir::nn
 
 #endif // NN_LIB_DIALECT_SHAPERULES_H

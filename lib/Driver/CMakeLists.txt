@@ -1,4 +1,5 @@
 nn_add_library(Registration SOURCES
   Registration.cpp
   LINK
+  NNReference
   NNDialect)

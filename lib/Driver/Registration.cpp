@@ -2,12 +2,14 @@
 
 #include "nn/Driver/Registration.h"
 
+#include "Reference/Reference.h"
 #include "nn/Dialect/NNOps.h"
 
 using namespace mlir;
 
 void nn::registerNNDialect(DialectRegistry &registry) {
   registry.insert<NNDialect>();
+  registerReferenceModels(registry);
 }
 
 void nn::registerNNPasses() {}

@@ -5,6 +5,7 @@
 
 include "nn/Dialect/NNDataOps.td"
 include "nn/Dialect/NNElementwiseOps.td"
+include "nn/Dialect/NNGeneralOps.td"
 include "nn/Dialect/NNLayerOps.td"
 
 #endif // NN_DIALECT_NNOPS_TD

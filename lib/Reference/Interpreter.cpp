@@ -1,0 +1,76 @@
+//===- Interpreter.cpp - Evaluates whole functions ------------------------===//
+
+#include "Reference/Reference.h"
+
+#include "mlir/IR/Matchers.h"
+#include "nn/Interfaces/FoldInterfaces.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+
+static EvaluableOpInterface asEvaluable(Operation *op) {
+  auto evaluable = dyn_cast<EvaluableOpInterface>(op);
+  return evaluable && evaluable.isEvaluable() ? evaluable : nullptr;
+}
+
+static SmallVector<Value> getInputs(Operation *op) {
+  if (EvaluableOpInterface evaluable = asEvaluable(op))
+    return evaluable.getEvaluationInputs();
+  return op->getOperands();
+}
+
+static Outcome<Tensors> evaluateOp(Operation *op, ArrayRef<Tensor> inputs,
+                                   UnknownOpHandler handleUnknown,
+                                   int64_t budget) {
+  EvaluableOpInterface evaluable = asEvaluable(op);
+  if (evaluable &&
+      llvm::all_of(inputs, [](const Tensor &x) { return bool(x); }))
+    return evaluable.evaluate(inputs, budget);
+  Refusal refusal("{op} cannot be evaluated", op);
+  if (Attribute attribute; matchPattern(op, m_Constant(&attribute))) {
+    Outcome<Tensor> stored = Tensor::fromAttribute(attribute);
+    if (stored)
+      return Tensors{*stored};
+    refusal = Refusal("{op} cannot be read: " + stored.getRefusal().str(), op);
+  }
+  return handleUnknown ? handleUnknown(op, inputs) : refusal;
+}
+
+Outcome<Tensors> nn::evaluateFunction(func::FuncOp function,
+                                      ArrayRef<Tensor> arguments,
+                                      UnknownOpHandler handleUnknown,
+                                      int64_t budget) {
+  if (!function.getBody().hasOneBlock())
+    return Refusal("{op} does not have exactly one block", function);
+  Block &body = function.front();
+  if (arguments.size() != body.getNumArguments())
+    return Refusal("{op} takes another number of arguments", function);
+
+  DenseMap<Value, Tensor> values;
+  for (auto [argument, tensor] :
+       llvm::zip_equal(body.getArguments(), arguments))
+    values[argument] = tensor;
+  DenseMap<Value, Operation *> lastUser;
+  for (Operation &op : body)
+    for (Value input : getInputs(&op))
+      lastUser[input] = &op;
+
+  for (Operation &op : body) {
+    SmallVector<Value> used = getInputs(&op);
+    Tensors inputs;
+    for (Value input : used)
+      inputs.push_back(values.lookup(input));
+    if (&op == body.getTerminator())
+      return inputs;
+    for (Value input : used)
+      if (lastUser[input] == &op)
+        values.erase(input);
+    Outcome<Tensors> results = evaluateOp(&op, inputs, handleUnknown, budget);
+    if (!results)
+      return results;
+    for (auto [result, tensor] : llvm::zip_equal(op.getResults(), *results))
+      if (lastUser.contains(result))
+        values[result] = tensor;
+  }
+  llvm_unreachable("a function ends in a terminator");
+}
