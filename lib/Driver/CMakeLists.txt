@@ -3,3 +3,10 @@ nn_add_library(Registration SOURCES
   LINK
   NNReference
   NNDialect)
+
+nn_add_library(ToolSupport SOURCES
+  Files.cpp
+  Npy.cpp
+  Tool.cpp
+  LINK NNRegistration)
+target_compile_definitions(NNToolSupport PRIVATE NN_VERSION="${PROJECT_VERSION}")

@@ -1,0 +1,107 @@
+//===- Tool.cpp - What every command-line tool starts with ----------------===//
+
+#include "Driver/Tool.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "nn/Dialect/NNOps.h"
+#include "nn/Driver/Registration.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Config/llvm-config.h"
+#include "llvm/Support/ErrorHandling.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/PrettyStackTrace.h"
+#include "llvm/Support/Signals.h"
+
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+
+using namespace mlir;
+using namespace mlir::nn;
+
+llvm::cl::OptionCategory &nn::getToolCategory() {
+  static llvm::cl::OptionCategory category("Options");
+  return category;
+}
+
+static void printDiagnostic(StringRef tool, const Diagnostic &diagnostic) {
+  std::string place = tool.str();
+  Location loc = diagnostic.getLocation();
+  if (auto file = loc->findInstanceOf<FileLineColLoc>()) {
+    place = file.getFilename().str();
+    if (file.getLine() != 0)
+      place +=
+          (":" + Twine(file.getLine()) + ":" + Twine(file.getColumn())).str();
+  }
+  DiagnosticSeverity severity = diagnostic.getSeverity();
+  auto *start = severity == DiagnosticSeverity::Error     ? "error: "
+                : severity == DiagnosticSeverity::Warning ? "warning: "
+                                                          : "note: ";
+  llvm::errs() << place << ": " << start;
+  if (auto name = loc->findInstanceOf<NameLoc>())
+    llvm::errs() << "at '" << name.getName().getValue() << "': ";
+  llvm::errs() << diagnostic << "\n";
+}
+
+/// It may not allocate.
+static void exitWithoutMemory(void *, const char *, bool) {
+  std::fputs("error: out of memory\n", stderr);
+  llvm::sys::RunInterruptHandlers(); // Removes temporary files.
+  std::_Exit(1);
+}
+
+Tool::Tool(int &argc, char **&argv, StringRef overview)
+    : init(argc, argv), context(MLIRContext::Threading::DISABLED) {
+  llvm::setBugReportMsg(
+      "This is a bug in nn-mlir. Please report it, with the trace below.\n");
+  llvm::install_bad_alloc_error_handler(exitWithoutMemory);
+#ifdef SIGXFSZ
+  // A file size limit is then an error from write(), as a full disk is.
+  std::signal(SIGXFSZ, SIG_IGN);
+#endif
+
+  StringRef name = llvm::sys::path::filename(argv[0]);
+  llvm::cl::HideUnrelatedOptions(getToolCategory());
+  llvm::cl::SetVersionPrinter([name](raw_ostream &os) {
+    os << name << " " NN_VERSION " (LLVM " LLVM_VERSION_STRING ")\n";
+  });
+  llvm::cl::ParseCommandLineOptions(argc, argv, overview);
+
+  DialectRegistry registry;
+  registerNNDialect(registry);
+  context.appendDialectRegistry(registry);
+  context.loadDialect<NNDialect, func::FuncDialect>();
+  context.printOpOnDiagnostic(false);
+  context.getDiagEngine().registerHandler([name](Diagnostic &diagnostic) {
+    printDiagnostic(name, diagnostic);
+    for (const Diagnostic &note : diagnostic.getNotes())
+      printDiagnostic(name, note);
+  });
+}
+
+InFlightDiagnostic nn::emitToolError(MLIRContext &context) {
+  return emitError(UnknownLoc::get(&context));
+}
+
+FailureOr<std::vector<InputShape>>
+nn::parseInputShapes(ArrayRef<std::string> values, MLIRContext &context) {
+  std::vector<InputShape> shapes;
+  for (StringRef value : values) {
+    for (StringRef entry : llvm::split(value, ',')) {
+      // A name may hold anything, so the last '=' counts.
+      size_t equals = entry.rfind('=');
+      bool isNamed = equals != StringRef::npos;
+      InputShape shape{entry.take_front(isNamed ? equals : 0).str(), {}};
+      for (StringRef size :
+           llvm::split(entry.drop_front(isNamed ? equals + 1 : 0), 'x'))
+        if (size.getAsInteger(10, shape.sizes.emplace_back()) ||
+            shape.sizes.back() < 1 || shape.sizes.back() > maxElements)
+          return emitToolError(context)
+                 << "--input-shape takes a name and positive sizes, as in "
+                    "x=1x3x224x224, but got '"
+                 << value << "'";
+      shapes.push_back(std::move(shape));
+    }
+  }
+  return shapes;
+}

@@ -1,0 +1,49 @@
+//===- Tool.h - What every command-line tool starts with ------------------===//
+
+#ifndef NN_LIB_DRIVER_TOOL_H
+#define NN_LIB_DRIVER_TOOL_H
+
+#include "mlir/IR/Diagnostics.h"
+#include "mlir/IR/MLIRContext.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/InitLLVM.h"
+
+#include <string>
+#include <vector>
+
+namespace mlir::nn {
+
+/// The category of our options. `--help` hides all others.
+llvm::cl::OptionCategory &getToolCategory();
+
+/// Parses the command line, and owns a context that has the nn and func
+/// dialects and prints diagnostics for people: without a dump of the op, and
+/// with the name in its location.
+class Tool {
+public:
+  Tool(int &argc, char **&argv, StringRef overview);
+
+  MLIRContext &getContext() { return context; }
+
+private:
+  llvm::InitLLVM init;
+  MLIRContext context;
+};
+
+/// Starts an error that has no place in the IR.
+InFlightDiagnostic emitToolError(MLIRContext &context);
+
+/// What `--input-shape` says about one input.
+struct InputShape {
+  /// May be empty if the model has only one input.
+  std::string name;
+  SmallVector<int64_t> sizes;
+};
+
+/// Parses values like "x=1x3x224x224". Commas separate several of them.
+FailureOr<std::vector<InputShape>>
+parseInputShapes(ArrayRef<std::string> values, MLIRContext &context);
+
+} // namespace mlir::nn
+
+#endif // NN_LIB_DRIVER_TOOL_H
