@@ -2,6 +2,7 @@
 
 #include "nn/Dialect/NNOps.h"
 
+#include "Dialect/FoldModels.h"
 #include "mlir/IR/Builders.h"
 
 using namespace mlir;
@@ -27,6 +28,9 @@ void NNDialect::initialize() {
 #define GET_OP_LIST
 #include "nn/Dialect/NNOps.cpp.inc"
       >();
+  attachAffineModels(*getContext());
+  attachLinearModels(*getContext());
+  attachCrossingModels(*getContext());
 }
 
 Operation *NNDialect::materializeConstant(OpBuilder &builder, Attribute value,

@@ -29,6 +29,8 @@ struct AffineForm {
   FusedActivation activation = FusedActivation::None;
   /// Whether users would call the op a batch norm.
   bool isBatchNorm = false;
+  /// The usual magnitude of the input, as a scale, if the op's statistics tell.
+  std::optional<ChannelAffine> inputMagnitude;
 
   /// Whether `setAffine` can change the scale, and the shift.
   bool holdsScale = false;
@@ -119,6 +121,8 @@ struct Crossing {
     Sum,
     /// Multiplies operands of the result's rank.
     Product,
+    /// Reads only the shape of its operands.
+    ShapeOnly,
   };
   static constexpr int64_t mixed = -1;
   /// Elements start, start + step, ... `start` may be dynamic.

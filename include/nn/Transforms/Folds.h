@@ -38,6 +38,9 @@ struct FoldOptions {
   /// written out if they take at most this many bytes.
   int64_t maxExpandedBytes = int64_t(1) << 26;
 
+  /// Whether to fill in `FoldReport::leftovers`.
+  bool explain = true;
+
   /// Hears of every op that is created, changed, replaced or erased.
   RewriterBase::Listener *listener = nullptr;
   /// Called for each value that stays in the graph, but now holds other

@@ -1,0 +1,203 @@
+//===- AffineModels.cpp - nn ops that are a scale and a shift -------------===//
+
+#include "Dialect/FoldModels.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace mlir::nn;
+
+Value nn::createConstant(OpBuilder &builder, Location loc,
+                         ArrayRef<int64_t> shape, Type elementType,
+                         ArrayRef<double> values) {
+  Tensor tensor =
+      Tensor::fromDoubles(RankedTensorType::get(shape, elementType), values);
+  return ConstantOp::create(builder, loc, tensor.toDenseAttribute());
+}
+
+Value nn::createRemainder(OpBuilder &builder, Operation *op, Value input) {
+  Type type = op->getResult(0).getType();
+  if (input.getType() != type)
+    input = IdentityOp::create(builder, op->getLoc(), type, input);
+  if (auto activated = dyn_cast<ActivatedOpInterface>(op))
+    return createActivation(builder, op->getLoc(), activated.getActivation(),
+                            input);
+  return input;
+}
+
+namespace {
+template <typename Model, typename OpT>
+struct AffineModel : AffineOpInterface::ExternalModel<Model, OpT> {
+  Value bypass(Operation *op, RewriterBase &rewriter, Value input) const {
+    return createRemainder(rewriter, op, input);
+  }
+};
+
+struct BatchNormModel : AffineModel<BatchNormModel, BatchNormOp> {
+  Outcome<AffineForm> describeAffine(Operation *op,
+                                     ConstantEvaluator &constants) const {
+    auto norm = cast<BatchNormOp>(op);
+    const std::pair<Value, StringRef> operands[] = {
+        {norm.getMean(), "mean"},
+        {norm.getVariance(), "variance"},
+        {norm.getGamma(), "gamma"},
+        {norm.getBeta(), "beta"}};
+    SmallVector<std::vector<double>, 4> values;
+    for (auto [operand, role] : operands) {
+      if (!operand) {
+        values.emplace_back(values[0].size(), role == "gamma" ? 1 : 0);
+        continue;
+      }
+      Outcome<Tensor> tensor = constants.evaluate(operand, role, op);
+      if (!tensor)
+        return tensor.getRefusal();
+      if (tensor->getNumElements() > ChannelAffine::maxChannels)
+        return Refusal("{op} has too many channels", op);
+      values.push_back(tensor->toDoubles());
+      if (values.back().size() != values[0].size())
+        return Refusal("the parameters of {op} differ in length", op);
+    }
+
+    int64_t channels = values[0].size();
+    std::vector<double> scale(channels), shift(channels), magnitude(channels);
+    for (int64_t c = 0; c < channels; ++c) {
+      double mean = values[0][c] * norm.getStatisticsFactor();
+      double deviation = std::sqrt(values[1][c] * norm.getStatisticsFactor() +
+                                   norm.getEpsilon());
+      scale[c] = values[2][c] / deviation;
+      shift[c] = values[3][c] - mean * scale[c];
+      magnitude[c] = std::abs(mean) + deviation;
+    }
+    AffineForm form;
+    form.channelAxes = {{norm.getAxis(), channels}};
+    form.affine = {form.channelAxes, std::move(scale), std::move(shift)};
+    form.inputMagnitude.emplace(form.channelAxes, std::move(magnitude),
+                                std::vector<double>{0});
+    form.isBatchNorm = form.holdsScale = form.holdsShift = true;
+    form.parameterType = getElementTypeOrSelf(norm.getGamma() ? norm.getGamma()
+                                                              : norm.getMean());
+    return form;
+  }
+
+  /// Neutral statistics, so that gamma and beta are the scale and the shift.
+  void setAffine(Operation *op, RewriterBase &rewriter, const AffineForm &form,
+                 const ChannelAffine &affine) const {
+    auto norm = cast<BatchNormOp>(op);
+    auto create = [&](Type type, ArrayRef<double> values) {
+      return createConstant(rewriter, op->getLoc(), form.channelAxes[0].size,
+                            getElementTypeOrSelf(type), values);
+    };
+    Value mean = create(norm.getMean().getType(), 0.0);
+    Value variance = create(norm.getVariance().getType(), 1.0);
+    Value gamma =
+        create(form.parameterType, affine.getScaleOver(form.channelAxes));
+    Value beta =
+        create(form.parameterType, affine.getShiftOver(form.channelAxes));
+    rewriter.modifyOpInPlace(op, [&] {
+      norm.getMeanMutable().assign(mean);
+      norm.getVarianceMutable().assign(variance);
+      norm.getGammaMutable().assign(gamma);
+      norm.getBetaMutable().assign(beta);
+      norm.setEpsilonAttr(rewriter.getF64FloatAttr(0));
+      norm.setRescaleFactorAttr(rewriter.getF64FloatAttr(1));
+    });
+  }
+};
+
+/// x + c, c + x, x - c, c - x, x * c, c * x and x / c.
+template <typename OpT>
+struct ArithmeticModel : AffineModel<ArithmeticModel<OpT>, OpT> {
+  static constexpr bool isSub = std::is_same_v<OpT, SubOp>;
+  static constexpr bool isMul = std::is_same_v<OpT, MulOp>;
+  static constexpr bool isDiv = std::is_same_v<OpT, DivOp>;
+
+  Outcome<AffineForm> describeAffine(Operation *op,
+                                     ConstantEvaluator &constants) const {
+    if (!isa<FloatType>(getElementTypeOrSelf(op->getResult(0))))
+      return Refusal("{op} works on integers", op);
+    AffineForm form;
+    form.inputOperand = !constants.isConstant(op->getOperand(1));
+    Outcome<Tensor> constant = constants.evaluate(
+        op->getOperand(1 - form.inputOperand), "other operand", op);
+    if (!constant)
+      return constant.getRefusal();
+    if (isDiv && form.inputOperand == 1)
+      return Refusal("{op} divides a constant by its input", op);
+
+    ArrayRef<int64_t> data = getShapeOf(op->getOperand(form.inputOperand));
+    Outcome<ChannelAffine> affine =
+        isMul || isDiv ? ChannelAffine::fromFactor(*constant, data)
+                       : ChannelAffine::fromAddend(*constant, data);
+    if (!affine)
+      return Refusal("in {op}, " + affine.getRefusal().reason, op);
+    form.affine = *affine;
+    if (isSub && form.inputOperand == 1)
+      form.affine = ChannelAffine({}, {-1}, {0}).then(*affine);
+    else if (isSub || isDiv)
+      form.affine = affine->inverse();
+
+    form.activation = getFusedActivation(op);
+    // A divisor cannot hold a scale of zero.
+    form.holdsScale = isMul;
+    form.holdsShift = !isMul && !isDiv;
+    int64_t missing = data.size() - constant->getShape().size();
+    for (auto [position, size] : llvm::enumerate(constant->getShape()))
+      if (size > 1 && !constant->isSplat())
+        form.channelAxes.push_back({missing + int64_t(position), size});
+    return form;
+  }
+
+  void setAffine(Operation *op, RewriterBase &rewriter, const AffineForm &form,
+                 const ChannelAffine &affine) const {
+    std::vector<double> values(isMul ? affine.getScale() : affine.getShift());
+    if (isSub && form.inputOperand == 0)
+      for (double &value : values)
+        value = -value;
+    OpOperand &operand = op->getOpOperand(1 - form.inputOperand);
+    SmallVector<int64_t> shape =
+        affine.getBroadcastShape(getShapeOf(op->getResult(0)).size());
+    Value constant = createConstant(
+        rewriter, op->getLoc(),
+        ArrayRef(shape).take_back(getShapeOf(operand.get()).size()),
+        getElementTypeOrSelf(operand.get()), values);
+    rewriter.modifyOpInPlace(op, [&] { operand.set(constant); });
+  }
+};
+
+struct BiasAddModel : AffineModel<BiasAddModel, BiasAddOp> {
+  Outcome<AffineForm> describeAffine(Operation *op,
+                                     ConstantEvaluator &constants) const {
+    auto add = cast<BiasAddOp>(op);
+    Outcome<Tensor> bias = constants.evaluate(add.getBias(), "bias", op);
+    if (!bias)
+      return bias.getRefusal();
+    if (bias->getNumElements() > ChannelAffine::maxChannels)
+      return Refusal("{op} has too many channels", op);
+    AffineForm form;
+    form.channelAxes = {
+        {getChannelAxis(add.getLayout(), add.getType().getRank()),
+         bias->getNumElements()}};
+    form.affine = {form.channelAxes, {1}, bias->toDoubles()};
+    form.holdsShift = true;
+    return form;
+  }
+
+  void setAffine(Operation *op, RewriterBase &rewriter, const AffineForm &form,
+                 const ChannelAffine &affine) const {
+    auto add = cast<BiasAddOp>(op);
+    Value bias = createConstant(
+        rewriter, op->getLoc(), form.channelAxes[0].size,
+        add.getType().getElementType(), affine.getShiftOver(form.channelAxes));
+    rewriter.modifyOpInPlace(op, [&] { add.getBiasMutable().assign(bias); });
+  }
+};
+} // namespace
+
+void nn::attachAffineModels(MLIRContext &context) {
+  BatchNormOp::attachInterface<BatchNormModel>(context);
+  BiasAddOp::attachInterface<BiasAddModel>(context);
+  AddOp::attachInterface<ArithmeticModel<AddOp>>(context);
+  SubOp::attachInterface<ArithmeticModel<SubOp>>(context);
+  MulOp::attachInterface<ArithmeticModel<MulOp>>(context);
+  DivOp::attachInterface<ArithmeticModel<DivOp>>(context);
+}

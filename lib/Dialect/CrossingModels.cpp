@@ -1,0 +1,216 @@
+//===- CrossingModels.cpp - nn ops that a scale and a shift pass through --===//
+
+#include "Dialect/FoldModels.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+
+using Kind = Crossing::Kind;
+
+static int64_t getRankOf(Value value) { return getShapeOf(value).size(); }
+
+static Crossing overAllOperands(Operation *op, Kind kind) {
+  Crossing crossing;
+  crossing.kind = kind;
+  crossing.operands = llvm::to_vector(llvm::seq(op->getNumOperands()));
+  crossing.signs.assign(op->getNumOperands(), 1);
+  crossing.activation = getFusedActivation(op);
+  return crossing;
+}
+
+//===----------------------------------------------------------------------===//
+// Elementwise ops
+//===----------------------------------------------------------------------===//
+
+static Outcome<Crossing> describe(IdentityOp op) {
+  if (!op.getInput().getType().hasRank() || !op.getType().hasRank())
+    return Refusal("the rank is unknown at {op}", op);
+  Crossing crossing = Crossing::keepingAxes(op.getType().getRank());
+  crossing.kind = Kind::Transpose;
+  return crossing;
+}
+
+static Crossing describeRectifier(Value input) {
+  Crossing crossing = Crossing::keepingAxes(getRankOf(input));
+  crossing.needsPositiveScale = true;
+  crossing.whyNoShift = "it bends at zero";
+  return crossing;
+}
+
+static Crossing describe(ReluOp op) { return describeRectifier(op); }
+static Crossing describe(LeakyReluOp op) { return describeRectifier(op); }
+
+static Crossing describe(NegOp op) {
+  Crossing crossing = overAllOperands(op, Kind::Sum);
+  crossing.signs = {-1};
+  return crossing;
+}
+
+static Crossing describe(AddOp op) { return overAllOperands(op, Kind::Sum); }
+
+static Crossing describe(SubOp op) {
+  Crossing crossing = overAllOperands(op, Kind::Sum);
+  crossing.signs = {1, -1};
+  return crossing;
+}
+
+static Outcome<Crossing> describe(AddNOp op) {
+  Crossing crossing = overAllOperands(op, Kind::Sum);
+  if (op.getBias())
+    return Refusal("{op} has a bias of its own", op);
+  return crossing;
+}
+
+static Crossing describe(MulOp op) {
+  return overAllOperands(op, Kind::Product);
+}
+
+//===----------------------------------------------------------------------===//
+// Pools
+//===----------------------------------------------------------------------===//
+
+namespace {
+/// How much of a pool's windows the padding can take up.
+enum class PaddingShare { None, Some, WholeWindow };
+} // namespace
+
+static PaddingShare getPaddingShare(const WindowAxis &axis, int64_t size) {
+  std::optional<WindowAxis::Pads> pads = axis.getPads(size);
+  bool isPadded = !pads || pads->begin || pads->end;
+  // Taps that lie further apart than the input is long can straddle it.
+  bool mayStraddle = isPadded && axis.kernel > 1 && axis.dilation > 1 &&
+                     axis.dilation > size; // Dynamic is negative.
+  int64_t reach = axis.getEffectiveKernel();
+  bool hasEmptyEdge = false;
+  if (ShapedType::isStatic(size)) {
+    int64_t lastStart =
+        (axis.getOutputSize(size) - 1) * axis.stride - pads->begin;
+    hasEmptyEdge = pads->begin >= reach || lastStart >= size;
+  } else if (!axis.isSame()) {
+    int64_t overhang = axis.rounding == Rounding::Ceil ? axis.stride - 1 : 0;
+    hasEmptyEdge = pads->begin >= reach || pads->end + overhang >= reach;
+  }
+  if (mayStraddle || hasEmptyEdge)
+    return PaddingShare::WholeWindow;
+  return isPadded ? PaddingShare::Some : PaddingShare::None;
+}
+
+template <typename OpT>
+static std::pair<Crossing, PaddingShare> describePool(OpT op) {
+  ArrayRef<int64_t> shape = getShapeOf(op.getInput());
+  SmallVector<int64_t> spatial;
+  PaddingShare share = PaddingShare::None;
+  for (const WindowAxis &axis : op.getWindow()) {
+    spatial.push_back(getFirstSpatialAxis(op.getLayout()) + spatial.size());
+    share = std::max(share, getPaddingShare(axis, shape[spatial.back()]));
+  }
+  return {Crossing::keepingAxes(shape.size(), spatial), share};
+}
+
+static Outcome<Crossing> describe(MaxPoolOp op) {
+  auto [crossing, share] = describePool(op);
+  if (share == PaddingShare::WholeWindow)
+    return Refusal("a window of {op} can lie wholly in the padding", op);
+  crossing.needsPositiveScale = true;
+  return crossing;
+}
+
+static Crossing describe(AvgPoolOp op) {
+  auto [crossing, share] = describePool(op);
+  if (share == PaddingShare::WholeWindow)
+    crossing.whyNoShift = "a window can lie wholly in the padding";
+  else if (share == PaddingShare::Some && op.getCountPadding())
+    crossing.whyNoShift = "it counts the padding";
+  return crossing;
+}
+
+static Crossing describe(MeanOp op) {
+  Crossing crossing =
+      Crossing::keepingAxes(getRankOf(op.getInput()), op.getAxes());
+  if (!op.getKeepDims())
+    llvm::erase(crossing.sourceAxes, Crossing::mixed);
+  return crossing;
+}
+
+//===----------------------------------------------------------------------===//
+// Data movement
+//===----------------------------------------------------------------------===//
+
+static Crossing describe(TransposeOp op) {
+  Crossing crossing;
+  crossing.kind = Kind::Transpose;
+  crossing.sourceAxes = llvm::to_vector(op.getPermutation());
+  return crossing;
+}
+
+static Crossing describe(ReshapeOp op) {
+  Crossing crossing;
+  crossing.kind = Kind::Reshape;
+  crossing.keptAxes =
+      op.getShape().take_while([](int64_t size) { return size == 0; }).size();
+  return crossing;
+}
+
+static Crossing describe(ConcatOp op) {
+  Crossing crossing = overAllOperands(op, Kind::Concat);
+  crossing.axis = op.getAxis();
+  return crossing;
+}
+
+static Crossing describe(SplitOp op) {
+  Crossing crossing;
+  crossing.kind = Kind::Slice;
+  SmallVector<Crossing::Range> ranges(getRankOf(op.getInput()));
+  for (int64_t size : op.getSizes()) {
+    crossing.ranges.push_back(ranges);
+    ranges[op.getAxis()].start += size;
+  }
+  return crossing;
+}
+
+static Crossing describe(SliceOp op) {
+  Crossing crossing;
+  crossing.kind = Kind::Slice;
+  crossing.ranges.emplace_back();
+  for (auto [axis, size] : llvm::enumerate(getShapeOf(op.getInput()))) {
+    SliceOp::Range range = op.getRange(axis, size);
+    crossing.ranges[0].push_back({range.start, range.step});
+  }
+  return crossing;
+}
+
+static Outcome<Crossing> describe(PadOp op) {
+  int64_t rank = getRankOf(op);
+  SmallVector<int64_t> padded;
+  for (int64_t axis = 0; axis < rank; ++axis)
+    if (op.getPads()[axis] || op.getPads()[axis + rank])
+      padded.push_back(axis);
+  Crossing crossing = Crossing::keepingAxes(rank, padded);
+  if (padded.empty() || op.getMode() != PadMode::Constant)
+    return crossing;
+  if (op.getValue() != 0)
+    return Refusal("{op} pads with a value other than zero", op);
+  crossing.whyNoShift = "it pads with zeros";
+  return crossing;
+}
+
+namespace {
+template <typename OpT>
+struct CrossingModel
+    : CrossableOpInterface::ExternalModel<CrossingModel<OpT>, OpT> {
+  Outcome<Crossing> describeCrossing(Operation *op, ConstantEvaluator &) const {
+    return describe(cast<OpT>(op));
+  }
+};
+} // namespace
+
+template <typename... OpTs>
+static void attach(MLIRContext &context) {
+  (OpTs::template attachInterface<CrossingModel<OpTs>>(context), ...);
+}
+
+void nn::attachCrossingModels(MLIRContext &context) {
+  attach<AddNOp, AddOp, AvgPoolOp, ConcatOp, IdentityOp, LeakyReluOp, MaxPoolOp,
+         MeanOp, MulOp, NegOp, PadOp, ReluOp, ReshapeOp, SliceOp, SplitOp,
+         SubOp, TransposeOp>(context);
+}

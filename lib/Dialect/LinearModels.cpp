@@ -1,0 +1,245 @@
+//===- LinearModels.cpp - nn ops that absorb a scale and a shift ----------===//
+
+#include "Dialect/FoldModels.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+
+/// Sets `operand` to a new constant, unless `value` is null.
+static void setConstant(RewriterBase &rewriter, Operation *op,
+                        MutableOperandRange operand, ElementsAttr value) {
+  if (!value)
+    return;
+  Value constant = ConstantOp::create(rewriter, op->getLoc(), value);
+  rewriter.modifyOpInPlace(op, [&] { operand.assign(constant); });
+}
+
+/// The same data under another shape.
+static ElementsAttr reshapeAttribute(ElementsAttr value,
+                                     ArrayRef<int64_t> shape) {
+  ShapedType type = value.getShapedType().clone(shape);
+  if (auto resource = dyn_cast<DenseResourceElementsAttr>(value))
+    return DenseResourceElementsAttr::get(type, resource.getRawHandle());
+  return cast<DenseElementsAttr>(value).reshape(type);
+}
+
+/// The weights of `update` in the shape of `old`.
+static ElementsAttr getMatrix(const LinearUpdate &update, Value old) {
+  return update.window ? reshapeAttribute(update.weights, getShapeOf(old))
+                       : update.weights;
+}
+
+/// The taps of `conv`, unless its padding depends on a dynamic size.
+static std::optional<TapWindow> getTaps(ConvOp conv) {
+  TapWindow taps;
+  ArrayRef<int64_t> sizes =
+      getShapeOf(conv.getInput())
+          .drop_front(getFirstSpatialAxis(conv.getLayout()));
+  for (auto [axis, size] : llvm::zip(conv.getWindow(), sizes)) {
+    std::optional<WindowAxis::Pads> pads = axis.getPads(size);
+    bool mayOverhang = axis.rounding != Rounding::Floor && axis.stride > 1;
+    if (!pads || (mayOverhang && ShapedType::isDynamic(size)))
+      return std::nullopt;
+    taps.strides.push_back(axis.stride);
+    taps.dilations.push_back(axis.dilation);
+    taps.padBegin.push_back(pads->begin);
+    taps.padEnd.push_back(pads->end +
+                          (mayOverhang ? axis.getOverhang(size) : 0));
+  }
+  return taps;
+}
+
+static bool areAll(ArrayRef<int64_t> values, int64_t wanted) {
+  return size_t(llvm::count(values, wanted)) == values.size();
+}
+
+static void setTaps(ConvOp conv, const TapWindow &taps) {
+  conv.setPadding(Padding::Explicit);
+  conv.setRounding(Rounding::Floor);
+  SmallVector<int64_t> pads = taps.padBegin;
+  pads.append(taps.padEnd);
+  auto unlessAll = [](ArrayRef<int64_t> values, int64_t usual) {
+    bool isDefault = areAll(values, usual);
+    return isDefault ? std::nullopt : std::optional(values);
+  };
+  conv.setPads(unlessAll(pads, 0));
+  conv.setDilations(unlessAll(taps.dilations, 1));
+}
+
+namespace {
+template <typename OpT>
+struct ConvolutionModel
+    : LinearOpInterface::ExternalModel<ConvolutionModel<OpT>, OpT> {
+  Outcome<LinearForm> describeLinear(Operation *op,
+                                     ConstantEvaluator &constants) const {
+    auto conv = cast<OpT>(op);
+    FilterShape filter = conv.getFilterShape();
+    if (filter.getOutputChannels() > ChannelAffine::maxChannels)
+      return Refusal("{op} has too many channels", op);
+    int64_t axis = getChannelAxis(conv.getLayout(), conv.getType().getRank());
+    LinearForm form;
+    form.inputAxes = {{axis, filter.getInputChannels()}};
+    form.outputAxes = {{axis, filter.getOutputChannels()}};
+    form.weights = conv.getFilter();
+    form.weightLayout = filter.view;
+    form.activation = getFusedActivation(op);
+    if (conv.getBias()) {
+      Outcome<Tensor> bias = constants.evaluate(conv.getBias(), "bias", op);
+      if (!bias)
+        return bias.getRefusal();
+      if (bias->getNumElements() != filter.getOutputChannels())
+        return Refusal("the bias of {op} has the wrong length", op);
+      form.bias = {form.outputAxes, {1}, bias->toDoubles()};
+    }
+
+    if constexpr (std::is_same_v<OpT, ConvOp>) {
+      form.window = getTaps(conv);
+      if (!form.window || !areAll(form.window->padBegin, 0) ||
+          !areAll(form.window->padEnd, 0))
+        form.whyNoInputShift = "it pads its input with zeros";
+    } else {
+      form.whyNoInputShift = "its outputs gather different numbers of taps";
+    }
+    return form;
+  }
+
+  void setParameters(Operation *op, RewriterBase &rewriter, const LinearForm &,
+                     const LinearUpdate &update) const {
+    auto conv = cast<OpT>(op);
+    ElementsAttr weights = update.weights;
+    if constexpr (std::is_same_v<OpT, ConvOp>) {
+      if (update.window) {
+        Shape shape(getShapeOf(conv.getFilter()));
+        llvm::copy(update.kernel,
+                   shape.begin() + conv.getFilterShape().firstKernelAxis);
+        weights = reshapeAttribute(weights, shape);
+        rewriter.modifyOpInPlace(op, [&] { setTaps(conv, *update.window); });
+      }
+    }
+    setConstant(rewriter, op, conv.getFilterMutable(), weights);
+    setConstant(rewriter, op, conv.getBiasMutable(), update.bias);
+  }
+};
+
+struct DenseModel : LinearOpInterface::ExternalModel<DenseModel, DenseOp> {
+  Outcome<LinearForm> describeLinear(Operation *op,
+                                     ConstantEvaluator &constants) const {
+    auto dense = cast<DenseOp>(op);
+    RankedTensorType matrix = dense.getWeights().getType();
+    if (!matrix.hasStaticShape())
+      return Refusal("the weights of {op} have a dynamic shape", op);
+    LinearForm form;
+    form.weights = dense.getWeights();
+    form.weightFactor = dense.getAlpha();
+    bool transposed = dense.getTransposeWeights();
+    WeightAxis input{WeightAxis::Input, matrix.getDimSize(transposed)};
+    WeightAxis output{WeightAxis::Output, matrix.getDimSize(!transposed)};
+    form.weightLayout = {transposed ? output : input,
+                         transposed ? input : output};
+    form.inputAxes = {{dense.getTransposeInput() ? 0 : 1, input.size}};
+    form.outputAxes = {{1, output.size}};
+    form.activation = getFusedActivation(op);
+    form.window.emplace();
+    if (!dense.getBias())
+      return form;
+
+    Outcome<Tensor> bias = constants.evaluate(dense.getBias(), "bias", op);
+    if (!bias)
+      return bias.getRefusal();
+    Outcome<ChannelAffine> shift = ChannelAffine::fromAddend(
+        *bias, {dense.getType().getDimSize(0), output.size});
+    if (!shift)
+      return Refusal("in {op}, " + shift.getRefusal().reason, op);
+    form.bias = shift->then({{}, {dense.getBeta()}, {0}}).withoutScale();
+    return form;
+  }
+
+  void setParameters(Operation *op, RewriterBase &rewriter, const LinearForm &,
+                     const LinearUpdate &update) const {
+    auto dense = cast<DenseOp>(op);
+    setConstant(rewriter, op, dense.getWeightsMutable(),
+                getMatrix(update, dense.getWeights()));
+    setConstant(rewriter, op, dense.getBiasMutable(), update.bias);
+    if (update.bias)
+      rewriter.modifyOpInPlace(
+          op, [&] { dense.setBetaAttr(rewriter.getF64FloatAttr(1)); });
+  }
+};
+
+struct MatMulModel : LinearOpInterface::ExternalModel<MatMulModel, MatMulOp> {
+  Outcome<LinearForm> describeLinear(Operation *op,
+                                     ConstantEvaluator &constants) const {
+    auto product = cast<MatMulOp>(op);
+    if (!isa<FloatType>(product.getType().getElementType()))
+      return Refusal("{op} works on integers", op);
+    bool weightsOnLeft = !constants.isConstant(product.getRhs());
+    LinearForm form;
+    form.inputOperand = weightsOnLeft;
+    form.weights = op->getOperand(!weightsOnLeft);
+    if (!constants.isConstant(form.weights))
+      return Refusal("neither operand of {op} is constant", op);
+    ArrayRef<int64_t> matrix = getShapeOf(form.weights);
+    int64_t inputRank = getShapeOf(op->getOperand(form.inputOperand)).size();
+    if (matrix.size() < 2 || inputRank < 2 ||
+        ShapedType::isDynamicShape(matrix))
+      return Refusal("{op} has a vector operand or dynamic weights", op);
+
+    // Stacked matrices take the same scales, but give different biases.
+    int64_t stacked = ShapedType::getNumElements(matrix.drop_back(2));
+    if (stacked != 1) {
+      form.weightLayout.push_back({WeightAxis::Kernel, stacked});
+      form.whyNoInputShift = "it has several weight matrices";
+    }
+    int64_t rows = matrix.drop_back().back(), columns = matrix.back();
+    WeightAxis input{WeightAxis::Input, weightsOnLeft ? columns : rows};
+    WeightAxis output{WeightAxis::Output, weightsOnLeft ? rows : columns};
+    form.weightLayout.append(
+        {weightsOnLeft ? output : input, weightsOnLeft ? input : output});
+    int64_t fromEnd = weightsOnLeft ? 2 : 1;
+    int64_t resultRank = product.getType().getRank();
+    form.inputAxes = {{inputRank - fromEnd, input.size}};
+    form.outputAxes = {{resultRank - fromEnd, output.size}};
+    form.hasBiasSlot = resultRank == 2 && !weightsOnLeft;
+    if (matrix.size() == 2)
+      form.window.emplace();
+    return form;
+  }
+
+  void setParameters(Operation *op, RewriterBase &rewriter,
+                     const LinearForm &form, const LinearUpdate &update) const {
+    setConstant(rewriter, op, op->getOpOperand(1 - form.inputOperand),
+                getMatrix(update, form.weights));
+    if (!update.bias)
+      return;
+    Location loc = op->getLoc();
+    Value result = op->getResult(0);
+    Shape shape{form.outputAxes[0].size};
+    bool isColumn = form.inputOperand == 1;
+    if (isColumn)
+      shape.push_back(1);
+    Value bias =
+        ConstantOp::create(rewriter, loc, reshapeAttribute(update.bias, shape));
+    if (form.hasBiasSlot) {
+      auto dense = DenseOp::create(rewriter, loc, result.getType(),
+                                   op->getOperand(0), op->getOperand(1), bias);
+      dense->setDiscardableAttrs(op->getDiscardableAttrDictionary());
+      return rewriter.replaceOp(op, dense);
+    }
+    rewriter.setInsertionPointAfter(op);
+    Operation *add;
+    if (isColumn)
+      add = AddOp::create(rewriter, loc, result.getType(), result, bias);
+    else
+      add = BiasAddOp::create(rewriter, loc, result.getType(), result, bias,
+                              ChannelLayout::ChannelsLast);
+    rewriter.replaceAllUsesExcept(result, add->getResult(0), add);
+  }
+};
+} // namespace
+
+void nn::attachLinearModels(MLIRContext &context) {
+  ConvOp::attachInterface<ConvolutionModel<ConvOp>>(context);
+  ConvTransposeOp::attachInterface<ConvolutionModel<ConvTransposeOp>>(context);
+  DenseOp::attachInterface<DenseModel>(context);
+  MatMulOp::attachInterface<MatMulModel>(context);
+}
