@@ -1,2 +1,3 @@
 add_subdirectory(Interfaces)
 add_subdirectory(Dialect)
+add_subdirectory(Conversion)

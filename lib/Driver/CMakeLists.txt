@@ -1,6 +1,7 @@
 nn_add_library(Registration SOURCES
   Registration.cpp
   LINK
+  NNConversion
   NNReference
   NNDialect)
 

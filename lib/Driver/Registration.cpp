@@ -3,6 +3,7 @@
 #include "nn/Driver/Registration.h"
 
 #include "Reference/Reference.h"
+#include "nn/Conversion/Passes.h"
 #include "nn/Dialect/NNOps.h"
 
 using namespace mlir;
@@ -12,4 +13,4 @@ void nn::registerNNDialect(DialectRegistry &registry) {
   registerReferenceModels(registry);
 }
 
-void nn::registerNNPasses() {}
+void nn::registerNNPasses() { registerNNConversionPasses(); }

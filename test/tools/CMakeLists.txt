@@ -1,1 +1,1 @@
-nn_add_tool(nn-compare SOURCES nn-compare.cpp LINK NNRegistration)
+nn_add_tool(nn-compare SOURCES Harness.cpp nn-compare.cpp LINK NNRegistration)

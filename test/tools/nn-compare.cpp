@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Harness.h"
 #include "Reference/Reference.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/Diagnostics.h"
@@ -28,6 +29,10 @@ static cl::opt<std::string> passes("passes",
                                    cl::desc("The pipeline, such as 'nn-fuse'"));
 static cl::opt<uint64_t> seed("seed", cl::init(1),
                               cl::desc("Chooses the inputs"));
+static cl::opt<bool>
+    harness("harness",
+            cl::desc("Print the file after the passes, with a function "
+                     "@harness for mlir-runner that checks the others"));
 
 /// A few dozen roundings of f32 or f64, or a few of the short types, for the
 /// coarsest type in `function`.
@@ -78,6 +83,8 @@ static LogicalResult compare(func::FuncOp before, func::FuncOp after) {
       arguments ? evaluateFunction(before, *arguments) : arguments;
   if (!expected)
     return complain(before) << expected.getRefusal().str();
+  if (harness)
+    addHarnessCheck(after, *arguments, *expected, getTolerance(before));
   return checkResults(before, *expected, evaluateFunction(after, *arguments),
                       "after the passes");
 }
@@ -113,7 +120,10 @@ int main(int argc, char **argv) {
     different += failed(
         compare(function, changed.lookup<func::FuncOp>(function.getName())));
   }
-  llvm::outs() << compared - different << " of " << compared
-               << " functions agree\n";
+  if (harness)
+    after->print(llvm::outs());
+  else
+    llvm::outs() << compared - different << " of " << compared
+                 << " functions agree\n";
   return different || !compared;
 }

@@ -1,0 +1,428 @@
+//===- Emitter.cpp - Builds linalg and tensor ops -------------------------===//
+
+#include "Conversion/Emitter.h"
+
+#include "Conversion/Lowerings.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace mlir::nn;
+using namespace mlir::nn::lowering;
+
+Type lowering::getComputeType(Type type) {
+  return type.isF16() || type.isBF16() ? Float32Type::get(type.getContext())
+                                       : type;
+}
+
+Type lowering::getSignless(Type type) {
+  return type.isUnsignedInteger()
+             ? IntegerType::get(type.getContext(), type.getIntOrFloatBitWidth())
+             : type;
+}
+
+//===----------------------------------------------------------------------===//
+// Scalars
+//===----------------------------------------------------------------------===//
+
+Value Emitter::getNumber(Type type, double number) {
+  if (isa<FloatType>(type))
+    return arith::ConstantOp::create(*this, getFloatAttr(type, number));
+  int64_t bits =
+      Tensor::fromDoubles(RankedTensorType::get({}, type), number).getInt(0);
+  APInt value = APInt(64, bits).trunc(type.getIntOrFloatBitWidth());
+  return arith::ConstantOp::create(*this,
+                                   getIntegerAttr(getSignless(type), value));
+}
+
+Value Emitter::getExtreme(Type type, bool highest) {
+  return getNumber(type, highest ? HUGE_VAL : -HUGE_VAL);
+}
+
+Value Emitter::convertFloat(Value scalar, Type type) {
+  if (scalar.getType() == type || !isa<FloatType>(scalar.getType()))
+    return scalar;
+  if (scalar.getType().getIntOrFloatBitWidth() < type.getIntOrFloatBitWidth())
+    return arith::ExtFOp::create(*this, type, scalar);
+  return arith::TruncFOp::create(*this, type, scalar);
+}
+
+Value Emitter::add(Value lhs, Value rhs) {
+  if (isa<FloatType>(lhs.getType()))
+    return arith::AddFOp::create(*this, lhs, rhs);
+  return arith::AddIOp::create(*this, lhs, rhs);
+}
+
+Value Emitter::multiply(Value lhs, Value rhs) {
+  if (isa<FloatType>(lhs.getType()))
+    return arith::MulFOp::create(*this, lhs, rhs);
+  return arith::MulIOp::create(*this, lhs, rhs);
+}
+
+static bool isUnsigned(Type type) {
+  return type.isUnsignedInteger() || type.isInteger(1);
+}
+
+template <typename MinOp, typename MaxOp>
+static Value createExtreme(Emitter &b, bool highest, Value lhs, Value rhs) {
+  if (highest)
+    return MaxOp::create(b, lhs, rhs);
+  return MinOp::create(b, lhs, rhs);
+}
+
+Value Emitter::pickExtreme(Type type, bool highest, Value lhs, Value rhs) {
+  auto *create =
+      isa<FloatType>(type) ? createExtreme<arith::MinimumFOp, arith::MaximumFOp>
+      : isUnsigned(type)   ? createExtreme<arith::MinUIOp, arith::MaxUIOp>
+                           : createExtreme<arith::MinSIOp, arith::MaxSIOp>;
+  return create(*this, highest, lhs, rhs);
+}
+
+Value Emitter::compare(Type type, Comparison kind, Value lhs, Value rhs) {
+  using F = arith::CmpFPredicate;
+  using I = arith::CmpIPredicate;
+  // In the order of `Comparison`.
+  constexpr F floats[] = {F::OEQ, F::UNE, F::OLT, F::OLE};
+  constexpr I signeds[] = {I::eq, I::ne, I::slt, I::sle};
+  constexpr I unsigneds[] = {I::eq, I::ne, I::ult, I::ule};
+  if (isa<FloatType>(type))
+    return arith::CmpFOp::create(*this, floats[int(kind)], lhs, rhs);
+  return arith::CmpIOp::create(
+      *this, (isUnsigned(type) ? unsigneds : signeds)[int(kind)], lhs, rhs);
+}
+
+Value Emitter::select(Value condition, Value onTrue, Value onFalse) {
+  return arith::SelectOp::create(*this, condition, onTrue, onFalse);
+}
+
+Value Emitter::activate(Activation activation, Value scalar) {
+  if (activation == Activation::None)
+    return scalar;
+  if (activation == Activation::Tanh)
+    return math::TanhOp::create(*this, scalar);
+  Type type = scalar.getType();
+  bool isUnit = activation == Activation::ReluN1To1;
+  scalar = pickExtreme(type, /*highest=*/true, scalar,
+                       getNumber(type, isUnit ? -1 : 0));
+  if (activation == Activation::Relu)
+    return scalar;
+  return pickExtreme(type, /*highest=*/false, scalar,
+                     getNumber(type, isUnit ? 1 : 6));
+}
+
+//===----------------------------------------------------------------------===//
+// Shapes
+//===----------------------------------------------------------------------===//
+
+Size Emitter::getSize(Value tensor, int64_t axis) {
+  if (!getTensorType(tensor).isDynamicDim(axis))
+    return getTensorType(tensor).getDimSize(axis);
+  return {*this, tensor::DimOp::create(*this, tensor, axis)};
+}
+
+Sizes Emitter::getSizes(Value tensor) {
+  Sizes sizes;
+  for (int64_t axis : llvm::seq(getTensorType(tensor).getRank()))
+    sizes.push_back(getSize(tensor, axis));
+  return sizes;
+}
+
+SmallVector<OpFoldResult> Emitter::getMixed(ArrayRef<Size> sizes) {
+  return llvm::map_to_vector(sizes,
+                             [&](Size size) { return size.getMixed(*this); });
+}
+
+static Shape getStaticShape(ArrayRef<Size> sizes) {
+  return Shape(
+      llvm::map_range(sizes, [](Size size) { return size.getStatic(); }));
+}
+
+Sizes Emitter::getBroadcastSizes(ArrayRef<Sizes> shapes) {
+  Sizes result;
+  for (const Sizes &shape : shapes) {
+    if (shape.size() > result.size())
+      result.insert(result.begin(), shape.size() - result.size(), 1);
+    for (auto [known, size] :
+         llvm::zip(llvm::reverse(result), llvm::reverse(shape))) {
+      if (size.is(1))
+        continue;
+      // Of two dynamic sizes the larger counts, unless the other is 0.
+      if (known.is(1) || size.isStatic())
+        known = size;
+      else if (!known.isStatic())
+        known = known.max(size) * known.min(size).min(1);
+    }
+  }
+  return result;
+}
+
+AffineMap Emitter::getMap(unsigned loops, ArrayRef<int64_t> dims) {
+  return AffineMap::getMultiDimMapWithTargets(
+      loops, SmallVector<unsigned>(dims), getContext());
+}
+
+//===----------------------------------------------------------------------===//
+// Tensors
+//===----------------------------------------------------------------------===//
+
+Value Emitter::empty(ArrayRef<Size> sizes, Type element) {
+  return tensor::EmptyOp::create(*this, getMixed(sizes), element);
+}
+
+Value Emitter::fill(ArrayRef<Size> sizes, Value scalar) {
+  return linalg::FillOp::create(*this, scalar, empty(sizes, scalar.getType()))
+      .getResult(0);
+}
+
+Value Emitter::constant(const Tensor &data) {
+  return arith::ConstantOp::create(*this, storeConstant(data));
+}
+
+Value Emitter::castTo(Value tensor, ArrayRef<int64_t> shape) {
+  Type type = getTensorType(tensor).clone(shape);
+  return type == tensor.getType() ? tensor
+                                  : tensor::CastOp::create(*this, type, tensor);
+}
+
+using Groups = SmallVector<ReassociationIndices>;
+
+/// Cuts two shapes with equal element counts into as many runs of axes as are
+/// known to have equal counts.
+static std::pair<Groups, Groups> matchAxes(ArrayRef<Size> from,
+                                           ArrayRef<Size> to) {
+  Groups left(1), right(1);
+  size_t i = 0, j = 0;
+  while (i < from.size() || j < to.size()) {
+    auto count = [](ArrayRef<Size> sizes, const ReassociationIndices &group) {
+      Shape shape = getStaticShape(sizes.slice(group.front(), group.size()));
+      return ShapedType::isDynamicShape(shape)
+                 ? ShapedType::kDynamic
+                 : ShapedType::getNumElements(shape);
+    };
+    if (left.back().empty()) {
+      left.back().push_back(i++);
+      right.back().push_back(j++);
+      continue;
+    }
+    int64_t have = count(from, left.back()), want = count(to, right.back());
+    bool isClosed =
+        have == want && (ShapedType::isStatic(have) ||
+                         (left.back().size() == 1 && right.back().size() == 1 &&
+                          from[i - 1].isSame(to[j - 1])));
+    if (isClosed && i < from.size() && j < to.size()) {
+      left.emplace_back();
+      right.emplace_back();
+    } else if (j == to.size() || (i < from.size() && have <= want)) {
+      left.back().push_back(i++);
+    } else {
+      right.back().push_back(j++);
+    }
+  }
+  return {left, right};
+}
+
+Value Emitter::reshape(Value tensor, ArrayRef<Size> sizes) {
+  RankedTensorType source = getTensorType(tensor);
+  RankedTensorType type = source.clone(getStaticShape(sizes));
+  if (llvm::is_contained(source.getShape(), 0) ||
+      llvm::is_contained(type.getShape(), 0))
+    return empty(sizes, type.getElementType());
+  Sizes from = getSizes(tensor);
+  // A size that was read from `tensor` is that size.
+  for (auto [axis, size, target] :
+       llvm::zip(llvm::seq(source.getRank()), from, sizes))
+    if (!target.isStatic() && !size.isStatic())
+      if (auto dim = target.getValue(*this).getDefiningOp<tensor::DimOp>())
+        if (dim.getSource() == tensor && dim.getConstantIndex() == axis)
+          size = target;
+
+  Groups left, right;
+  if (from.empty() || sizes.empty())
+    tensor = castTo(tensor, Shape(from.size(), 1));
+  else
+    std::tie(left, right) = matchAxes(from, sizes);
+  if (left.size() != from.size())
+    tensor = tensor::CollapseShapeOp::create(*this, tensor, left);
+  if (right.size() == sizes.size())
+    return castTo(tensor, type.getShape());
+  RankedTensorType collapsed =
+      tensor::CollapseShapeOp::inferCollapsedType(type, right);
+  if (right.empty())
+    type = type.clone(Shape(sizes.size(), 1));
+  return tensor::ExpandShapeOp::create(
+      *this, type, castTo(tensor, collapsed.getShape()), right,
+      getMixed(right.empty() ? Sizes(sizes.size(), 1) : sizes));
+}
+
+Value Emitter::replaceAxes(Value tensor, int64_t axis, int64_t count,
+                           ArrayRef<Size> sizes) {
+  Sizes all = getSizes(tensor);
+  Groups groups;
+  int64_t width = std::max<int64_t>(count, sizes.size()), next = 0;
+  for (int64_t group : llvm::seq<int64_t>(all.size() - count + 1)) {
+    int64_t start = std::exchange(next, next + (group == axis ? width : 1));
+    groups.emplace_back(ArrayRef<int64_t>(listAxes(start, next)));
+  }
+  if (count > 1)
+    return tensor::CollapseShapeOp::create(*this, tensor, groups);
+  all[axis] = getProduct(sizes);
+  tensor = castTo(tensor, getStaticShape(all));
+  if (width == 1)
+    return tensor;
+  all.insert(all.erase(all.begin() + axis), sizes.begin(), sizes.end());
+  return tensor::ExpandShapeOp::create(
+      *this, getTensorType(tensor).clone(getStaticShape(all)), tensor, groups,
+      getMixed(all));
+}
+
+Value Emitter::transpose(Value tensor, ArrayRef<int64_t> permutation) {
+  if (llvm::is_sorted(permutation))
+    return tensor;
+  Sizes sizes;
+  for (int64_t axis : permutation)
+    sizes.push_back(getSize(tensor, axis));
+  return linalg::TransposeOp::create(*this, tensor,
+                                     empty(sizes, getElementTypeOrSelf(tensor)),
+                                     permutation)
+      ->getResult(0);
+}
+
+Value Emitter::pad(Value tensor, ArrayRef<Size> low, ArrayRef<Size> high,
+                   Value scalar) {
+  auto isZero = [](Size size) { return size.is(0); };
+  if (llvm::all_of(low, isZero) && llvm::all_of(high, isZero))
+    return tensor;
+  return tensor::PadOp::create(*this, Type(), tensor, getMixed(low),
+                               getMixed(high), scalar);
+}
+
+Value Emitter::slice(Value tensor, ArrayRef<Size> starts, ArrayRef<Size> counts,
+                     ArrayRef<Size> steps) {
+  RankedTensorType type = getTensorType(tensor);
+  Shape shape = getStaticShape(counts);
+  if (llvm::is_contained(shape, 0))
+    return empty(counts, type.getElementType());
+  if (type.hasStaticShape() && type.getShape() == ArrayRef(shape))
+    return tensor;
+  return tensor::ExtractSliceOp::create(
+      *this, tensor, getMixed(starts), getMixed(counts),
+      getMixed(steps.empty() ? Sizes(starts.size(), 1) : steps));
+}
+
+ValueRange Emitter::generic(ArrayRef<Access> inputs, ArrayRef<Access> outputs,
+                            function_ref<SmallVector<Value>(ValueRange)> body) {
+  SmallVector<Value> tensors;
+  SmallVector<AffineMap> maps;
+  for (const Access &access : llvm::concat<const Access>(inputs, outputs)) {
+    tensors.push_back(access.tensor);
+    maps.push_back(access.map);
+  }
+  SmallVector<utils::IteratorType> iterators;
+  for (unsigned loop : llvm::seq(maps.back().getNumDims()))
+    iterators.push_back(maps.back().isFunctionOfDim(loop)
+                            ? utils::IteratorType::parallel
+                            : utils::IteratorType::reduction);
+  ValueRange inits = ValueRange(tensors).take_back(outputs.size());
+  return linalg::GenericOp::create(
+             *this, inits.getTypes(),
+             ValueRange(tensors).take_front(inputs.size()), inits, maps,
+             iterators,
+             [&](OpBuilder &, Location, ValueRange elements) {
+               linalg::YieldOp::create(*this, body(elements));
+             })
+      .getResults();
+}
+
+Value Emitter::map(ArrayRef<Access> inputs, ArrayRef<Size> sizes, Type element,
+                   Body body) {
+  Access output{empty(sizes, element), getMultiDimIdentityMap(sizes.size())};
+  return generic(inputs, output, [&](ValueRange elements) {
+    SmallVector<Value> wide;
+    for (Value scalar : elements.drop_back())
+      wide.push_back(convertFloat(scalar, getComputeType(scalar.getType())));
+    return SmallVector<Value>{convertFloat(body(wide), element)};
+  })[0];
+}
+
+Emitter::Access Emitter::broadcast(Value tensor, ArrayRef<Size> sizes) {
+  RankedTensorType type = getTensorType(tensor);
+  size_t skipped = sizes.size() - type.getRank();
+  Sizes own = getSizes(tensor), stretched = own;
+  SmallVector<AffineExpr> exprs;
+  bool mayStretch = false;
+  for (auto [axis, size] : llvm::enumerate(sizes.drop_front(skipped))) {
+    bool repeats = own[axis].is(1) && !size.is(1);
+    exprs.push_back(repeats ? getAffineConstantExpr(0)
+                            : getAffineDimExpr(axis + skipped));
+    if (own[axis].isStatic() || size.is(1))
+      continue;
+    auto dim = size.getValue(*this).getDefiningOp<tensor::DimOp>();
+    mayStretch |= !dim || dim.getSource() != tensor;
+    stretched[axis] = size;
+  }
+  if (mayStretch)
+    tensor = gather(tensor, stretched, [&](Sizes &index) {
+      for (auto [position, size] : llvm::zip_equal(index, own))
+        if (!size.isStatic())
+          position = position.min(size - 1);
+    });
+  return {tensor, AffineMap::get(sizes.size(), 0, exprs, getContext())};
+}
+
+Value Emitter::mapBroadcast(ValueRange inputs, Type element, Body body) {
+  Sizes sizes = getBroadcastSizes(llvm::map_to_vector(
+      inputs, [&](Value input) { return getSizes(input); }));
+  return map(llvm::map_to_vector(
+                 inputs, [&](Value input) { return broadcast(input, sizes); }),
+             sizes, element, body);
+}
+
+Size Emitter::getLoopIndex(int64_t loop) {
+  return {*this, linalg::IndexOp::create(*this, loop)};
+}
+
+Value Emitter::extract(Value tensor, ArrayRef<Size> index) {
+  return tensor::ExtractOp::create(
+      *this, tensor, llvm::map_to_vector(index, [&](Size position) {
+        return position.getValue(*this);
+      }));
+}
+
+Value Emitter::gather(Value source, ArrayRef<Size> sizes,
+                      function_ref<void(Sizes &)> locate) {
+  return map({}, sizes, getElementTypeOrSelf(source), [&](ValueRange) {
+    Sizes index;
+    for (size_t loop : llvm::seq(sizes.size()))
+      index.push_back(getLoopIndex(loop));
+    locate(index);
+    return extract(source, index);
+  });
+}
+
+Value Emitter::finish(Value tensor, Activation activation, Type element) {
+  if (activation == Activation::None && getElementTypeOrSelf(tensor) == element)
+    return tensor;
+  return mapBroadcast(tensor, element,
+                      [&](ValueRange x) { return activate(activation, x[0]); });
+}
+
+Value Emitter::startSum(ArrayRef<Size> sizes, Type element, Value bias,
+                        ArrayRef<int64_t> axes) {
+  if (!bias)
+    return fill(sizes, getNumber(element, 0));
+  Sizes own;
+  Shape others;
+  for (auto [axis, size] : llvm::enumerate(sizes)) {
+    if (llvm::is_contained(axes, int64_t(axis)))
+      own.push_back(size);
+    else
+      others.push_back(axis);
+  }
+  bias = finish(reshape(bias, own), Activation::None, element);
+  return linalg::BroadcastOp::create(*this, bias, empty(sizes, element), others)
+      ->getResult(0);
+}

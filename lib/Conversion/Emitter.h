@@ -1,0 +1,107 @@
+//===- Emitter.h - Builds linalg and tensor ops ---------------------------===//
+
+#ifndef NN_LIB_CONVERSION_EMITTER_H
+#define NN_LIB_CONVERSION_EMITTER_H
+
+#include "Conversion/Size.h"
+#include "nn/Dialect/NNOps.h"
+
+namespace mlir::nn::lowering {
+
+inline RankedTensorType getTensorType(Value tensor) {
+  return cast<RankedTensorType>(tensor.getType());
+}
+
+/// The axes from `begin` up to `end`.
+inline Shape listAxes(int64_t begin, int64_t end) {
+  return llvm::to_vector<5>(llvm::seq(begin, end));
+}
+
+/// f32 for f16 and bf16, and otherwise `type`.
+Type getComputeType(Type type);
+/// The arith dialect knows no unsigned types.
+Type getSignless(Type type);
+
+/// A builder for the ops that the lowerings share. All integers are signless.
+class Emitter : public ImplicitLocOpBuilder {
+public:
+  using ImplicitLocOpBuilder::ImplicitLocOpBuilder;
+
+  // Scalars.
+
+  Value getNumber(Type type, double number);
+  /// The lowest or highest value of an nn element type; infinite for floats.
+  Value getExtreme(Type type, bool highest);
+  /// Extends or rounds a float. Leaves integers alone.
+  Value convertFloat(Value scalar, Type type);
+  Value add(Value lhs, Value rhs);
+  Value multiply(Value lhs, Value rhs);
+  /// `type` is the nn element type, which tells the signedness.
+  Value pickExtreme(Type type, bool highest, Value lhs, Value rhs);
+  Value compare(Type type, Comparison kind, Value lhs, Value rhs);
+  Value select(Value condition, Value onTrue, Value onFalse);
+  Value activate(Activation activation, Value scalar);
+
+  // Shapes.
+
+  Size getSize(Value tensor, int64_t axis);
+  Sizes getSizes(Value tensor);
+  SmallVector<OpFoldResult> getMixed(ArrayRef<Size> sizes);
+  /// The sizes that `shapes` broadcast to.
+  Sizes getBroadcastSizes(ArrayRef<Sizes> shapes);
+  AffineMap getMap(unsigned loops, ArrayRef<int64_t> dims);
+
+  // Tensors.
+
+  Value empty(ArrayRef<Size> sizes, Type element);
+  Value fill(ArrayRef<Size> sizes, Value scalar);
+  Value constant(const Tensor &data);
+  /// Says more or less about the shape.
+  Value castTo(Value tensor, ArrayRef<int64_t> shape);
+  Value reshape(Value tensor, ArrayRef<Size> sizes);
+  /// Reshapes `count` axes, from `axis` on, to `sizes`. One side has one axis.
+  Value replaceAxes(Value tensor, int64_t axis, int64_t count,
+                    ArrayRef<Size> sizes);
+  Value transpose(Value tensor, ArrayRef<int64_t> permutation);
+  Value pad(Value tensor, ArrayRef<Size> low, ArrayRef<Size> high,
+            Value scalar);
+  /// `steps` are positive, and 1 if left out.
+  Value slice(Value tensor, ArrayRef<Size> starts, ArrayRef<Size> counts,
+              ArrayRef<Size> steps = {});
+
+  /// A tensor, and how the loops of a linalg op index it.
+  struct Access {
+    Value tensor;
+    AffineMap map;
+  };
+  using Body = function_ref<Value(ValueRange)>;
+
+  /// A `linalg.generic`. Loops that index no result are reductions. `body` gets
+  /// the elements of the inputs, then those of the outputs.
+  ValueRange generic(ArrayRef<Access> inputs, ArrayRef<Access> outputs,
+                     function_ref<SmallVector<Value>(ValueRange)> body);
+  /// A tensor whose elements `body` computes from those of `inputs`. Short
+  /// floats arrive as f32, and a float result is rounded to `element`.
+  Value map(ArrayRef<Access> inputs, ArrayRef<Size> sizes, Type element,
+            Body body);
+  /// The same with NumPy's broadcasting.
+  Value mapBroadcast(ValueRange inputs, Type element, Body body);
+  /// How loops over `sizes` read `tensor` under NumPy's broadcasting. A dynamic
+  /// size may turn out to be 1, and then this needs a copy.
+  Access broadcast(Value tensor, ArrayRef<Size> sizes);
+  /// The value of a loop, inside a body.
+  Size getLoopIndex(int64_t loop);
+  /// A tensor of `sizes`. `locate` turns an index of it into one of `source`.
+  Value gather(Value source, ArrayRef<Size> sizes,
+               function_ref<void(Sizes &)> locate);
+  Value extract(Value tensor, ArrayRef<Size> index);
+  /// Applies an activation and rounds to `element`, if that changes anything.
+  Value finish(Value tensor, Activation activation, Type element);
+  /// What a sum of products starts from: zeros, or `bias` along `axes`.
+  Value startSum(ArrayRef<Size> sizes, Type element, Value bias = nullptr,
+                 ArrayRef<int64_t> axes = {});
+};
+
+} // namespace mlir::nn::lowering
+
+#endif // NN_LIB_CONVERSION_EMITTER_H

@@ -1,0 +1,79 @@
+//===- EvaluateConstants.cpp - Computes constant subgraphs ----------------===//
+
+#include "Conversion/Lowerings.h"
+#include "mlir/IR/Matchers.h"
+#include "nn/Conversion/Passes.h"
+#include "nn/Interfaces/ConstantEvaluator.h"
+
+namespace mlir::nn {
+#define GEN_PASS_DEF_EVALUATECONSTANTSPASS
+#include "nn/Conversion/Passes.h.inc"
+} // namespace mlir::nn
+
+using namespace mlir;
+using namespace mlir::nn;
+
+TypedAttr lowering::storeConstant(const Tensor &data) {
+  // Upstream cannot translate a resource of i1 to LLVM IR.
+  if (data.isSplat() || data.getNumElements() <= Tensor::maxInlineElements ||
+      data.getElementType().isInteger(1))
+    return cast<TypedAttr>(data.toDenseAttribute());
+  return cast<TypedAttr>(data.toResourceAttribute("constant"));
+}
+
+Tensor lowering::matchConstant(Value value) {
+  Attribute attribute;
+  if (!matchPattern(value, m_Constant(&attribute)))
+    return {};
+  Outcome<Tensor> data = Tensor::fromAttribute(attribute);
+  return data ? *data : Tensor();
+}
+
+void lowering::evaluateConstants(Operation *root) {
+  ConstantEvaluator constants(/*allowance=*/int64_t(1) << 26);
+  SetVector<Operation *> evaluated;
+  root->walk([&](Operation *op) {
+    if (isa<ShapeRuleOpInterface, IdentityOp>(op) &&
+        constants.evaluate(op->getResult(0)))
+      evaluated.insert(op);
+  });
+
+  IRRewriter rewriter(root->getContext());
+  auto isLeft = [&](OpOperand &use) {
+    return !evaluated.contains(use.getOwner());
+  };
+  for (Operation *op : evaluated) {
+    rewriter.setInsertionPoint(op);
+    for (Value result : op->getResults()) {
+      if (llvm::none_of(result.getUses(), isLeft))
+        continue;
+      Value value = ConstantOp::create(
+          rewriter, op->getLoc(),
+          cast<ElementsAttr>(storeConstant(*constants.evaluate(result))));
+      if (value.getType() != result.getType())
+        value =
+            IdentityOp::create(rewriter, op->getLoc(), result.getType(), value);
+      result.replaceUsesWithIf(value, isLeft);
+    }
+  }
+
+  SetVector<Operation *> sources;
+  for (Operation *op : evaluated) {
+    for (Value operand : op->getOperands())
+      if (matchPattern(operand, m_Constant()))
+        sources.insert(operand.getDefiningOp());
+    op->dropAllReferences();
+  }
+  for (Operation *op : llvm::concat<Operation *const>(evaluated, sources))
+    if (op->use_empty())
+      op->erase();
+}
+
+namespace {
+struct EvaluateConstants
+    : nn::impl::EvaluateConstantsPassBase<EvaluateConstants> {
+  void runOnOperation() override {
+    lowering::evaluateConstants(getOperation());
+  }
+};
+} // namespace

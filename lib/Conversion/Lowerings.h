@@ -1,0 +1,70 @@
+//===- Lowerings.h - The lowering of each nn op ---------------------------===//
+//
+// `lower` gets the op's operands with signless integers, and returns such
+// results. Their types may say more or less about the shape than the op's.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef NN_LIB_CONVERSION_LOWERINGS_H
+#define NN_LIB_CONVERSION_LOWERINGS_H
+
+#include "Conversion/Emitter.h"
+
+namespace mlir::nn::lowering {
+
+// EvaluateConstants.cpp
+
+/// Inline if `data` is small or a splat, and a resource otherwise.
+TypedAttr storeConstant(const Tensor &data);
+/// What `--nn-evaluate-constants` does.
+void evaluateConstants(Operation *root);
+/// The value of a constant op, or the null tensor.
+Tensor matchConstant(Value value);
+
+// Elementwise.cpp
+
+/// Any op whose results depend only on the operands' elements at that place.
+Value lowerElementwise(Emitter &b, Operation *op, ValueRange operands);
+Value lower(Emitter &b, BiasAddOp op, ValueRange operands);
+Value lower(Emitter &b, AddNOp op, ValueRange operands);
+Value lower(Emitter &b, BatchNormOp op, ValueRange operands);
+
+// Movement.cpp
+
+Value lower(Emitter &b, ConstantOp op, ValueRange operands);
+Value lower(Emitter &b, ReshapeOp op, ValueRange operands);
+Value lower(Emitter &b, TransposeOp op, ValueRange operands);
+Value lower(Emitter &b, BroadcastOp op, ValueRange operands);
+Value lower(Emitter &b, ConcatOp op, ValueRange operands);
+SmallVector<Value> lower(Emitter &b, SplitOp op, ValueRange operands);
+Value lower(Emitter &b, SliceOp op, ValueRange operands);
+Value lower(Emitter &b, PadOp op, ValueRange operands);
+Value lower(Emitter &b, GatherOp op, ValueRange operands);
+
+// Windows.cpp
+
+Value lower(Emitter &b, ConvOp op, ValueRange operands);
+Value lower(Emitter &b, MaxPoolOp op, ValueRange operands);
+Value lower(Emitter &b, AvgPoolOp op, ValueRange operands);
+/// Whether a window may lie wholly in the padding.
+bool mayHaveEmptyWindow(MaxPoolOp op);
+
+// ConvTranspose.cpp
+
+/// Leaves an `nn.conv`, and nn ops that rearrange the weights for it.
+Value lower(Emitter &b, ConvTransposeOp op, ValueRange operands);
+
+// Products.cpp
+
+Value lower(Emitter &b, MatMulOp op, ValueRange operands);
+Value lower(Emitter &b, DenseOp op, ValueRange operands);
+
+// Reductions.cpp
+
+Value lower(Emitter &b, MeanOp op, ValueRange operands);
+Value lower(Emitter &b, ReduceOp op, ValueRange operands);
+SmallVector<Value> lower(Emitter &b, TopKOp op, ValueRange operands);
+
+} // namespace mlir::nn::lowering
+
+#endif // NN_LIB_CONVERSION_LOWERINGS_H

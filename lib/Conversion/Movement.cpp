@@ -1,0 +1,174 @@
+//===- Movement.cpp - Lowers constants and data movement ------------------===//
+
+#include "Conversion/Lowerings.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+using namespace mlir::nn::lowering;
+
+Value lowering::lower(Emitter &b, ConstantOp op, ValueRange) {
+  ElementsAttr value = op.getValue();
+  Type element = getSignless(value.getElementType());
+  ShapedType type = value.getShapedType().clone(element);
+  if (auto resource = dyn_cast<DenseResourceElementsAttr>(value))
+    value = DenseResourceElementsAttr::get(type, resource.getRawHandle());
+  else if (auto dense = dyn_cast<DenseElementsAttr>(value))
+    value = dense.bitcast(element);
+  return arith::ConstantOp::create(b, value);
+}
+
+Value lowering::lower(Emitter &b, ReshapeOp op, ValueRange operands) {
+  // Copied sizes cancel, as in the shape rule.
+  Sizes rest = b.getSizes(operands[0]), sizes;
+  Size given = 1;
+  for (auto [axis, size] : llvm::enumerate(op.getShape())) {
+    sizes.push_back(size == 0 ? std::exchange(rest[axis], 1) : size);
+    given = given * std::max<int64_t>(size, 1);
+  }
+  for (Size &size : sizes)
+    if (size.is(-1))
+      size = getProduct(rest).floorDiv(given);
+  return b.reshape(operands[0], sizes);
+}
+
+Value lowering::lower(Emitter &b, TransposeOp op, ValueRange operands) {
+  return b.transpose(operands[0], op.getPermutation());
+}
+
+Value lowering::lower(Emitter &b, BroadcastOp op, ValueRange operands) {
+  Sizes sizes =
+      b.getBroadcastSizes({b.getSizes(operands[0]), Sizes(op.getShape())});
+  return b.map(b.broadcast(operands[0], sizes), sizes,
+               getElementTypeOrSelf(operands[0]),
+               [](ValueRange x) { return x[0]; });
+}
+
+Value lowering::lower(Emitter &b, ConcatOp op, ValueRange operands) {
+  auto parts = llvm::filter_to_vector(operands, [&](Value part) {
+    return getTensorType(part).getDimSize(op.getAxis()) != 0;
+  });
+  if (parts.size() < 2)
+    return parts.empty() ? operands[0] : parts[0];
+  return tensor::ConcatOp::create(b, op.getAxis(), parts);
+}
+
+SmallVector<Value> lowering::lower(Emitter &b, SplitOp op,
+                                   ValueRange operands) {
+  Sizes counts = b.getSizes(operands[0]), starts(counts.size(), 0);
+  SmallVector<Value> parts;
+  for (int64_t size : op.getSizes()) {
+    counts[op.getAxis()] = size;
+    parts.push_back(b.slice(operands[0], starts, counts));
+    starts[op.getAxis()] = starts[op.getAxis()] + size;
+  }
+  return parts;
+}
+
+Value lowering::lower(Emitter &b, SliceOp op, ValueRange operands) {
+  Sizes counts = b.getSizes(operands[0]);
+  Sizes starts(counts.size(), 0), steps(counts.size(), 1);
+  bool reverses = false;
+  for (auto [entry, axis] : llvm::enumerate(op.getAxes())) {
+    int64_t step = op.getRange(axis, ShapedType::kDynamic).step;
+    Size size = counts[axis];
+    auto place = [&](int64_t index, int64_t least) {
+      index = std::clamp(index, -maxElements - 1, maxElements);
+      return (index < 0 ? size + index : index).clamp(least, size - (step < 0));
+    };
+    starts[axis] = place(op.getStarts()[entry], 0);
+    counts[axis] =
+        (place(op.getEnds()[entry], step > 0 ? 0 : -1) - starts[axis])
+            .ceilDiv(step)
+            .max(0);
+    steps[axis] = counts[axis].is(1) ? 1 : step;
+    reverses |= steps[axis].getStatic() < 0;
+  }
+  if (!reverses)
+    return b.slice(operands[0], starts, counts, steps);
+  return b.gather(operands[0], counts, [&](Sizes &index) {
+    for (auto [position, start, step] : llvm::zip_equal(index, starts, steps))
+      position = start + position * step;
+  });
+}
+
+/// The element of an axis of `size` that `mode` shows at `index`, which is at
+/// most `reach` outside it.
+static Size getBorderSource(PadMode mode, Size index, Size size,
+                            int64_t reach) {
+  Size last = size - 1;
+  if (mode == PadMode::Edge)
+    return index.clamp(0, last);
+  if (mode == PadMode::Wrap)
+    return index.mod(size);
+  // The usual border is mirrored once, which needs no division.
+  Size phase = last.getStatic() >= reach ? index.max(Size(0) - index)
+                                         : index.mod((last * 2).max(1));
+  return phase.min(last * 2 - phase);
+}
+
+Value lowering::lower(Emitter &b, PadOp op, ValueRange operands) {
+  Sizes old = b.getSizes(operands[0]), sizes;
+  Sizes low(op.getPads().take_front(old.size())),
+      high(op.getPads().take_back(old.size()));
+  if (op.getMode() == PadMode::Constant)
+    return b.pad(operands[0], low, high,
+                 b.getNumber(op.getType().getElementType(), op.getValue()));
+  for (auto [size, before, after] : llvm::zip_equal(old, low, high))
+    sizes.push_back(size + before + after);
+  return b.gather(operands[0], sizes, [&](Sizes &index) {
+    for (auto [position, size, before, after] :
+         llvm::zip_equal(index, old, low, high))
+      if (int64_t reach = before.max(after).getStatic())
+        position =
+            getBorderSource(op.getMode(), position - before, size, reach);
+  });
+}
+
+/// A gather whose indices are constant and rise in equal steps is a slice.
+static Value gatherAsSlice(Emitter &b, Value input, Value indices,
+                           int64_t axis) {
+  Tensor constant = matchConstant(indices);
+  int64_t size = getTensorType(input).getDimSize(axis);
+  if (!constant || constant.getNumElements() == 0 ||
+      constant.getNumElements() > size)
+    return nullptr;
+  std::vector<int64_t> places = constant.toInts();
+  for (int64_t &place : places)
+    place = std::clamp<int64_t>(place < 0 ? place + size : place, 0, size - 1);
+  int64_t step = places.size() > 1 ? places[1] - places[0] : 1;
+  for (size_t i = 1; i < places.size(); ++i)
+    if (step < 1 || places[i] - places[i - 1] != step)
+      return nullptr;
+  Sizes counts = b.getSizes(input), starts(counts.size(), 0),
+        steps(counts.size(), 1);
+  counts[axis] = places.size();
+  starts[axis] = places[0];
+  steps[axis] = step;
+  return b.slice(input, starts, counts, steps);
+}
+
+Value lowering::lower(Emitter &b, GatherOp op, ValueRange operands) {
+  Value input = operands[0], indices = operands[1];
+  int64_t axis = op.getAxis();
+  Sizes sizes = b.getSizes(input), inner = b.getSizes(indices);
+  Size size = sizes[axis];
+  sizes.insert(sizes.erase(sizes.begin() + axis), inner.begin(), inner.end());
+  if (Value slice = gatherAsSlice(b, input, indices, axis))
+    return b.reshape(slice, sizes);
+
+  int64_t end = axis + inner.size();
+  Emitter::Access picks{indices, b.getMap(sizes.size(), listAxes(axis, end))};
+  return b.map(picks, sizes, getElementTypeOrSelf(input), [&](ValueRange x) {
+    Size pick(b, arith::IndexCastOp::create(b, b.getIndexType(), x[0]));
+    Size wrapped = pick - pick.clamp(-1, 0) * size;
+    Sizes index;
+    for (int64_t loop : llvm::seq<int64_t>(sizes.size()))
+      if (loop < axis || loop >= end)
+        index.push_back(b.getLoopIndex(loop));
+    index.insert(index.begin() + axis, wrapped.clamp(0, size - 1));
+    return b.extract(input, index);
+  });
+}

@@ -1,0 +1,115 @@
+//===- Products.cpp - Lowers matrix products ------------------------------===//
+
+#include "Conversion/Lowerings.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+using namespace mlir::nn::lowering;
+
+/// How the loops read an operand: `batch` loops, which broadcast, and then the
+/// loops `matrix` for its last axes.
+static Emitter::Access accessStack(Emitter &b, Value operand, Sizes batch,
+                                   ArrayRef<int64_t> matrix, unsigned loops) {
+  llvm::append_range(
+      batch, ArrayRef<Size>(b.getSizes(operand)).take_back(matrix.size()));
+  Emitter::Access access = b.broadcast(operand, batch);
+  SmallVector<AffineExpr> exprs(
+      access.map.getResults().drop_back(matrix.size()));
+  for (int64_t loop : matrix)
+    exprs.push_back(b.getAffineDimExpr(loop));
+  return {access.tensor, AffineMap::get(loops, 0, exprs, b.getContext())};
+}
+
+template <typename OpT>
+static Value create(Emitter &b, ValueRange inputs, Value init) {
+  return OpT::create(b, init.getType(), inputs, init).getResult(0);
+}
+
+/// The named op for these operands, if there is one.
+static Value createNamed(Emitter &b, const Emitter::Access &lhs,
+                         const Emitter::Access &rhs, Value init) {
+  if (!lhs.map.isProjectedPermutation() || !rhs.map.isProjectedPermutation())
+    return nullptr;
+  std::pair<int, int> ranks(lhs.map.getNumResults(), rhs.map.getNumResults());
+  auto *named = ranks == std::pair(1, 1)   ? create<linalg::DotOp>
+                : ranks == std::pair(1, 2) ? create<linalg::VecmatOp>
+                : ranks == std::pair(2, 1) ? create<linalg::MatvecOp>
+                : ranks == std::pair(2, 2) ? create<linalg::MatmulOp>
+                : ranks == std::pair(3, 3) ? create<linalg::BatchMatmulOp>
+                                           : nullptr;
+  return named ? named(b, {lhs.tensor, rhs.tensor}, init) : nullptr;
+}
+
+Value lowering::lower(Emitter &b, MatMulOp op, ValueRange operands) {
+  Sizes left = b.getSizes(operands[0]), right = b.getSizes(operands[1]);
+  auto getBatch = [](ArrayRef<Size> sizes) {
+    return Sizes(sizes.drop_back(std::min<size_t>(2, sizes.size())));
+  };
+  Sizes batch = b.getBroadcastSizes({getBatch(left), getBatch(right)}),
+        sizes = batch;
+  int64_t depth = op.getType().getRank();
+  Shape leftLoops{depth}, rightLoops{depth};
+  if (left.size() > 1) {
+    leftLoops.insert(leftLoops.begin(), sizes.size());
+    sizes.push_back(left[left.size() - 2]);
+  }
+  if (right.size() > 1) {
+    rightLoops.push_back(sizes.size());
+    sizes.push_back(right.back());
+  }
+
+  Type element = getElementTypeOrSelf(operands[0]),
+       type = getComputeType(element);
+  Emitter::Access lhs =
+      accessStack(b, operands[0], batch, leftLoops, depth + 1);
+  Emitter::Access rhs =
+      accessStack(b, operands[1], batch, rightLoops, depth + 1);
+  Value init = b.startSum(sizes, type);
+  Value result = left.back().is(0) ? init : createNamed(b, lhs, rhs, init);
+  if (!result)
+    result = b.generic(
+        {lhs, rhs}, {{init, b.getMap(depth + 1, listAxes(0, depth))}},
+        [&](ValueRange x) -> SmallVector<Value> {
+          Value factor = b.convertFloat(x[0], type);
+          return {b.add(x[2], b.multiply(factor, b.convertFloat(x[1], type)))};
+        })[0];
+  return b.finish(result, Activation::None, element);
+}
+
+Value lowering::lower(Emitter &b, DenseOp op, ValueRange operands) {
+  bool flipInput = op.getTransposeInput(),
+       flipWeights = op.getTransposeWeights();
+  Sizes sizes{b.getSize(operands[0], flipInput),
+              b.getSize(operands[1], !flipWeights)};
+  Type element = op.getType().getElementType(), type = getComputeType(element);
+  Value bias = op.getBias() ? operands[2] : nullptr;
+  // The usual bias, with one value for each column, starts the sum.
+  bool isPlain = op.getAlpha() == 1;
+  if (bias) {
+    Sizes own = b.getSizes(bias);
+    isPlain &= op.getBeta() == 1 && !own.empty() &&
+               own.back().isSame(sizes[1]) && (own.size() == 1 || own[0].is(1));
+  }
+  Value init = b.startSum(sizes, type, isPlain ? bias : nullptr, /*axes=*/1);
+
+  auto product =
+      linalg::MatmulOp::create(b, init.getType(), operands.take_front(2), init);
+  product.setIndexingMapsAttr(b.getAffineMapArrayAttr(
+      {b.getMap(3, flipInput ? Shape{2, 0} : Shape{0, 2}),
+       b.getMap(3, flipWeights ? Shape{1, 2} : Shape{2, 1}),
+       b.getMap(3, {0, 1})}));
+  if (isPlain)
+    return b.finish(product.getResult(0), op.getActivation(), element);
+
+  SmallVector<Emitter::Access> terms{
+      {product.getResult(0), b.getMultiDimIdentityMap(2)}};
+  if (bias)
+    terms.push_back(b.broadcast(bias, sizes));
+  return b.map(terms, sizes, element, [&](ValueRange x) {
+    Value sum = b.multiply(x[0], b.getNumber(type, op.getAlpha()));
+    if (bias)
+      sum = b.add(sum, b.multiply(x[1], b.getNumber(type, op.getBeta())));
+    return b.activate(op.getActivation(), sum);
+  });
+}

@@ -1,0 +1,16 @@
+#!/bin/sh
+# run-stock.sh FILE: lowers FILE, runs each of its functions with stock mlir-opt and
+# mlir-runner, and fails unless the results are the reference evaluator's.
+set -eu
+work=$(mktemp -d)
+trap 'rm -r "$work"' EXIT
+
+nn-compare --harness "$1" >"$work/nn.mlir"
+nn-opt --convert-nn-to-linalg "$work/nn.mlir" -o "$work/linalg.mlir"
+mlir-opt "$work/linalg.mlir" -o "$work/llvm.mlir" --emit-bytecode \
+  --one-shot-bufferize=bufferize-function-boundaries --convert-linalg-to-loops \
+  --expand-strided-metadata --lower-affine --convert-scf-to-cf --arith-expand=include-bf16 \
+  --convert-math-to-llvm --convert-math-to-libm --convert-to-llvm --reconcile-unrealized-casts
+# Unbuffered, or a failed assertion's message is lost.
+stdbuf -o0 mlir-runner "$work/llvm.mlir" -e harness --entry-point-result=void \
+  --shared-libs="$(dirname "$(realpath "$(command -v mlir-runner)")")/../lib/libmlir_c_runner_utils.so"
