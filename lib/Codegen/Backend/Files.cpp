@@ -1,0 +1,158 @@
+//===- Files.cpp - Writes the library or object, and the header -----------===//
+
+#include "Codegen/Backend/Backend.h"
+
+#include "Driver/Files.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Process.h"
+#include "llvm/Support/Program.h"
+#include "llvm/Support/Signals.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+using namespace mlir::nn::cpu;
+namespace fs = llvm::sys::fs;
+
+namespace {
+/// The files between the steps, in a directory that goes away with this.
+class Workspace {
+public:
+  explicit Workspace(MLIRContext &context) : context(context) {}
+  Workspace(const Workspace &) = delete;
+  Workspace &operator=(const Workspace &) = delete;
+  ~Workspace() {
+    if (!directory.empty())
+      std::ignore = fs::remove_directories(directory);
+  }
+
+  LogicalResult open() {
+    if (std::error_code error =
+            fs::createUniqueDirectory("nn-compile", directory))
+      return fail("cannot make a temporary directory: " + error.message());
+    return success();
+  }
+  std::string getPath(StringRef name) const {
+    std::string path = (directory + "/" + name).str();
+    llvm::sys::RemoveFileOnSignal(path);
+    return path;
+  }
+  LogicalResult write(StringRef name, function_ref<void(raw_ostream &)> body) {
+    std::unique_ptr<OutputFile> file =
+        OutputFile::create(getPath(name), context);
+    if (!file)
+      return failure();
+    body(file->getStream());
+    return file->commit();
+  }
+  LogicalResult fail(const Twine &message) const {
+    return emitError(UnknownLoc::get(&context), message);
+  }
+
+private:
+  MLIRContext &context;
+  SmallString<128> directory;
+};
+} // namespace
+
+/// A C compiler knows where the target's C library is.
+static std::vector<std::string> findLinker(const Target &target) {
+  std::vector<std::string> names = {
+      target.triple.getArchName().str() + "-linux-" +
+      target.triple.getEnvironmentName().str() + "-gcc"};
+  if (target.isHostArchitecture())
+    names = {"cc", "gcc", NN_LLVM_BIN_DIR "/clang", "clang"};
+  if (std::optional<std::string> chosen = llvm::sys::Process::GetEnv("NN_CC"))
+    names = {*chosen};
+  for (const std::string &name : names)
+    if (auto path = llvm::sys::findProgramByName(name);
+        path && fs::can_execute(*path))
+      return {*path};
+  return {};
+}
+
+static LogicalResult link(const Program &program, Workspace &workspace) {
+  std::vector<std::string> command = findLinker(program.target);
+  if (command.empty())
+    return workspace.fail("found no C compiler for " +
+                          program.target.triple.getArchName() +
+                          " to link with; install one, name one in NN_CC, or "
+                          "write an object file");
+  command.insert(command.end(),
+                 {"-shared", "-o", workspace.getPath("model.so"),
+                  workspace.getPath("model.o"), "-Wl,--as-needed", "-lm"});
+  if (!program.options.singleThreaded) {
+    // OpenMP's threads outlive a handle, so their code must stay loaded.
+    command.insert(command.end(), {"-l:libomp.so.5", "-Wl,-z,nodelete"});
+    if (program.target.isHostArchitecture())
+      command.emplace_back("-L" NN_LLVM_LIB_DIR);
+  }
+  std::string log = workspace.getPath("log"), message;
+  if (llvm::sys::ExecuteAndWait(
+          command[0], SmallVector<StringRef>(command.begin(), command.end()),
+          std::nullopt, {StringRef(), StringRef(log), StringRef(log)}, 0, 0,
+          &message) == 0)
+    return success();
+  if (auto output = llvm::MemoryBuffer::getFile(log))
+    message += (*output)->getBuffer().trim();
+  if (StringRef(message).contains("libomp"))
+    message += "\nInstall the target's OpenMP runtime, or use --threads=1.";
+  return workspace.fail("linking with '" + command[0] + "' failed: " + message);
+}
+
+/// Writes the library or object to `out`.
+static LogicalResult build(Program &program, bool shared, raw_ostream &out,
+                           MLIRContext &context) {
+  Workspace workspace(context);
+  auto writeWeights = [&](raw_ostream &os) {
+    program.forEachWeight([&](int64_t offset, ArrayRef<char> bytes) {
+      os.write_zeros(offset - os.tell()).write(bytes.data(), bytes.size());
+    });
+  };
+  SmallVector<char, 0> object;
+  if (failed(workspace.open()) ||
+      failed(workspace.write("weights", writeWeights)) ||
+      failed(emitObject(program, workspace.getPath("weights"), object)))
+    return failure();
+  auto writeObject = [&](raw_ostream &os) { os << object; };
+  if (!shared) {
+    writeObject(out);
+    return success();
+  }
+  if (failed(workspace.write("model.o", writeObject)))
+    return failure();
+  object = SmallVector<char, 0>();
+  if (failed(link(program, workspace)))
+    return failure();
+  auto library = openInput(workspace.getPath("model.so"), context);
+  if (library)
+    out.write(library->getBytes().data(), library->getBytes().size());
+  return success(library != nullptr);
+}
+
+LogicalResult nn::compileToFile(ModuleOp module, StringRef path,
+                                const CodegenOptions &options) {
+  MLIRContext &context = *module.getContext();
+  SmallString<128> headerPath(path);
+  llvm::sys::path::replace_extension(headerPath, "h");
+  if (path == "-" || path == headerPath)
+    return emitError(UnknownLoc::get(&context), "cannot write '")
+           << path << "' with a header beside it; name a .so or .o file";
+  std::unique_ptr<OutputFile> code = OutputFile::create(path, context);
+  std::unique_ptr<OutputFile> header =
+      code ? OutputFile::create(headerPath, context) : nullptr;
+  if (!header)
+    return failure();
+
+  CodegenOptions unprofiled = options;
+  unprofiled.profile = false;
+  loadDialects(context);
+  FailureOr<std::unique_ptr<Program>> program =
+      Program::create(module, unprofiled);
+  if (failed(program) || failed(build(**program, !path.ends_with(".o"),
+                                      code->getStream(), context)))
+    return failure();
+  header->getStream() << getHeader(**program);
+  return success(succeeded(code->flush()) && succeeded(header->flush()) &&
+                 succeeded(code->commit()) && succeeded(header->commit()));
+}

@@ -1,0 +1,255 @@
+//===- Direct.cpp - Direct convolution and matmul -------------------------===//
+//
+//   for each block of tiles, group and panel     shared among the threads
+//     for each tile of the block
+//       for each tap and channel                 the microkernel
+//       the epilogue
+//
+// The input is read in place, in any layout. Only if it has a prologue, each
+// block of it is first computed into scratch memory.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Codegen/Kernels/Evaluate.h"
+#include "Codegen/Kernels/Kernel.h"
+#include "Codegen/Kernels/Microkernel.h"
+#include "Codegen/Kernels/Tiles.h"
+
+#include "llvm/ADT/bit.h"
+#include "llvm/Support/FormatVariadic.h"
+
+namespace mlir::nn::cpu {
+
+namespace {
+class DirectKernel : public Kernel {
+public:
+  DirectKernel(Node &node, const Target &target, Plan &plan);
+
+  void emit(Emitter &e) const override;
+  std::string getName() const override {
+    return llvm::formatv("{0} {1}x{2}",
+                         node.isPointwise() ? "matmul" : "direct",
+                         tiling.getMaxWidth(), panels.vectors * panels.lanes);
+  }
+  int64_t getScratchSize() const override {
+    return input ? 0 : blockTiles * tiling.getMaxWidth() * getStagedPitch();
+  }
+
+private:
+  /// What a thread is working on.
+  struct Task {
+    Int firstTile, group, panel;
+    int64_t vectors;
+  };
+
+  void chooseBlocks();
+  void emitPrologue(Emitter &e, Int begin, Int end) const;
+  void emitTile(Emitter &e, const Task &task, Int number,
+                const Tile &tile) const;
+  Values emitTapRow(Emitter &e, const Tile &tile, Product product,
+                    int64_t pixelStride, Values state) const;
+  Product getWeights(Emitter &e, const Task &task) const;
+
+  int64_t getDepth() const { return node.getTaps() * node.channels; }
+  /// An odd number of cache lines, so that rows fall into different sets.
+  int64_t getStagedPitch() const {
+    constexpr int64_t line = cacheLineBytes / sizeof(float);
+    return (ceilDiv(node.channels, line) | 1) * line;
+  }
+
+  /// Null if there is a prologue.
+  const View *input;
+  Panels panels;
+  Tiling tiling;
+  int64_t blockTiles;
+  bool packed, prefetches;
+};
+} // namespace
+
+DirectKernel::DirectKernel(Node &node, const Target &target, Plan &plan)
+    : Kernel(node, target), input(node.input.getPlainLoad()),
+      packed(node.weights.buffer->kind == Buffer::Constant) {
+  mergeAxes(node);
+  TileChoice choice =
+      chooseTile(node.axes.back().outputs, node.filters, target);
+  panels = choice.panels;
+  tiling = Tiling(node.axes, choice.rows);
+  chooseBlocks();
+  if (!packed)
+    return;
+  int64_t groupSize = getDepth() * panels.getPaddedFilters();
+  packWeights(node, plan, node.groups * groupSize,
+              [&](const float *weights, float *out) {
+                for (int64_t group = 0; group < node.groups; ++group)
+                  panels.pack(weights + group * node.filters, getDepth(),
+                              node.groups * node.filters,
+                              out + group * groupSize);
+              });
+}
+
+void DirectKernel::chooseBlocks() {
+  int64_t weightBytes = node.weights.getNumElements() * sizeof(float);
+  int64_t tileBytes = tiling.getMaxWidth() * node.channels * sizeof(float);
+  for (const Axis &axis : node.axes)
+    tileBytes *= axis.stride;
+  // Weights that stay in L2 can pass by a few tiles that stay in L1, and then
+  // the output is written almost in order. Others should be read seldom.
+  bool resident = weightBytes <= target.l2Bytes / 4;
+  int64_t budget = resident ? target.l1Bytes / 4 : target.l2Bytes / 2;
+  int64_t tiles = tiling.getNumTiles();
+  blockTiles = std::clamp<int64_t>(budget / tileBytes, 1, resident ? 8 : tiles);
+  blockTiles = ceilDiv(tiles, ceilDiv(tiles, blockTiles));
+  prefetches = packed && !resident && tiles > 1;
+}
+
+void DirectKernel::emitPrologue(Emitter &e, Int begin, Int end) const {
+  int64_t lanes =
+      llvm::bit_floor(uint64_t(std::min(node.channels, target.lanes)));
+  e.loop(begin, end, [&](Int number) {
+    SmallVector<Int> position = tiling.getPosition(number);
+    e.loop(0, tiling.getWidth(number), [&](Int pixel) {
+      Int row = (number - begin) * tiling.getMaxWidth() + pixel;
+      Pointer staged = e.getScratch() + row * getStagedPitch();
+      Points points{position, int64_t(position.size()) + 1, lanes};
+      points.index.back() = points.index.back() + pixel;
+      points.index.append(2, 0);
+      e.forEachVector(node.channels, lanes, 0, node.channels, [&](Int channel) {
+        points.index.back() = channel;
+        e.store(evaluate(e, node.input, points)[0], staged + channel);
+      });
+    });
+  });
+}
+
+Product DirectKernel::getWeights(Emitter &e, const Task &task) const {
+  Product product;
+  product.lanes = panels.lanes;
+  product.steps = node.channels;
+  Pointer base = e.getPointer(node.weights);
+  if (packed) {
+    Int filter = task.group * panels.getPaddedFilters();
+    filter = filter + task.panel * (panels.vectors * panels.lanes);
+    base = base + filter * getDepth();
+    product.weightStride = task.vectors * panels.lanes;
+  } else {
+    ArrayRef<int64_t> strides = ArrayRef(node.weights.strides).take_back(3);
+    base = base + task.group * strides[1];
+    product.weightStride =
+        node.getTaps() == 1 ? strides[0] : node.groups * node.filters;
+  }
+  for (int64_t vector = 0; vector < task.vectors; ++vector)
+    product.weights.push_back(base +
+                              (packed ? vector * panels.lanes
+                                      : panels.getFilter(task.panel, vector)));
+  return product;
+}
+
+/// `product` is that of the first tap. Neighbouring taps share a loop as long
+/// as they skip the same pixels.
+Values DirectKernel::emitTapRow(Emitter &e, const Tile &tile, Product product,
+                                int64_t pixelStride, Values state) const {
+  const Axis &axis = tile.axis;
+  Pointer origin = *product.inputs[0];
+  auto getSkipped = [&](int64_t tap) {
+    return llvm::map_to_vector(llvm::seq(tile.width), [&](int64_t pixel) {
+      return !tile.reads(pixel, tap);
+    });
+  };
+  bool seamless =
+      axis.dilation * pixelStride == node.channels * product.inputStride;
+  for (int64_t begin = 0, end; begin < axis.taps; begin = end) {
+    SmallVector<bool> skipped = getSkipped(begin);
+    for (end = begin + 1; end < axis.taps && getSkipped(end) == skipped;)
+      ++end;
+    if (!llvm::is_contained(skipped, false))
+      continue;
+    auto emitTaps = [&](Int tap, const Values &old) {
+      Product part = product;
+      part.steps *= seamless ? end - begin : 1;
+      part.inputs.assign(tile.width, std::nullopt);
+      Pointer first = origin + tap * (axis.dilation * pixelStride);
+      for (int64_t pixel = 0; pixel < tile.width; ++pixel)
+        if (!skipped[pixel])
+          part.inputs[pixel] = first + pixel * axis.stride * pixelStride;
+      for (Pointer &weights : part.weights)
+        weights = weights + tap * (node.channels * part.weightStride);
+      return emitProduct(e, part, old);
+    };
+    if (seamless) {
+      state = emitTaps(begin, state);
+    } else if (node.channels <= 4 && end - begin <= 8) {
+      for (int64_t tap = begin; tap < end; ++tap)
+        state = emitTaps(tap, state);
+    } else {
+      state = e.loop(begin, end, state, emitTaps);
+    }
+  }
+  return state;
+}
+
+void DirectKernel::emitTile(Emitter &e, const Task &task, Int number,
+                            const Tile &tile) const {
+  Product product = getWeights(e, task);
+  Values state(tile.width * task.vectors, e.splat(0, panels.lanes));
+  Int inBlock = number - task.firstTile;
+  if (prefetches) {
+    int64_t panelSize = getDepth() * product.weightStride;
+    product.prefetchFloatsPerStep = double(product.weightStride) / blockTiles;
+    state.push_back(e.materialize(product.weights[0] + panelSize +
+                                  inBlock * (panelSize / blockTiles)));
+  }
+
+  if (input) {
+    int64_t last = node.axes.size() - 1;
+    product.inputStride = input->strides[last + 2];
+    Pointer base = e.getPointer(*input) + task.group * input->strides[last + 1];
+    state = tiling.forEachTapRow(
+        e, tile, *input, state, [&](Int offset, Int tap, const Values &old) {
+          Product row = product;
+          row.inputs.push_back(base + offset);
+          for (Pointer &weights : row.weights)
+            weights = weights + tap * (node.channels * row.weightStride);
+          return emitTapRow(e, tile, row, input->strides[last], old);
+        });
+  } else {
+    product.inputStride = 1;
+    product.inputs.push_back(
+        e.getScratch() + inBlock * (tiling.getMaxWidth() * getStagedPitch()));
+    state = emitTapRow(e, tile, product, getStagedPitch(), state);
+  }
+
+  state.truncate(tile.width * task.vectors);
+  emitEpilogue(e, node.output, state, tile.width, panels.lanes,
+               [&](Int pixel, int64_t vector) {
+                 SmallVector<Int> index = tile.getPosition(pixel);
+                 index.append(
+                     {task.group, panels.getFilter(task.panel, vector)});
+                 return index;
+               });
+}
+
+void DirectKernel::emit(Emitter &e) const {
+  int64_t tiles = tiling.getNumTiles();
+  Shape tasks = {ceilDiv(tiles, blockTiles), node.groups, panels.getCount()};
+  e.forEachTask(tasks, [&](ArrayRef<Int> index, Value isFirst) {
+    Int begin = index[0] * blockTiles, end = min(begin + blockTiles, tiles);
+    if (!input)
+      e.when(e.either(isFirst, e.equal(index[2], 0)),
+             [&] { emitPrologue(e, begin, end); });
+    panels.dispatch(e, index[2], [&](int64_t vectors) {
+      Task task{begin, index[1], index[2], vectors};
+      e.loop(begin, end, [&](Int number) {
+        tiling.dispatch(e, number, [&](const Tile &tile) {
+          emitTile(e, task, number, tile);
+        });
+      });
+    });
+  });
+}
+
+std::unique_ptr<Kernel> createDirectKernel(Node &node, const Target &target,
+                                           Plan &plan) {
+  return std::make_unique<DirectKernel>(node, target, plan);
+}
+
+} // namespace mlir::nn::cpu

@@ -1,0 +1,294 @@
+//===- Emitter.cpp - Writes the body of a kernel function -----------------===//
+
+#include "Codegen/Kernels/Emitter.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/TypeUtilities.h"
+
+namespace mlir::nn::cpu {
+
+template <typename OpType>
+static Int combine(Int a, Int b) {
+  Emitter &e = *(a.isConstant() ? b : a).emitter;
+  Value left = e.materialize(a), right = e.materialize(b);
+  return {e, OpType::create(e, left, right)};
+}
+
+Int operator+(Int a, Int b) {
+  int64_t constant =
+      std::exchange(a.constant, 0) + std::exchange(b.constant, 0);
+  Int sum = a.isConstant()   ? b
+            : b.isConstant() ? a
+                             : combine<arith::AddIOp>(a, b);
+  sum.constant = constant;
+  return sum;
+}
+
+Int operator-(Int a, Int b) { return a + b * -1; }
+
+Int operator*(Int a, Int b) {
+  if (a.isConstant())
+    std::swap(a, b);
+  if (!b.isConstant())
+    return combine<arith::MulIOp>(a, b);
+  int64_t constant = std::exchange(a.constant, 0) * b.constant;
+  if (a.isConstant() || b.constant == 0)
+    return constant;
+  return (b.constant == 1 ? a : combine<arith::MulIOp>(a, b)) + constant;
+}
+
+Int operator/(Int a, Int b) {
+  if (a.isConstant() && b.isConstant())
+    return a.constant / b.constant;
+  return b.isConstant() && b.constant == 1 ? a : combine<arith::DivUIOp>(a, b);
+}
+
+Int operator%(Int a, Int b) {
+  if (b.isConstant() && (a.isConstant() || b.constant == 1))
+    return a.constant % b.constant;
+  return combine<arith::RemUIOp>(a, b);
+}
+
+Int min(Int a, Int b) {
+  if (a.isConstant() && b.isConstant())
+    return std::min(a.constant, b.constant);
+  return combine<arith::MinSIOp>(a, b);
+}
+
+Int max(Int a, Int b) {
+  if (a.isConstant() && b.isConstant())
+    return std::max(a.constant, b.constant);
+  return combine<arith::MaxSIOp>(a, b);
+}
+
+Int dot(ArrayRef<Int> index, ArrayRef<int64_t> strides) {
+  Int sum;
+  for (auto [position, stride] : llvm::zip(index, strides))
+    sum = sum + position * stride;
+  return sum;
+}
+
+SmallVector<Int> delinearize(Int flat, ArrayRef<int64_t> shape) {
+  SmallVector<Int> index(shape.size());
+  for (size_t dim = shape.size(); dim-- > 0;) {
+    if (shape[dim] == 1)
+      continue;
+    bool outermost = product(shape.take_front(dim)) == 1;
+    index[dim] = outermost ? flat : flat % shape[dim];
+    if (!outermost)
+      flat = flat / shape[dim];
+  }
+  return index;
+}
+
+Int getVectorStart(Int number, int64_t length, int64_t lanes) {
+  return length % lanes ? min(number * lanes, length - lanes) : number * lanes;
+}
+
+Emitter::Emitter(Location loc) : ImplicitLocOpBuilder(loc, loc.getContext()) {
+  Type pointer = LLVM::LLVMPointerType::get(context);
+  function = func::FuncOp::create(
+      loc, "kernel",
+      getFunctionType({getI64Type(), getI64Type(), pointer}, {}));
+  function.setPrivate();
+  setInsertionPointToEnd(function.addEntryBlock());
+}
+
+func::FuncOp Emitter::finish() {
+  func::ReturnOp::create(*this);
+  function.setType(getFunctionType(function.front().getArgumentTypes(), {}));
+  return function;
+}
+
+Pointer Emitter::getPointer(const View &view) {
+  std::pair binding(view.buffer, view.offset);
+  size_t number = llvm::find(bindings, binding) - bindings.begin();
+  if (number == bindings.size()) {
+    bindings.push_back(binding);
+    function.front().addArgument(LLVM::LLVMPointerType::get(context), getLoc());
+  }
+  return {function.getArgument(numFixedArguments + number), view.buffer->type};
+}
+
+Pointer Emitter::getScratch() {
+  return {function.getArgument(2), getF32Type()};
+}
+
+Pointer Emitter::allocateLocal(int64_t floats) {
+  InsertionGuard guard(*this);
+  setInsertionPointToStart(&function.front());
+  return {LLVM::AllocaOp::create(*this, LLVM::LLVMPointerType::get(context),
+                                 getF32Type(), materialize(floats),
+                                 cacheLineBytes),
+          getF32Type()};
+}
+
+Value Emitter::materialize(Int number) {
+  if (number.value && number.constant == 0)
+    return number.value;
+  Value constant = arith::ConstantIntOp::create(*this, number.constant, 64);
+  return number.value ? arith::AddIOp::create(*this, number.value, constant)
+                      : constant;
+}
+
+/// LLVM has no index type, and an i1 takes a byte in memory.
+static Type getStoredType(Type type) {
+  if (type.isIndex() || type.isInteger(1))
+    return IntegerType::get(type.getContext(), type.isIndex() ? 64 : 8);
+  return type;
+}
+
+Value Emitter::materialize(const Pointer &pointer) {
+  Value address = pointer.base;
+  auto advance = [&](Value elements) {
+    address = LLVM::GEPOp::create(*this, address.getType(),
+                                  getStoredType(pointer.type), address,
+                                  ValueRange(elements));
+  };
+  if (pointer.offset.value)
+    advance(pointer.offset.value);
+  if (pointer.offset.constant)
+    advance(materialize(pointer.offset.constant));
+  return address;
+}
+
+Value Emitter::less(Int a, Int b) {
+  Value left = materialize(a), right = materialize(b);
+  return arith::CmpIOp::create(*this, arith::CmpIPredicate::slt, left, right);
+}
+
+Value Emitter::equal(Int a, Int b) {
+  Value left = materialize(a), right = materialize(b);
+  return arith::CmpIOp::create(*this, arith::CmpIPredicate::eq, left, right);
+}
+
+Value Emitter::either(Value a, Value b) {
+  return arith::OrIOp::create(*this, a, b);
+}
+
+Value Emitter::both(Value a, Value b) {
+  return arith::AndIOp::create(*this, a, b);
+}
+
+Value Emitter::load(const Pointer &pointer, int64_t lanes) {
+  auto widen = [&](Type type) -> Type {
+    return lanes ? VectorType::get(lanes, type) : type;
+  };
+  Value value = LLVM::LoadOp::create(*this, widen(getStoredType(pointer.type)),
+                                     materialize(pointer),
+                                     Tensor::getElementSize(pointer.type));
+  if (pointer.type.isIndex())
+    return arith::IndexCastOp::create(*this, widen(pointer.type), value);
+  if (pointer.type.isInteger(1))
+    return arith::CmpIOp::create(
+        *this, arith::CmpIPredicate::ne, value,
+        arith::ConstantOp::create(*this, getZeroAttr(value.getType())));
+  return value;
+}
+
+void Emitter::store(Value value, const Pointer &pointer) {
+  Type stored = getStoredType(pointer.type);
+  if (auto vector = dyn_cast<VectorType>(value.getType()))
+    stored = vector.clone(stored);
+  if (pointer.type.isIndex())
+    value = arith::IndexCastOp::create(*this, stored, value);
+  if (pointer.type.isInteger(1))
+    value = arith::ExtUIOp::create(*this, stored, value);
+  LLVM::StoreOp::create(*this, value, materialize(pointer),
+                        Tensor::getElementSize(pointer.type));
+}
+
+void Emitter::prefetch(const Pointer &pointer) {
+  LLVM::Prefetch::create(*this, materialize(pointer), /*rw=*/0, /*hint=*/2,
+                         /*cache=*/1);
+}
+
+Value Emitter::broadcast(Value value, int64_t lanes) {
+  if (lanes == 0 || isa<VectorType>(value.getType()))
+    return value;
+  return vector::BroadcastOp::create(
+      *this, VectorType::get(lanes, value.getType()), value);
+}
+
+Value Emitter::splat(double value, int64_t lanes) {
+  return arith::ConstantOp::create(
+      *this, DenseElementsAttr::get(VectorType::get(lanes, getF32Type()),
+                                    static_cast<float>(value)));
+}
+
+Value Emitter::add(Value a, Value b) {
+  return arith::AddFOp::create(*this, a, b);
+}
+
+Value Emitter::sub(Value a, Value b) {
+  return arith::SubFOp::create(*this, a, b);
+}
+
+Value Emitter::mul(Value a, Value b) {
+  return arith::MulFOp::create(*this, a, b);
+}
+
+Value Emitter::fma(Value a, Value b, Value c) {
+  return vector::FMAOp::create(*this, a, b, c);
+}
+
+Values Emitter::loop(Int begin, Int end, const Values &init,
+                     CarryingBody body) {
+  if (begin.value == end.value && end.constant - begin.constant <= 1)
+    return end.constant > begin.constant ? body(begin, init) : init;
+  Value lower = materialize(begin), upper = materialize(end);
+  auto op = scf::ForOp::create(*this, lower, upper, materialize(1), init,
+                               [](OpBuilder &, Location, Value, ValueRange) {});
+  InsertionGuard guard(*this);
+  setInsertionPointToEnd(op.getBody());
+  Values carried(op.getRegionIterArgs().begin(), op.getRegionIterArgs().end());
+  scf::YieldOp::create(*this, body({*this, op.getInductionVar()}, carried));
+  return op.getResults();
+}
+
+void Emitter::loop(Int begin, Int end, function_ref<void(Int)> body) {
+  loop(begin, end, {}, [&](Int i, const Values &) {
+    body(i);
+    return Values();
+  });
+}
+
+void Emitter::when(Value condition, function_ref<void()> then,
+                   function_ref<void()> otherwise) {
+  auto op = scf::IfOp::create(*this, condition, static_cast<bool>(otherwise));
+  InsertionGuard guard(*this);
+  setInsertionPointToStart(op.thenBlock());
+  then();
+  if (otherwise) {
+    setInsertionPointToStart(op.elseBlock());
+    otherwise();
+  }
+}
+
+void Emitter::forEachTask(ArrayRef<int64_t> shape,
+                          function_ref<void(ArrayRef<Int>, Value)> body) {
+  Int thread(*this, function.getArgument(0));
+  Int threads(*this, function.getArgument(1));
+  // Rounding up gives a single task to the first thread. With `threads` = 1,
+  // the other threads get nothing.
+  int64_t count = product(shape);
+  auto getStart = [&](Int i) {
+    return min((i * count + threads - 1) / threads, count);
+  };
+  Int begin = getStart(thread), end = getStart(thread + 1);
+  loop(begin, end, [&](Int task) {
+    SmallVector<Int> index = delinearize(task, shape);
+    body(index, equal(task, begin));
+  });
+}
+
+void Emitter::forEachVector(int64_t length, int64_t lanes, Int begin, Int end,
+                            function_ref<void(Int)> body) {
+  Int first = begin / lanes, last = (end + (lanes - 1)) / lanes;
+  loop(first, last,
+       [&](Int number) { body(getVectorStart(number, length, lanes)); });
+}
+
+} // namespace mlir::nn::cpu

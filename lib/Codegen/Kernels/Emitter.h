@@ -1,0 +1,124 @@
+//===- Emitter.h - Writes the body of a kernel function -------------------===//
+//
+// A thin layer over the builder, so that a kernel reads like its loop nest.
+// Kernels are scf, arith and vector ops on plain LLVM pointers.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef NN_LIB_CODEGEN_KERNELS_EMITTER_H
+#define NN_LIB_CODEGEN_KERNELS_EMITTER_H
+
+#include "Codegen/Plan/View.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/Builders.h"
+
+namespace mlir::nn::cpu {
+
+class Emitter;
+using Values = SmallVector<Value>;
+
+/// An i64, as `value + constant`. Constants stay apart for as long as they
+/// can, and so end up as the displacements of loads and stores.
+struct Int {
+  Int(int64_t constant = 0) : constant(constant) {}
+  Int(Emitter &emitter, Value value, int64_t constant = 0)
+      : emitter(&emitter), value(value), constant(constant) {}
+
+  bool isConstant() const { return !value; }
+
+  Emitter *emitter = nullptr;
+  Value value;
+  int64_t constant;
+};
+
+Int operator+(Int a, Int b);
+Int operator-(Int a, Int b);
+Int operator*(Int a, Int b);
+/// For operands that are not negative.
+Int operator/(Int a, Int b);
+Int operator%(Int a, Int b);
+Int min(Int a, Int b);
+Int max(Int a, Int b);
+Int dot(ArrayRef<Int> index, ArrayRef<int64_t> strides);
+/// The index of element `flat` in a row-major `shape`.
+SmallVector<Int> delinearize(Int flat, ArrayRef<int64_t> shape);
+
+/// The address of an element of `type`.
+struct Pointer {
+  Pointer operator+(Int elements) const {
+    return {base, type, offset + elements};
+  }
+
+  Value base;
+  Type type;
+  Int offset;
+};
+
+class Emitter : public ImplicitLocOpBuilder {
+public:
+  /// The arguments that each kernel has: the thread's number, the number of
+  /// threads, and the thread's scratch memory. One pointer for each entry of
+  /// `getBindings` follows.
+  static constexpr unsigned numFixedArguments = 3;
+
+  /// Starts a function that is in no module yet.
+  explicit Emitter(Location loc);
+  func::FuncOp finish();
+
+  /// The address of `view`'s first element, which becomes an argument.
+  Pointer getPointer(const View &view);
+  ArrayRef<std::pair<Buffer *, int64_t>> getBindings() const {
+    return bindings;
+  }
+  Pointer getScratch();
+  /// Room for `floats` on the stack.
+  Pointer allocateLocal(int64_t floats);
+
+  Value materialize(Int number);
+  Value materialize(const Pointer &pointer);
+  Value less(Int a, Int b);
+  Value equal(Int a, Int b);
+  Value either(Value a, Value b);
+  Value both(Value a, Value b);
+
+  /// `lanes` = 0 loads a scalar.
+  Value load(const Pointer &pointer, int64_t lanes);
+  void store(Value value, const Pointer &pointer);
+  void prefetch(const Pointer &pointer);
+  /// Leaves a vector as it is.
+  Value broadcast(Value value, int64_t lanes);
+  Value splat(double value, int64_t lanes);
+  Value add(Value a, Value b);
+  Value sub(Value a, Value b);
+  Value mul(Value a, Value b);
+  /// `a * b + c`.
+  Value fma(Value a, Value b, Value c);
+
+  using CarryingBody = function_ref<Values(Int, const Values &)>;
+  /// Loops over [begin, end). A single iteration needs no loop.
+  Values loop(Int begin, Int end, const Values &init, CarryingBody body);
+  void loop(Int begin, Int end, function_ref<void(Int)> body);
+  void when(Value condition, function_ref<void()> then,
+            function_ref<void()> otherwise = nullptr);
+  /// Gives each thread one run of the tasks in `shape`. Also tells the body
+  /// whether its task is the first of the run.
+  void forEachTask(ArrayRef<int64_t> shape,
+                   function_ref<void(ArrayRef<Int>, Value)> body);
+  /// Visits the starts of the vectors that cover [begin, end) of a row that has
+  /// `length` elements. The last overlaps the one before it if it must, which
+  /// computes some elements twice, but needs no masks.
+  void forEachVector(int64_t length, int64_t lanes, Int begin, Int end,
+                     function_ref<void(Int)> body);
+
+private:
+  func::FuncOp function;
+  SmallVector<std::pair<Buffer *, int64_t>> bindings;
+};
+
+/// The start of vector `number` among those that `forEachVector` visits.
+Int getVectorStart(Int number, int64_t length, int64_t lanes);
+
+} // namespace mlir::nn::cpu
+
+#endif // NN_LIB_CODEGEN_KERNELS_EMITTER_H

@@ -1,0 +1,135 @@
+//===- Tiles.cpp - Register tiles along the last axis ---------------------===//
+
+#include "Codegen/Kernels/Tiles.h"
+
+#include "Codegen/Kernels/Evaluate.h"
+#include "Codegen/Kernels/Kernel.h"
+
+namespace mlir::nn::cpu {
+
+Tiling::Tiling(ArrayRef<Axis> axes, int64_t maxWidth) : axes(axes) {
+  for (const Axis &axis : axes)
+    counts.push_back(axis.outputs);
+  counts.back() = ceilDiv(length(), maxWidth);
+  for (int64_t column = 0; column < counts.back(); ++column) {
+    int64_t start = getStart(column).constant;
+    int64_t width = getStart(column + 1).constant - start;
+    bool interior = axes.back().isInterior(start, width);
+    if (runs.empty() || !interior || !runs.back().interior ||
+        runs.back().width != width)
+      runs.push_back({0, start, width, interior});
+    runs.back().end = column + 1;
+  }
+}
+
+Int Tiling::getStart(Int column) const {
+  int64_t wide = length() % counts.back();
+  Int start = column * (length() / counts.back());
+  return wide ? start + min(column, wide) : start;
+}
+
+SmallVector<Int> Tiling::getPosition(Int number) const {
+  SmallVector<Int> position = counts.size() == 1 ? SmallVector<Int>{number}
+                                                 : delinearize(number, counts);
+  position.back() = getStart(position.back());
+  return position;
+}
+
+Int Tiling::getWidth(Int number) const {
+  if (length() % counts.back() == 0)
+    return getMaxWidth();
+  Int column = number % counts.back();
+  Int start = getStart(column);
+  return getStart(column + 1) - start;
+}
+
+void Tiling::dispatch(Emitter &e, Int number,
+                      function_ref<void(const Tile &)> body) const {
+  dispatch(e, runs, delinearize(number, counts), body);
+}
+
+void Tiling::dispatch(Emitter &e, ArrayRef<Run> candidates, ArrayRef<Int> index,
+                      function_ref<void(const Tile &)> body) const {
+  if (size_t half = candidates.size() / 2) {
+    e.when(
+        e.less(index.back(), candidates[half - 1].end),
+        [&] { dispatch(e, candidates.take_front(half), index, body); },
+        [&] { dispatch(e, candidates.drop_front(half), index, body); });
+    return;
+  }
+  const Run &run = candidates.front();
+  Tile tile{SmallVector<Int>(index), run.width, axes.back()};
+  int64_t first = &run == runs.begin() ? 0 : (&run - 1)->end;
+  tile.position.back() = run.end - first == 1
+                             ? Int(run.start)
+                             : (index.back() - first) * run.width + run.start;
+  if (!run.interior)
+    tile.borderStart = run.start;
+  body(tile);
+}
+
+Values Tiling::forEachTapRow(
+    Emitter &e, const Tile &tile, const View &input, const Values &init,
+    function_ref<Values(Int offset, Int tap, const Values &)> body) const {
+  std::function<Values(size_t, Int, Int, const Values &)> visit =
+      [&](size_t dim, Int offset, Int tap, const Values &carried) {
+        const Axis &axis = axes[dim];
+        Int base = tile.position[dim] * axis.stride - axis.pad;
+        if (dim + 1 == axes.size()) {
+          offset = offset + base * input.strides[dim];
+          return body(offset, tap * axis.taps, carried);
+        }
+        auto countTapsBelow = [&](int64_t limit) {
+          return (max(limit - base, 0) + (axis.dilation - 1)) / axis.dilation;
+        };
+        Int begin = 0, end = axis.taps;
+        if (!axis.isInterior(0, axis.outputs)) {
+          begin = countTapsBelow(0);
+          end = min(countTapsBelow(axis.inputs), end);
+        }
+        return e.loop(begin, end, carried, [&](Int k, const Values &values) {
+          Int row = offset + (base + k * axis.dilation) * input.strides[dim];
+          return visit(dim + 1, row, tap * axis.taps + k, values);
+        });
+      };
+  return visit(0, 0, 0, init);
+}
+
+void mergeAxes(Node &node) {
+  SmallVector<View *> views = node.output.getLoopViews();
+  llvm::append_range(views, node.input.getLoopViews());
+  auto mayMerge = [&](int64_t dim) {
+    return node.axes[dim].isPointwise() && node.axes[dim + 1].isPointwise();
+  };
+  mergeDims(views, 0, node.axes.size(), mayMerge, [&](int64_t dim) {
+    Axis &inner = node.axes[dim + 1];
+    inner.inputs = inner.outputs *= node.axes[dim].outputs;
+    node.axes.erase(node.axes.begin() + dim);
+  });
+  node.shape = views[0]->shape;
+}
+
+void emitEpilogue(Emitter &e, const Formula &epilogue, const Values &sums,
+                  int64_t rows, int64_t lanes,
+                  function_ref<SmallVector<Int>(Int, int64_t)> getIndex) {
+  int64_t columns = sums.size() / rows;
+  auto finish = [&](Int row, int64_t column, Value sum) {
+    SmallVector<Int> index = getIndex(row, column);
+    evaluate(e, epilogue, {index, int64_t(index.size()) - 1, lanes}, sum);
+  };
+  if (rows == 1 || !isLong(epilogue)) {
+    for (auto [i, sum] : llvm::enumerate(sums))
+      finish(int64_t(i) / columns, i % columns, sum);
+    return;
+  }
+  Pointer local = e.allocateLocal(sums.size() * lanes);
+  for (auto [i, sum] : llvm::enumerate(sums))
+    e.store(sum, local + int64_t(i) * lanes);
+  e.loop(0, rows, [&](Int row) {
+    for (int64_t column = 0; column < columns; ++column)
+      finish(row, column,
+             e.load(local + (row * columns + column) * lanes, lanes));
+  });
+}
+
+} // namespace mlir::nn::cpu

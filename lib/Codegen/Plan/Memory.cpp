@@ -1,0 +1,131 @@
+//===- Memory.cpp - Where each buffer lies --------------------------------===//
+
+#include "Codegen/Plan/Plan.h"
+#include "Codegen/Plan/Uses.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+#include <map>
+
+namespace mlir::nn::cpu {
+
+/// Moves each element of `from`'s buffer to its partner in `to`, if all nodes
+/// can follow without losing a contiguous dimension.
+static bool relocate(Uses &uses, const View &from, const View &to) {
+  Uses::Nodes nodes = uses.getWriters(from.buffer);
+  nodes.insert_range(uses.getReaders(from.buffer));
+  SmallVector<std::pair<View *, View>> changes;
+  for (Node *node : nodes) {
+    for (View *view :
+         llvm::concat<View *>(node->getReads(), node->getWrites())) {
+      if (view->buffer != from.buffer)
+        continue;
+      std::optional<View> moved = translate(*view, from, to);
+      if (!moved)
+        return false;
+      bool rigid = node->kind == Node::Opaque ||
+                   (view == &node->weights &&
+                    (node->kind == Node::Window || node->getTaps() > 1));
+      for (auto [before, after] : llvm::zip(view->strides, moved->strides))
+        if (before != after && (rigid || before == 1))
+          return false;
+      changes.emplace_back(view, *moved);
+    }
+  }
+  for (Node *node : nodes)
+    uses.remove(*node);
+  for (auto &[view, moved] : changes)
+    *view = moved;
+  for (Node *node : nodes)
+    uses.add(*node);
+  return true;
+}
+
+void elideCopies(Plan &plan) {
+  Uses uses(plan);
+  for (std::unique_ptr<Node> &node : plan.nodes) {
+    if (node->kind != Node::Map || !node->output.isCopy())
+      continue;
+    View from = *node->output.getPlainLoad(), to = node->output.stores[0].view;
+    if (from.buffer->kind == Buffer::Arena && !from.buffer->overwritten &&
+        to.buffer->kind == Buffer::Arena && !to.buffer->overwritten &&
+        from.buffer != to.buffer && relocate(uses, from, to)) {
+      uses.erase(*node);
+    }
+  }
+  llvm::erase_if(plan.nodes, [](const std::unique_ptr<Node> &node) {
+    return node->getWrites().empty();
+  });
+}
+
+/// The distance in floats at which to place rows of `length` floats.
+static int64_t choosePitch(int64_t length, const Target &target) {
+  constexpr int64_t lineFloats = cacheLineBytes / sizeof(float);
+  if (length < 2 * target.lanes)
+    return length;
+  int64_t pitch = roundUp(length, target.lanes);
+  // A tile walks down a column of rows, which must spread over the cache sets.
+  return pitch % (8 * lineFloats) == 0 ? pitch + lineFloats : pitch;
+}
+
+void padRows(Plan &plan, const Target &target) {
+  Uses uses(plan);
+  DenseSet<Buffer *> seen;
+  for (std::unique_ptr<Node> &node : plan.nodes) {
+    if (node->axes.empty())
+      continue;
+    for (View *view :
+         llvm::concat<View *>(node->getReads(), node->getWrites())) {
+      Buffer *buffer = view->buffer;
+      if (buffer->kind != Buffer::Arena || view == &node->weights ||
+          view->getRank() <= int64_t(node->axes.size()))
+        continue;
+      int64_t length = view->strides[node->axes.size() - 1];
+      if (length <= 0 || buffer->size % length || !seen.insert(buffer).second)
+        continue;
+      int64_t rows = buffer->size / length, pitch = choosePitch(length, target);
+      View from = View::getDense(buffer, {rows, length});
+      View to = View::getDense(buffer, {rows, pitch}).slice(1, 0, length);
+      if (pitch != length && relocate(uses, from, to))
+        buffer->size = rows * pitch;
+    }
+  }
+}
+
+void planArena(Plan &plan) {
+  auto getBuffers = [](Node &node) {
+    SmallVector<Buffer *> buffers;
+    for (View *view : llvm::concat<View *>(node.getReads(), node.getWrites()))
+      if (view->buffer->kind == Buffer::Arena)
+        buffers.push_back(view->buffer);
+    return buffers;
+  };
+  DenseMap<Buffer *, Node *> lastUser;
+  for (std::unique_ptr<Node> &node : plan.nodes)
+    for (Buffer *buffer : getBuffers(*node))
+      lastUser[buffer] = node.get();
+
+  // Taking the lowest gap keeps reusing memory that is still in cache.
+  std::map<int64_t, int64_t> live;
+  for (std::unique_ptr<Node> &node : plan.nodes) {
+    SmallVector<Buffer *> buffers = getBuffers(*node);
+    for (Buffer *buffer : buffers) {
+      if (buffer->place >= 0)
+        continue;
+      int64_t bytes = roundUp(buffer->getBytes() + 1, cacheLineBytes);
+      buffer->place = 0;
+      for (auto [start, end] : live) {
+        if (start - buffer->place >= bytes)
+          break;
+        buffer->place = end;
+      }
+      live[buffer->place] = buffer->place + bytes;
+      plan.arenaBytes = std::max(plan.arenaBytes, buffer->place + bytes);
+    }
+    for (Buffer *buffer : buffers)
+      if (lastUser[buffer] == node.get())
+        live.erase(buffer->place);
+  }
+}
+
+} // namespace mlir::nn::cpu

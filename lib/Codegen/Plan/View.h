@@ -1,0 +1,94 @@
+//===- View.h - Strided windows on memory ---------------------------------===//
+
+#ifndef NN_LIB_CODEGEN_PLAN_VIEW_H
+#define NN_LIB_CODEGEN_PLAN_VIEW_H
+
+#include "mlir/IR/Types.h"
+#include "mlir/Support/LLVM.h"
+#include "nn/Support/Tensor.h"
+#include "llvm/ADT/SmallVector.h"
+
+#include <optional>
+
+namespace mlir::nn::cpu {
+
+using Shape = SmallVector<int64_t, 6>;
+
+int64_t product(ArrayRef<int64_t> values);
+inline int64_t ceilDiv(int64_t a, int64_t b) { return (a + b - 1) / b; }
+inline int64_t roundUp(int64_t a, int64_t b) { return ceilDiv(a, b) * b; }
+
+constexpr int64_t cacheLineBytes = 64;
+
+/// A piece of memory. Each element is written once, unless `overwritten`.
+struct Buffer {
+  enum Kind { Arena, Input, Output, Constant };
+
+  int64_t getBytes() const { return size * Tensor::getElementSize(type); }
+
+  Kind kind;
+  /// The element type. Integers are signless.
+  Type type;
+  /// In elements.
+  int64_t size;
+  /// The number of an input or output. Otherwise the byte offset in the arena
+  /// or among the weights, once that is known.
+  int64_t place = -1;
+  /// The contents of a constant.
+  Tensor data;
+  /// Whether the order of its writers matters.
+  bool overwritten = false;
+};
+
+/// Element `i` of a view is element `offset + dot(i, strides)` of its buffer.
+/// Transposes, slices, broadcasts and most reshapes only change these numbers.
+/// Dimensions of extent 1 have stride 0.
+struct View {
+  /// A dense view, whose dimensions lie in memory in `order`, outermost first.
+  /// No order means row-major.
+  static View getDense(Buffer *buffer, ArrayRef<int64_t> shape,
+                       ArrayRef<int64_t> order = {});
+
+  int64_t getRank() const { return shape.size(); }
+  int64_t getNumElements() const { return product(shape); }
+  bool isRowMajor() const;
+  /// Whether no two indices reach the same element.
+  bool isInjective() const;
+  /// Whether neighbours along `dim` are neighbours in memory.
+  bool isContiguous(int64_t dim) const {
+    return shape[dim] == 1 || strides[dim] == 1;
+  }
+  /// The dimensions as they lie in memory, outermost first.
+  Shape getOrder() const;
+
+  void addDim(int64_t extent, int64_t stride);
+  /// Keeps `dims`, in that order. -1 makes a unit dimension.
+  View select(ArrayRef<int64_t> dims) const;
+  /// Keeps `extent` indices of `dim`.
+  View slice(int64_t dim, int64_t start, int64_t extent,
+             int64_t step = 1) const;
+  /// The same elements in the same order, if strides can express that.
+  std::optional<View> reshape(ArrayRef<int64_t> newShape) const;
+
+  bool operator==(const View &other) const {
+    return buffer == other.buffer && offset == other.offset &&
+           shape == other.shape && strides == other.strides;
+  }
+
+  Buffer *buffer = nullptr;
+  int64_t offset = 0;
+  Shape shape;
+  Shape strides;
+};
+
+/// `from` and `to` have one shape, so they pair up elements. Returns the
+/// partners of the elements of `view`, which is in the buffer of `from`. Fails
+/// if `view` leaves `from`, or if strides cannot express the answer.
+///
+/// This is how all fusions see through reshapes, transposes and slices.
+std::optional<View> translate(const View &view, const View &from,
+                              const View &to);
+
+} // namespace mlir::nn::cpu
+
+#endif // NN_LIB_CODEGEN_PLAN_VIEW_H
