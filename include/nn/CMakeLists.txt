@@ -1,3 +1,4 @@
 add_subdirectory(Interfaces)
 add_subdirectory(Dialect)
+add_subdirectory(Transforms)
 add_subdirectory(Conversion)

@@ -3,6 +3,7 @@ nn_add_library(Registration SOURCES
   LINK
   NNConversion
   NNReference
+  NNTransforms
   NNDialect)
 
 nn_add_library(ToolSupport SOURCES

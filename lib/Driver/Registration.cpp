@@ -5,6 +5,7 @@
 #include "Reference/Reference.h"
 #include "nn/Conversion/Passes.h"
 #include "nn/Dialect/NNOps.h"
+#include "nn/Transforms/Passes.h"
 
 using namespace mlir;
 
@@ -13,4 +14,7 @@ void nn::registerNNDialect(DialectRegistry &registry) {
   registerReferenceModels(registry);
 }
 
-void nn::registerNNPasses() { registerNNConversionPasses(); }
+void nn::registerNNPasses() {
+  registerNNConversionPasses();
+  registerNNTransformsPasses();
+}

@@ -1,0 +1,1 @@
+nn_tablegen(Passes.h.inc Passes.td -gen-pass-decls -name NNTransforms)

@@ -1,0 +1,190 @@
+//===- FoldEngine.cpp - The graph as the folds see it ---------------------===//
+
+#include "Transforms/FoldEngine.h"
+
+#include "Transforms/Accuracy.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+
+std::vector<Operation *> FoldEngine::listOps(Operation *root) {
+  std::vector<Operation *> ops;
+  for (Region &region : root->getRegions())
+    region.walk<WalkOrder::PreOrder>([&](Operation *op) {
+      positions[op] = ops.size();
+      ops.push_back(op);
+    });
+  return ops;
+}
+
+std::vector<Operation *> FoldEngine::listAffineOps(Operation *root) {
+  std::vector<Operation *> ops = listOps(root);
+  llvm::erase_if(ops, [&](Operation *op) {
+    return !isa<AffineOpInterface>(op) || !getAffine(op);
+  });
+  return ops;
+}
+
+FoldEngine::Roles &FoldEngine::getRoles(Operation *op) {
+  std::unique_ptr<Roles> &entry = roles[op];
+  if (!entry)
+    entry = std::make_unique<Roles>();
+  return *entry;
+}
+
+static Refusal refuseUnknown(Operation *op) {
+  return Refusal("{op} can neither absorb a scale or shift nor let one pass",
+                 op);
+}
+
+static bool hasOneRankedResult(Operation *op) {
+  return op->getNumResults() == 1 &&
+         isa<RankedTensorType>(op->getResult(0).getType());
+}
+
+const Outcome<PendingLinear> &FoldEngine::getLinear(Operation *op) {
+  std::optional<Outcome<PendingLinear>> &linear = getRoles(op).linear;
+  if (linear)
+    return *linear;
+  auto described = dyn_cast<LinearOpInterface>(op);
+  if (!described || !hasOneRankedResult(op))
+    return linear.emplace(refuseUnknown(op));
+  return linear.emplace(
+      PendingLinear::create(described, constants, options.maxExpandedBytes));
+}
+
+static Outcome<PendingAffine> describeAffine(Operation *op,
+                                             ConstantEvaluator &constants) {
+  auto described = dyn_cast<AffineOpInterface>(op);
+  if (!described || !hasOneRankedResult(op))
+    return refuseUnknown(op);
+  if (constants.isConstant(op->getResult(0)))
+    return Refusal("the input of {op} is itself a constant", op);
+  Outcome<AffineForm> form = described.describeAffine(constants);
+  if (!form)
+    return form.getRefusal();
+  if (Objection objection = checkFinite(form->affine, op))
+    return *objection;
+  if (!form->parameterType)
+    form->parameterType = getElementTypeOrSelf(op->getResult(0));
+  return PendingAffine{op, *form, form->affine};
+}
+
+const Outcome<PendingAffine> &FoldEngine::getAffine(Operation *op) {
+  std::optional<Outcome<PendingAffine>> &affine = getRoles(op).affine;
+  return affine ? *affine : affine.emplace(describeAffine(op, constants));
+}
+
+static Outcome<Crossing> describeCrossing(Operation *op,
+                                          ConstantEvaluator &constants) {
+  auto described = dyn_cast<CrossableOpInterface>(op);
+  if (!described)
+    return refuseUnknown(op);
+  Outcome<Crossing> crossing = described.describeCrossing(constants);
+  if (crossing && crossing->operands.empty())
+    crossing->kind = Crossing::Kind::ShapeOnly;
+  if (!crossing || crossing->kind == Crossing::Kind::ShapeOnly)
+    return crossing;
+  SmallVector<Type> types(op->getResultTypes());
+  for (unsigned operand : crossing->operands)
+    types.push_back(op->getOperand(operand).getType());
+  for (Type type : types)
+    if (!isa<RankedTensorType>(type) ||
+        !isa<FloatType>(getElementTypeOrSelf(type)))
+      return Refusal("{op} does not work on floats of a known rank", op);
+  return crossing;
+}
+
+const Outcome<Crossing> &FoldEngine::getCrossing(Operation *op) {
+  std::optional<Outcome<Crossing>> &crossing = getRoles(op).crossing;
+  return crossing ? *crossing
+                  : crossing.emplace(describeCrossing(op, constants));
+}
+
+void FoldEngine::markChanged(Operation *op) {
+  if (!std::exchange(getRoles(op).isChanged, true))
+    changed.push_back(op);
+}
+
+void FoldEngine::setLinear(Operation *op, PendingLinear linear) {
+  **getRoles(op).linear = std::move(linear);
+  markChanged(op);
+}
+
+void FoldEngine::setAffine(Operation *op, ChannelAffine affine) {
+  PendingAffine &pending = **getRoles(op).affine;
+  pending.affine = std::move(affine);
+  // The statistics no longer describe what comes in.
+  pending.original.inputMagnitude.reset();
+  markChanged(op);
+}
+
+void FoldEngine::noteChanged(Value value, ChannelAffine total) {
+  history[value] = std::move(total);
+  if (options.onValueChanged)
+    options.onValueChanged(value);
+}
+
+void FoldEngine::noteLooseActivation(Value result) {
+  loose.insert(result.getDefiningOp());
+}
+
+void FoldEngine::bypass(Operation *op) {
+  const AffineForm &form = getAffine(op)->original;
+  rewriter.setInsertionPoint(op);
+  Value result = cast<AffineOpInterface>(op).bypass(
+      rewriter, op->getOperand(form.inputOperand));
+  if (form.activation != FusedActivation::None)
+    noteLooseActivation(result);
+  replace(op, result);
+}
+
+void FoldEngine::forget(Operation *op) {
+  op->walk([&](Operation *nested) {
+    constants.forget(nested);
+    roles.erase(nested);
+    positions.erase(nested);
+    loose.erase(nested);
+    for (Value result : nested->getResults())
+      history.erase(result);
+  });
+}
+
+void FoldEngine::replace(Operation *op, Value value) {
+  if (Operation *producer = value.getDefiningOp())
+    positions.try_emplace(producer, getPosition(op));
+  forget(op);
+  rewriter.replaceOp(op, value);
+}
+
+void FoldEngine::erase(Operation *op) {
+  forget(op);
+  rewriter.eraseOp(op);
+}
+
+void FoldEngine::commit() {
+  std::vector<std::pair<Operation *, std::unique_ptr<Roles>>> work;
+  for (Operation *op : std::exchange(changed, {})) {
+    auto found = roles.find(op);
+    if (found != roles.end() && found->second && found->second->isChanged)
+      work.emplace_back(op, std::move(found->second));
+  }
+  roles.clear();
+  constants = ConstantEvaluator();
+
+  for (auto [done, entry] : llvm::enumerate(work)) {
+    auto &[op, pending] = entry;
+    if (pending->linear && *pending->linear) {
+      (*pending->linear)->commit(rewriter);
+    } else {
+      const PendingAffine &affine = **pending->affine;
+      rewriter.setInsertionPoint(op);
+      cast<AffineOpInterface>(op).setAffine(rewriter, affine.original,
+                                            affine.affine);
+    }
+    pending.reset();
+    if (options.onProgress)
+      options.onProgress(done + 1, work.size());
+  }
+}

@@ -1,0 +1,143 @@
+//===- Folds.cpp - Runs the folds in turn ---------------------------------===//
+
+#include "nn/Transforms/Folds.h"
+
+#include "Transforms/DeadOps.h"
+#include "Transforms/Steps.h"
+#include "mlir/Rewrite/PatternApplicator.h"
+#include "nn/Dialect/NNOps.h"
+#include "nn/Transforms/Patterns.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+
+std::set<Fold> nn::getAllFolds() {
+  return {Fold::ConvBn,        Fold::BnScale,        Fold::Binary,
+          Fold::BiasAdd,       Fold::Activation,     Fold::Pad,
+          Fold::MergeBranches, Fold::PropagateAffine};
+}
+
+StringRef nn::getFoldName(Fold fold) {
+  switch (fold) {
+  case Fold::ConvBn:
+    return "conv-bn";
+  case Fold::BnScale:
+    return "bn-scale";
+  case Fold::Binary:
+    return "binary";
+  case Fold::BiasAdd:
+    return "bias-add";
+  case Fold::Activation:
+    return "activation";
+  case Fold::Pad:
+    return "pad";
+  case Fold::MergeBranches:
+    return "merge-branches";
+  case Fold::PropagateAffine:
+    return "propagate-affine";
+  }
+  llvm_unreachable("unknown fold");
+}
+
+namespace {
+class FoldDriver {
+public:
+  FoldDriver(Operation *root, const FoldOptions &options)
+      : root(root), options(options), rewriter(root->getContext()),
+        deadOps(root) {
+    rewriter.setListener(options.listener);
+  }
+
+  FoldReport run();
+
+private:
+  using Populate = void (*)(RewritePatternSet &);
+  int64_t applyPatterns(Populate populate,
+                        function_ref<bool(Operation *)> filter);
+  bool applyRules(Fold fold, Populate populate);
+  void runEngine();
+
+  Operation *root;
+  const FoldOptions &options;
+  PatternRewriter rewriter;
+  DeadOpSweeper deadOps;
+  FoldReport report;
+};
+} // namespace
+
+/// One visit in program order suffices, since each rule folds an op into an
+/// earlier one or the other way round. MLIR's greedy driver would also fold and
+/// hoist a host's unrelated ops, and the walking driver does not count.
+int64_t FoldDriver::applyPatterns(Populate populate,
+                                  function_ref<bool(Operation *)> filter) {
+  if (!root->getContext()->getLoadedDialect<NNDialect>())
+    return 0;
+  RewritePatternSet patterns(root->getContext());
+  populate(patterns);
+  FrozenRewritePatternSet frozen(std::move(patterns));
+  PatternApplicator applicator(frozen);
+  applicator.applyDefaultCostModel();
+  int64_t count = 0;
+  root->walk([&](Operation *op) {
+    if (op != root && filter(op))
+      count += succeeded(applicator.matchAndRewrite(op, rewriter));
+  });
+  if (count)
+    deadOps.sweep(rewriter);
+  return count;
+}
+
+bool FoldDriver::applyRules(Fold fold, Populate populate) {
+  if (!options.folds.count(fold))
+    return false;
+  int64_t count = applyPatterns(populate, [](Operation *) { return true; });
+  if (count)
+    report.applied[fold] += count;
+  return count;
+}
+
+/// Each step runs only when those before it are stuck. Branches merge before an
+/// affine can leave them, and shared values change as a last resort.
+void FoldDriver::runEngine() {
+  FoldEngine engine(rewriter, options);
+  bool propagates = engine.isEnabled(Fold::PropagateAffine);
+  while (
+      foldAdjacentAffines(engine, root, report) ||
+      (engine.isEnabled(Fold::MergeBranches) &&
+       mergeBranches(engine, root, report)) ||
+      (propagates && propagateAffines(engine, root, Reach::Private, report)) ||
+      (propagates && !options.forQuantization &&
+       propagateAffines(engine, root, Reach::Shared, report))) {
+  }
+  engine.commit();
+  deadOps.sweep(rewriter);
+  // A producer inherits the activation of an op that folded into it.
+  applyPatterns(populateFuseActivationPatterns,
+                [&](Operation *op) { return engine.isLooseActivation(op); });
+}
+
+FoldReport FoldDriver::run() {
+  // The engine rounds a whole chain once, so it goes before the rules. They
+  // then take what it cannot: a shift after weights that are not constant.
+  bool needsEngine = llvm::any_of(options.folds, [](Fold fold) {
+    return fold != Fold::BiasAdd && fold != Fold::Activation &&
+           fold != Fold::Pad;
+  });
+  while (applyRules(Fold::Pad, populateFusePadPatterns)) {
+  }
+  for (bool changed = true; changed;) {
+    if (needsEngine)
+      runEngine();
+    changed = applyRules(Fold::BiasAdd, populateFuseBiasAddPatterns);
+    changed |= applyRules(Fold::Binary, populateFuseAddSubPatterns);
+    changed |= applyRules(Fold::Pad, populateFusePadPatterns);
+  }
+  applyRules(Fold::Activation, populateFuseActivationPatterns);
+  if (options.explain)
+    report.leftovers = findLeftovers(root, options);
+  return std::move(report);
+}
+
+FoldReport nn::applyFolds(Operation *root, const FoldOptions &options) {
+  return FoldDriver(root, options).run();
+}

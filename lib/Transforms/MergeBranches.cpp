@@ -1,0 +1,375 @@
+//===- MergeBranches.cpp - Parallel linear branches become one op ---------===//
+//
+//   %0 = nn.conv %x, %w3x3
+//   %1 = nn.conv %x, %w1x1
+//   %2 = nn.batch_norm %x ...     ->     %4 = nn.conv %x, %merged, %bias
+//   %3 = nn.add %0, %1
+//   %4 = nn.add %3, %2
+//
+// A tree of sums and affine ops is flattened into terms. Terms on one input are
+// merged into one of their linear ops, the carrier, and cut from the tree.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Transforms/Branches.h"
+#include "Transforms/Steps.h"
+#include "nn/Dialect/NNOps.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+
+namespace {
+/// A value in the tree. Parents come before their children.
+struct Node {
+  Value value;
+  int parent;
+  /// The root is `weight * value` plus other terms.
+  ChannelAffine weight;
+  /// What this node's own op adds to the root, as a shift.
+  ChannelAffine shift = {};
+  SmallVector<int, 2> children = {};
+  /// The node's sign in its parent, if that is a sum.
+  double sign = 1;
+};
+
+/// A leaf, seen as a function of some input.
+struct Term {
+  int node;
+  /// The op that gives the leaf. Null if the leaf is the input itself.
+  Operation *linear;
+};
+
+class SumTree {
+public:
+  /// Adds the ops inside the tree to `covered`.
+  SumTree(FoldEngine &engine, Operation *root, DenseSet<Operation *> &covered);
+
+  /// Merges one group of terms, after which the tree is stale. With `dryRun` it
+  /// only finds out. A refusal without a blocker means that no terms share an
+  /// input.
+  Objection mergeSome(bool dryRun);
+  /// The op that now stands for the root, if any.
+  Operation *getRoot() const { return root; }
+
+private:
+  struct Cut {
+    /// The nodes that leave the tree.
+    std::set<int> erased;
+    std::map<int, int> lostChildren;
+    /// The node whose place the carrier takes.
+    int top;
+
+    SmallVector<int> getChildrenLeft(const Node &node) const {
+      return llvm::filter_to_vector<6>(node.children, [&](int child) {
+        return child == top || !erased.count(child);
+      });
+    }
+  };
+
+  void expand(int index);
+  Objection checkTerm(const Term &term);
+  Objection mergeGroup(ArrayRef<Term> group, bool dryRun);
+  Objection merge(ArrayRef<Term> terms, const Term &carrier, bool dryRun);
+  Outcome<Cut> planCut(ArrayRef<Term> terms, const Term &carrier);
+  void applyCut(const Cut &cut, ArrayRef<Term> terms, const Term &carrier);
+  void replaceNode(int index, Value value);
+  SmallVector<Branch> getBranches(ArrayRef<Term> terms);
+
+  FoldEngine &engine;
+  Operation *root;
+  std::vector<Node> nodes;
+};
+} // namespace
+
+static bool isSum(FoldEngine &engine, Operation *op) {
+  if (!isa<CrossableOpInterface>(op))
+    return false;
+  const Outcome<Crossing> &crossing = engine.getCrossing(op);
+  return crossing && crossing->kind == Crossing::Kind::Sum &&
+         !engine.getAffine(op) && !engine.isConstant(op->getResult(0));
+}
+
+SumTree::SumTree(FoldEngine &engine, Operation *root,
+                 DenseSet<Operation *> &covered)
+    : engine(engine), root(root) {
+  nodes.push_back({root->getResult(0), -1, {}});
+  for (size_t index = 0; index < nodes.size(); ++index) {
+    expand(index);
+    if (!nodes[index].children.empty())
+      covered.insert(nodes[index].value.getDefiningOp());
+  }
+}
+
+void SumTree::expand(int index) {
+  Node node = nodes[index];
+  Operation *op = node.value.getDefiningOp();
+  if (!op || node.value.getType() != nodes[0].value.getType() ||
+      (index != 0 &&
+       (!node.value.hasOneUse() || op->getBlock() != root->getBlock())))
+    return;
+  auto addChild = [&](unsigned operand, const ChannelAffine &factor,
+                      double sign) {
+    nodes[index].children.push_back(nodes.size());
+    nodes.push_back({op->getOperand(operand), index, factor.then(node.weight)});
+    nodes.back().sign = sign;
+  };
+
+  if (const Outcome<PendingAffine> &pending = engine.getAffine(op)) {
+    const ChannelAffine &affine = pending->affine;
+    if (pending->original.activation != FusedActivation::None ||
+        affine.getAxes().size() > 2 || checkNested(affine, node.weight, op))
+      return;
+    nodes[index].shift = affine.then(node.weight).withoutScale();
+    return addChild(pending->original.inputOperand, affine.withoutShift(), 1);
+  }
+  if (!isSum(engine, op))
+    return;
+  // The root's activation can be put back, if it is one of ours.
+  const Crossing &sum = *engine.getCrossing(op);
+  if (sum.activation != FusedActivation::None &&
+      (index != 0 || !isa<ActivatedOpInterface>(op)))
+    return;
+  for (auto [operand, sign] : llvm::zip_equal(sum.operands, sum.signs))
+    addChild(operand, {{}, {sign}, {0}}, sign);
+}
+
+Objection SumTree::checkTerm(const Term &term) {
+  Value value = nodes[term.node].value;
+  if (value.getType() != nodes[0].value.getType())
+    return Refusal("a branch of {op} is broadcast", root);
+  if (!term.linear)
+    return std::nullopt;
+  const Outcome<PendingLinear> &linear = engine.getLinear(term.linear);
+  if (!linear)
+    return linear.getRefusal();
+  if (!value.hasOneUse())
+    return Refusal("the result of {op} has another user", term.linear);
+  if (linear->getForm().activation != FusedActivation::None)
+    return Refusal("{op} has an activation", term.linear);
+  if (!linear->getForm().window)
+    return Refusal("{op} has no fixed window that could be widened",
+                   term.linear);
+  return linear->checkExpansion();
+}
+
+SmallVector<Branch> SumTree::getBranches(ArrayRef<Term> terms) {
+  return llvm::map_to_vector(terms, [&](const Term &term) {
+    return Branch{term.linear ? &*engine.getLinear(term.linear) : nullptr,
+                  nodes[term.node].weight};
+  });
+}
+
+/// What happens to the tree if all of `terms` but the carrier leave it.
+Outcome<SumTree::Cut> SumTree::planCut(ArrayRef<Term> terms,
+                                       const Term &carrier) {
+  Cut cut;
+  auto countLeft = [&](int index) {
+    return int(nodes[index].children.size()) - cut.lostChildren[index];
+  };
+  auto countLoss = [&](int index) {
+    cut.erased.insert(index);
+    ++cut.lostChildren[nodes[index].parent];
+    return nodes[index].parent;
+  };
+  for (const Term &term : terms)
+    if (term.node != carrier.node)
+      for (int up = countLoss(term.node); countLeft(up) == 0;)
+        up = countLoss(up);
+  // Ops with only the carrier left below them go too, as it does their work.
+  for (cut.top = carrier.node;
+       cut.top != 0 && countLeft(nodes[cut.top].parent) == 1;)
+    cut.erased.insert(cut.top = nodes[cut.top].parent);
+
+  Refusal refusal("another operand of {op} stands between the branches", root);
+  const ChannelAffine &weight = nodes[cut.top].weight;
+  if (!weight.getAxes().empty() || std::abs(weight.getScale()[0]) != 1)
+    return refusal;
+  for (auto [index, lost] : cut.lostChildren) {
+    if (lost == 0 || cut.erased.count(index))
+      continue;
+    SmallVector<int> left = cut.getChildrenLeft(nodes[index]);
+    if (left.size() == 1 ? nodes[left[0]].sign != 1
+                         : !isa<AddNOp>(nodes[index].value.getDefiningOp()))
+      return refusal;
+  }
+  return cut;
+}
+
+void SumTree::replaceNode(int index, Value value) {
+  Operation *op = nodes[index].value.getDefiningOp();
+  auto activated = dyn_cast<ActivatedOpInterface>(op);
+  if (activated && activated.getActivation() != Activation::None) {
+    engine.getRewriter().setInsertionPoint(op);
+    value = createActivation(engine.getRewriter(), op->getLoc(),
+                             activated.getActivation(), value);
+    engine.noteLooseActivation(value);
+  }
+  engine.replace(op, value);
+  if (index == 0)
+    root = value.getDefiningOp();
+  nodes[index].value = value;
+}
+
+void SumTree::applyCut(const Cut &cut, ArrayRef<Term> terms,
+                       const Term &carrier) {
+  Value merged = carrier.linear->getResult(0);
+  engine.noteChanged(merged);
+  if (cut.top != carrier.node)
+    replaceNode(cut.top, merged);
+  for (auto [index, lost] : llvm::reverse(cut.lostChildren)) {
+    if (lost == 0 || cut.erased.count(index))
+      continue;
+    auto left =
+        llvm::map_to_vector(cut.getChildrenLeft(nodes[index]),
+                            [&](int child) { return nodes[child].value; });
+    if (left.size() == 1) {
+      replaceNode(index, left[0]);
+      continue;
+    }
+    auto sum = nodes[index].value.getDefiningOp<AddNOp>();
+    engine.getRewriter().modifyOpInPlace(
+        sum, [&] { sum.getInputsMutable().assign(left); });
+    engine.forgetRoles(sum);
+    engine.noteChanged(sum);
+  }
+  for (int index : cut.erased)
+    if (index != cut.top && !nodes[index].children.empty())
+      engine.erase(nodes[index].value.getDefiningOp());
+  for (const Term &term : terms)
+    if (term.linear && term.linear != carrier.linear)
+      engine.erase(term.linear);
+}
+
+Objection SumTree::merge(ArrayRef<Term> terms, const Term &carrier,
+                         bool dryRun) {
+  const PendingLinear &linear = *engine.getLinear(carrier.linear);
+  SmallVector<Branch> branches = getBranches(terms);
+  if (Objection objection = checkMergeable(branches, linear, root))
+    return objection;
+  Outcome<Cut> cut = planCut(terms, carrier);
+  if (!cut)
+    return cut.getRefusal();
+  ChannelAffine shift;
+  for (int index : cut->erased) {
+    if (Objection objection = linear.checkOutput(nodes[index].shift))
+      return objection;
+    shift = shift.then(nodes[index].shift);
+  }
+
+  PendingLinear merged = mergeKernels(branches, linear, shift);
+  merged.absorbOutput(nodes[cut->top].weight);
+  Objection objection = linear.checkOutput(merged.getForm().bias);
+  objection = objection ? objection : merged.checkStorage();
+  if (objection || dryRun)
+    return objection;
+  engine.setLinear(carrier.linear, std::move(merged));
+  applyCut(*cut, terms, carrier);
+  return std::nullopt;
+}
+
+/// Merges all of `group`, or else some of it. Gives the first refusal met.
+Objection SumTree::mergeGroup(ArrayRef<Term> group, bool dryRun) {
+  Objection first;
+  auto holds = [&](const Objection &objection) {
+    first = first ? first : objection;
+    return !objection;
+  };
+  SmallVector<Term> terms = llvm::filter_to_vector(
+      group, [&](const Term &term) { return holds(checkTerm(term)); });
+  if (terms.size() < 2)
+    return first;
+
+  // Larger kernels first: they make the best carriers, and have room for
+  // others.
+  llvm::sort(terms, [&](const Term &lhs, const Term &rhs) {
+    auto size = [&](const Term &term) {
+      return term.linear ? engine.getLinear(term.linear)->getNumWeights() : 0;
+    };
+    return std::pair(-size(lhs), lhs.node) < std::pair(-size(rhs), rhs.node);
+  });
+  // Beyond a few, more carriers would only make a huge sum slow to refuse.
+  for (const Term &carrier : ArrayRef(terms).take_front(8)) {
+    if (!carrier.linear)
+      break;
+    if (holds(merge(terms, carrier, dryRun)))
+      return std::nullopt;
+    for (const Term &other : terms)
+      if (other.node != carrier.node && terms.size() > 2 &&
+          holds(merge({carrier, other}, carrier, dryRun)))
+        return std::nullopt;
+  }
+  return first;
+}
+
+Objection SumTree::mergeSome(bool dryRun) {
+  // A linear leaf is a function of its input, and also an input itself.
+  llvm::MapVector<Value, SmallVector<Term>> groups;
+  for (auto [index, node] : llvm::enumerate(nodes)) {
+    if (!node.children.empty() || engine.isConstant(node.value))
+      continue;
+    groups[node.value].push_back({int(index), nullptr});
+    Operation *op = node.value.getDefiningOp();
+    if (!op || !isa<LinearOpInterface>(op))
+      continue;
+    const Outcome<PendingLinear> &linear = engine.getLinear(op);
+    groups[op->getOperand(linear ? linear->getForm().inputOperand : 0)]
+        .push_back({int(index), op});
+  }
+
+  Refusal first("no branches share an input");
+  for (const auto &[input, group] : groups) {
+    if (group.size() < 2 ||
+        llvm::none_of(group, [](const Term &term) { return term.linear; }))
+      continue;
+    Objection objection = mergeGroup(group, dryRun);
+    if (!objection)
+      return std::nullopt;
+    first = first.blocker ? first : *objection;
+  }
+  return first;
+}
+
+/// Calls `visit` for each sum that is not inside a larger tree.
+static void
+forEachRoot(FoldEngine &engine, Operation *root,
+            function_ref<void(Operation *, DenseSet<Operation *> &)> visit) {
+  std::vector<Operation *> sums = engine.listOps(root);
+  llvm::erase_if(sums, [&](Operation *op) { return !isSum(engine, op); });
+  DenseSet<Operation *> covered;
+  for (Operation *op : llvm::reverse(sums))
+    if (!covered.contains(op))
+      visit(op, covered);
+}
+
+bool nn::mergeBranches(FoldEngine &engine, Operation *root,
+                       FoldReport &report) {
+  int64_t merges = 0;
+  forEachRoot(engine, root,
+              [&](Operation *sum, DenseSet<Operation *> &covered) {
+                while (sum && isSum(engine, sum)) {
+                  SumTree tree(engine, sum, covered);
+                  if (tree.mergeSome(/*dryRun=*/false))
+                    break;
+                  ++merges;
+                  sum = tree.getRoot();
+                }
+              });
+  if (merges)
+    report.applied[Fold::MergeBranches] += merges;
+  return merges;
+}
+
+DenseMap<Operation *, Refusal> nn::explainBranches(FoldEngine &engine,
+                                                   Operation *root) {
+  DenseMap<Operation *, Refusal> reasons;
+  forEachRoot(
+      engine, root, [&](Operation *sum, DenseSet<Operation *> &covered) {
+        Objection objection =
+            SumTree(engine, sum, covered).mergeSome(/*dryRun=*/true);
+        if (!objection)
+          reasons.try_emplace(sum, "the merge-branches fold is turned off");
+        else if (objection->blocker)
+          reasons.try_emplace(sum, *objection);
+      });
+  return reasons;
+}
