@@ -1,0 +1,234 @@
+"""Each kernel and fusion, at odd sizes, against the plain loops that upstream MLIR makes."""
+
+import ctypes
+import math
+import os
+import platform
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from linalg_text import DTYPES, Function
+
+COMPILER = Path(os.environ.get("NN_BIN", "build/bin")) / "nn-compile"
+MINUS_INFINITY = "0xFF800000"
+
+pytestmark = pytest.mark.skipif(not COMPILER.exists(), reason="needs the code generator")
+
+
+def direct(f):
+    image = f.input(2, 3, 13, 23)
+    x = f.conv(image, 21, (5, 5), stride=2)
+    yield f.conv(x, 5, (3, 2), dilation=2, pads=([0, 3], [4, 1]))
+    yield f.conv(x, 43, stride=2)
+    yield f.conv(x, 57, (3, 3), groups=3)
+    yield f.conv(x, 19, (3, 3), stride=2, variable=True)
+    yield f.conv(f.input(1, 5, 61), 11, (7,), stride=3)
+    yield f.conv(f.input(1, 2, 4, 5, 6), 9, (3, 3, 3))
+    yield f.conv(f.input(1, 3, 2, 2), 1, (1, 1), pads=([2, 2], [2, 50]))
+
+
+def matmul(f):
+    yield f.matmul(f.input(1, 67), f.constant(67, 101))
+    yield f.matmul(f.input(37, 290), f.constant(290, 131))
+    yield f.matmul(f.constant(7, 9), f.input(9, 26))
+    yield f.matmul(f.input(3, 17, 6), f.transpose(f.input(3, 29, 6), 0, 2, 1))
+    yield f.matmul(f.input(11, 35), f.input(35, 1))
+
+
+def winograd(f):
+    x = f.conv(f.input(2, 3, 19, 26), 35)
+    yield f.binary("addf", f.relu(f.conv(x, 35, (3, 3))), x)
+    yield f.conv(x, 52, (3, 3), pads=([0, 2], [1, 0]))
+    yield f.conv(f.slice(x, 2, 3, 2), 40, (3, 3))
+
+
+def window(f):
+    x = f.input(2, 20, 9, 31)
+    yield f.conv(x, 20, (3, 3), groups=20)
+    yield f.conv(x, 20, (3, 11), groups=20, stride=2)
+    yield f.conv(x, 40, (3, 3), groups=20, dilation=2)
+    yield f.conv(x, 20, (3, 3), groups=5, variable=True)
+    yield f.conv(f.input(1, 24, 7, 15), 24, (3, 3), groups=3)
+    yield f.conv(f.input(1, 3, 40), 3, (5,), groups=3)
+    yield f.pool("maximumf", x, (3, 3), stride=2, literal=MINUS_INFINITY)
+    yield f.pool("maximumf", x, (2, 2), literal="0.5")
+    yield f.pool("addf", x, (2, 3), pads=([1, 0], [0, 2]))
+
+
+def reductions(f):
+    x = f.input(3, 5, 77)
+    for axes in [(0,), (1,), (2,), (0, 2), (0, 1, 2)]:
+        yield f.reduce("addf", x, axes, "1.5")
+    yield f.reduce("subf", x, (2,))
+    shifted = f.binary("subf", x, f.reduce("maximumf", x, (2,), MINUS_INFINITY))
+    powers = f.map("%r = math.exp %a : f32", shifted)
+    yield f.binary("divf", powers, f.reduce("addf", powers, (2,)))
+    yield f.reduce("addf", f.binary("mulf", x, f.input(5, 1)), (2,))
+
+
+def fusions(f):
+    x = f.silu(f.conv(f.input(1, 3, 9, 11), 22, (3, 3)))
+    gate = f.sigmoid(f.conv(f.relu(f.conv(f.reduce("addf", x, (2, 3)), 5)), 22))
+    y = f.binary("addf", f.conv(f.binary("mulf", x, gate), 22), f.conv(x, 22, (3, 3), groups=22))
+    yield f.binary("addf", f.conv(f.relu(f.batch_norm(y)), 22), y)
+    yield f.binary("mulf", f.conv(y, 9), f.constant(9, 9, 11))
+
+
+def concatenations(f):
+    features = [f.conv(f.input(2, 3, 5, 7), 18)]
+    for filters in (7, 13, 12):
+        features.append(f.conv(f.relu(f.batch_norm(f.concat(1, *features))), filters))
+    x = f.concat(1, *features)
+    yield x
+    left, right = f.slice(x, 1, 0, 25), f.slice(x, 1, 25, 25)
+    joined = f.concat(1, left, f.relu(f.conv(right, 25)))
+    shuffled = f.merge_axes(f.transpose(f.split_axis(joined, 1, [2, 25]), 0, 2, 1, 3, 4), 1)
+    yield f.conv(f.slice(shuffled, 1, 1, 16, step=3), 6)
+    yield f.silu(f.concat(1, f.conv(left, 4), f.conv(right, 9)))
+    yield f.concat(3, features[1], features[1])
+    yield f.pad(f.reshape(features[2], [26, 35]), [1, 0], [2, 3], "2.5")
+
+
+def element_types(f):
+    for element in ("f16", "f64"):
+        a, b = f.input(5, 11, element=element), f.input(11, element=element)
+        yield f.map(f"%m = arith.mulf %a, %b : {element}\n%r = math.erf %m : {element}", a, b)
+    yield f.matmul(f.input(5, 7, element="f64"), f.input(7, 3, element="f64"))
+    yield f.map(
+        "%n = arith.truncf %a : f32 to bf16\n%m = arith.mulf %n, %n : bf16\n%r = arith.extf %m : bf16 to f32",
+        f.input(13),
+    )
+    for element in ("i8", "i32", "i64"):
+        yield f.reduce("addi", f.binary("muli", *[f.input(9, 21, element=element)] * 2), (1,), "3")
+    mask = f.map("%r = arith.cmpf olt, %a, %b : f32", f.input(4, 19), f.input(19), element="i1")
+    yield mask
+    yield f.map("%r = arith.select %c, %a, %b : f32", f.input(4, 19), f.input(), f.input(4, 1, element="i1"))
+
+
+def indexing(f):
+    table, rows = f.input(6, 19), f.input(11, 1, element="i64", data=f.rng.integers(6, size=(11, 1)))
+    lookup = "%i = arith.index_cast %a : i64 to index\n%j = linalg.index 1 : index\n%r = tensor.extract"
+    yield f.map(f"{lookup} {table.name}[%i, %j] : {table.type}", rows, element="f32", shape=(11, 19))
+    wide = f.transpose(rows, 1, 0)
+    yield f.map(f"{lookup} {table.name}[%i, %j] : {table.type}", wide, element="f32", shape=(2, 11))
+    yield f.map("%j = linalg.index 1 : index\n%r = arith.index_cast %j : index to i32", element="i32", shape=(3, 9, 2))
+    init = f.op("tensor.empty() : $T", (12, 19))
+    yield f.relu(f.generic("", [table], [["d0 floordiv 2", "18 - d1"], ["d0", "d1"]], init, 2))
+    part = f.relu(f.input(2, 9))
+    yield f.op(f"tensor.insert_slice {part.name} into {table.name}[1, 1] [2, 9] [3, 2] : {part.type} into $T", (6, 19))
+    yield f.op(
+        f"scf.execute_region -> $T {{\n%t = arith.addf {part.name}, {part.name} : $T\nscf.yield %t : $T\n}}", part.shape
+    )
+
+
+CASES = [direct, matmul, winograd, window, reductions, fusions, concatenations, element_types, indexing]
+
+
+def build(case):
+    f = Function()
+    f.results = list(case(f))
+    return f
+
+
+def compile_text(text, output, *flags):
+    source = output.with_suffix(".mlir")
+    source.write_text(text)
+    subprocess.run([COMPILER, source, "-o", output, "--no-fuse", *flags], check=True)
+    return output
+
+
+def call(path, f, threads):
+    """Returns the results, or None if this processor cannot run the library."""
+    library = ctypes.CDLL(str(path))
+    library.nn_model_create.restype = ctypes.c_void_p
+    model = ctypes.c_void_p(library.nn_model_create(threads))
+    if not model:
+        return None
+    outputs = [np.full(v.shape, 77, DTYPES[v.element]) for v in f.results]
+    tables = [(ctypes.c_void_p * len(arrays))(*(a.ctypes.data for a in arrays)) for arrays in (f.feeds, outputs)]
+    assert library.nn_model_run(model, *tables) == 0
+    library.nn_model_destroy(model)
+    return outputs
+
+
+def check(outputs, expected):
+    for number, (got, want) in enumerate(zip(outputs, expected, strict=True)):
+        tolerance = {"float16": 2e-3, "float32": 2e-5, "float64": 1e-13}.get(want.dtype.name, 0)
+        scale = np.abs(want.astype(np.float64)).max()
+        assert scale > 0
+        np.testing.assert_allclose(got * 1, want * 1, rtol=0, atol=tolerance * scale, err_msg=f"result {number}")
+
+
+@pytest.fixture(scope="module", params=CASES, ids=lambda case: case.__name__)
+def problem(request, tmp_path_factory):
+    f = build(request.param)
+    library = compile_text(f.text(plain_loops=True), tmp_path_factory.mktemp("plain") / "plain.so")
+    return f, call(library, f, 1)
+
+
+def test_host(problem, tmp_path):
+    f, expected = problem
+    library = compile_text(f.text(), tmp_path / "model.so")
+    for threads in (1, 3):
+        check(call(library, f, threads), expected)
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86 host")
+@pytest.mark.parametrize("cpu", ["avx2", "avx512"])
+def test_x86(problem, tmp_path, cpu):
+    """A processor without the instructions must refuse to create the model."""
+    f, expected = problem
+    flags = Path("/proc/cpuinfo").read_text().split()
+    if cpu == "avx2" and "avx512vl" not in flags:
+        pytest.skip("the host's own code is AVX2 at best")
+    outputs = call(compile_text(f.text(), tmp_path / "model.so", f"--cpu={cpu}"), f, 2)
+    assert (outputs is not None) == ({"avx2": "avx2", "avx512": "avx512vl"}[cpu] in flags)
+    if outputs is not None:
+        check(outputs, expected)
+
+
+@pytest.mark.skipif(
+    not (shutil.which("qemu-aarch64") and shutil.which("aarch64-linux-gnu-gcc")),
+    reason="needs qemu-user and gcc-aarch64-linux-gnu",
+)
+def test_neon(problem, tmp_path):
+    f, expected = problem
+    model = compile_text(f.text(), tmp_path / "model.o", "--target=aarch64-linux-gnu", "--threads=1")
+    driver, program = Path(__file__).parents[1] / "Codegen/Inputs/pipe.c", tmp_path / "pipe"
+    subprocess.run(["aarch64-linux-gnu-gcc", "-static", driver, model, "-lm", "-o", program], check=True)
+    sizes = [str(array.nbytes) for array in (*f.feeds, *expected)]
+    data = subprocess.run(
+        ["qemu-aarch64", program, str(len(f.feeds)), *sizes],
+        input=b"".join(array.tobytes() for array in f.feeds),
+        stdout=subprocess.PIPE,
+        check=True,
+    ).stdout
+    starts = np.cumsum([0, *(want.nbytes for want in expected)])
+    pairs = zip(expected, starts, strict=False)
+    check([np.frombuffer(data, want.dtype, want.size, start).reshape(want.shape) for want, start in pairs], expected)
+
+
+@pytest.mark.parametrize(
+    ("name", "function", "limit"), [("exp", np.exp, 86), ("erf", np.vectorize(math.erf), 6), ("tanh", np.tanh, 12)]
+)
+def test_vector_math(tmp_path, name, function, limit):
+    special = [0, 1e-30, 88.7, 88.8, -200, 1e30, np.inf, -np.inf, np.nan]
+    x = np.concatenate([np.linspace(-limit, limit, 20001), special]).astype(np.float32)
+    f = Function()
+    f.results = [f.map(f"%r = math.{name} %a : f32", f.input(x.size, data=x))]
+    (got,) = call(compile_text(f.text(), tmp_path / "model.so"), f, 1)
+    with np.errstate(over="ignore", invalid="ignore"):
+        np.testing.assert_allclose(got, function(x.astype(np.float64)).astype(np.float32), rtol=5e-7)
+
+
+def test_nan_survives_relu_and_max_pool(tmp_path):
+    data = np.ones((1, 9, 4, 4))
+    data[0, 3, 1, 2] = np.nan
+    f = Function()
+    x = f.relu(f.input(*data.shape, data=data))
+    f.results = [f.pool("maximumf", x, (2, 2), stride=2, pads=([0, 0], [0, 0]), literal=MINUS_INFINITY)]
+    (got,) = call(compile_text(f.text(), tmp_path / "model.so"), f, 1)
+    assert np.argwhere(np.isnan(got)).tolist() == [[0, 3, 0, 1]]
