@@ -17,6 +17,8 @@ config.environment["PATH"] = os.pathsep.join(
 config.substitutions += [
     ("%nn_plugin", os.path.join(config.nn_build_dir, "lib", "NNPlugin.so")),
     ("%examples", os.path.join(config.nn_source_dir, "docs", "examples")),
+    ("%nn_source", config.nn_source_dir),
+    ("%nn_build", config.nn_build_dir),
     ("%llvm_lib_dir", config.llvm_lib_dir),
     ("%cc", config.c_compiler),
 ]

@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# Runs the formatters' checks, the linters and the type checker. It needs a finished
+# build, and ruff and mypy on the PATH; test.sh sees to both.
+
+# shellcheck source=utils/setup.sh
+source "$(dirname "$0")/setup.sh"
+
+find include lib tools test docs \( -name '*.cpp' -o -name '*.h' -o -name '*.c' \) -print0 |
+  xargs -0 clang-format-22 --dry-run --Werror
+find utils test docs -name '*.sh' -print0 | xargs -0 shellcheck -x .ci/run
+ruff format --quiet --check .
+ruff check --quiet .
+mypy --strict --ignore-missing-imports --no-error-summary utils
+
+python3 -c '
+import json
+for entry in json.load(open("build/compile_commands.json")):
+    if not entry["file"].startswith(entry["directory"]):
+        print(entry["file"], end="\0")
+' | xargs -0 -n 1 -P "$(nproc)" clang-tidy-22 -p build --quiet
