@@ -1,0 +1,188 @@
+//===- Models.cpp - How opaque ONNX operators take part in folds ----------===//
+
+#include "Target/ONNX/Evaluate.h"
+#include "Target/ONNX/Sizes.h"
+#include "mlir/IR/DialectRegistry.h"
+#include "nn/Interfaces/FoldInterfaces.h"
+#include "nn/Target/ONNX.h"
+#include "llvm/ADT/Sequence.h"
+
+#include <cmath>
+
+namespace mlir::nn::onnxio {
+
+namespace {
+/// An operator with a ranked float input and result.
+struct Subject {
+  OpaqueOp op;
+  Node node;
+  RankedTensorType input, result;
+  ConstantEvaluator &constants;
+
+  Refusal refuse() const {
+    return Refusal("a scale or shift cannot cross {op}", op);
+  }
+};
+} // namespace
+
+/// Like ReLU.
+static Crossing crossRectifier(int64_t rank) {
+  Crossing crossing = Crossing::keepingAxes(rank);
+  crossing.needsPositiveScale = true;
+  crossing.whyNoShift = "it bends at zero";
+  return crossing;
+}
+
+static Outcome<Crossing> crossClip(const Subject &subject) {
+  const Node &node = subject.node;
+  for (auto [name, input] : {std::pair("min", 1), std::pair("max", 2)}) {
+    if (!node.hasList(name, input))
+      continue;
+    std::optional<Tensor> given = node.getConstant(input, subject.constants);
+    double bound = given && given->getNumElements() == 1
+                       ? given->getDouble(0)
+                       : node.getFloat(name, NAN);
+    if (bound != 0 && !std::isinf(bound))
+      return subject.refuse();
+  }
+  return crossRectifier(subject.input.getRank());
+}
+
+static Outcome<Crossing> crossReduce(const Subject &subject) {
+  const Node &node = subject.node;
+  int64_t rank = subject.input.getRank();
+  std::optional<Ints> axes = node.getList("axes", 1, subject.constants);
+  if (node.is("GlobalMaxPool") && rank > 2)
+    axes = llvm::to_vector(llvm::seq<int64_t>(2, rank));
+  if (!axes || axes->empty() || !(axes = resolveAxes(*axes, rank)))
+    return subject.refuse();
+  Crossing crossing = Crossing::keepingAxes(rank, *axes);
+  if (!node.getInt("keepdims", 1))
+    llvm::erase(crossing.sourceAxes, Crossing::mixed);
+  if (node.is("ReduceSum"))
+    crossing.whyNoShift = "it adds up many values";
+  else
+    crossing.needsPositiveScale = true;
+  return crossing;
+}
+
+/// Interpolation weights add up to one, so a shift passes too.
+static Outcome<Crossing> crossResize(const Subject &subject) {
+  const Node &node = subject.node;
+  int64_t rank = subject.input.getRank();
+  StringRef mode = node.getString("coordinate_transformation_mode", "");
+  std::optional<Ints> axes = resolveAxes(
+      node.getInts("axes").value_or(llvm::to_vector(llvm::seq(rank))), rank);
+  // These two modes move the samples even where the scale is 1.
+  if (!axes || mode.starts_with("tf_") || subject.result.getRank() != rank)
+    return subject.refuse();
+  auto scales = getResizeScales(node, subject.constants);
+  Ints mixed;
+  for (auto [i, axis] : llvm::enumerate(*axes)) {
+    int64_t size = subject.input.getDimSize(axis);
+    bool isKept = scales ? i < scales->size() && (*scales)[i] == 1
+                         : node.getInput(3) && ShapedType::isStatic(size) &&
+                               size == subject.result.getDimSize(axis) &&
+                               node.getString("keep_aspect_ratio_policy",
+                                              "stretch") == "stretch";
+    if (!isKept)
+      mixed.push_back(axis);
+  }
+  return Crossing::keepingAxes(rank, mixed);
+}
+
+static Outcome<Crossing> crossGather(const Subject &subject) {
+  int64_t rank = subject.input.getRank();
+  int64_t added = subject.result.getRank() - rank + 1;
+  auto axis = resolveAxis(subject.node.getInt("axis", 0), rank);
+  if (!axis || added < 0)
+    return subject.refuse();
+  Crossing crossing = Crossing::keepingAxes(rank);
+  auto &axes = crossing.sourceAxes;
+  axes.insert(axes.erase(axes.begin() + *axis), added, Crossing::mixed);
+  return crossing;
+}
+
+static Outcome<Crossing> cross(const Subject &subject) {
+  const Node &node = subject.node;
+  int64_t rank = subject.input.getRank();
+  if (node.isAnyOf({"Reshape", "Flatten", "Squeeze", "Unsqueeze"})) {
+    Crossing crossing;
+    crossing.kind = Crossing::Kind::Reshape;
+    if (auto kept = subject.op->getAttrOfType<IntegerAttr>(key::keptAxes))
+      crossing.keptAxes = kept.getValue().getLimitedValue(
+          std::min(rank, subject.result.getRank()));
+    return crossing;
+  }
+  if (node.isAnyOf({"Resize", "Upsample"}))
+    return crossResize(subject);
+  if (!isEvaluable(node))
+    return subject.refuse();
+  if (node.is("Dropout"))
+    return Crossing::keepingAxes(rank);
+  if (node.isAnyOf({"PRelu", "Abs"}))
+    return crossRectifier(rank);
+  if (node.is("Clip"))
+    return crossClip(subject);
+  if (node.is("Gather"))
+    return crossGather(subject);
+  if (node.isAnyOf({"GlobalMaxPool", "ReduceMax", "ReduceMin", "ReduceSum"}))
+    return crossReduce(subject);
+  return subject.refuse();
+}
+
+namespace {
+struct OpaqueCrossing
+    : CrossableOpInterface::ExternalModel<OpaqueCrossing, OpaqueOp> {
+  Outcome<Crossing> describeCrossing(Operation *op,
+                                     ConstantEvaluator &constants) const {
+    auto opaque = cast<OpaqueOp>(op);
+    Node node = Node::of(opaque);
+    if (node.domain == marker::domain)
+      return Refusal("a tensor in the way is to be kept");
+    if (node.isAnyOf({"Shape", "Size"})) {
+      Crossing readsOnlyShape;
+      readsOnlyShape.kind = Crossing::Kind::ShapeOnly;
+      return readsOnlyShape;
+    }
+    Subject subject{opaque, node, getRankedType(node.getInput(0)),
+                    node.numOutputs ? getRankedType(op->getResult(0)) : nullptr,
+                    constants};
+    if (auto why = op->getAttrOfType<StringAttr>(key::whyOpaque);
+        why && !(subject.input && subject.result))
+      return Refusal("{op} is not understood: " + why.getValue(), op);
+    if (!subject.input || !subject.result ||
+        !isa<FloatType>(subject.input.getElementType()))
+      return subject.refuse();
+    Outcome<Crossing> crossing = cross(subject);
+    if (auto why = op->getAttrOfType<StringAttr>(key::whyOpaque);
+        why && !crossing)
+      return Refusal("{op} is not understood: " + why.getValue(), op);
+    if (crossing && crossing->kind == Crossing::Kind::ChannelWise &&
+        int64_t(crossing->sourceAxes.size()) != subject.result.getRank())
+      return subject.refuse();
+    return crossing;
+  }
+};
+
+struct OpaqueEvaluation
+    : EvaluableOpInterface::ExternalModel<OpaqueEvaluation, OpaqueOp> {
+  bool isEvaluable(Operation *op) const {
+    return op->getNumResults() > 0 &&
+           onnxio::isEvaluable(Node::of(cast<OpaqueOp>(op)));
+  }
+  Outcome<SmallVector<Tensor>> evaluate(Operation *op, ArrayRef<Tensor> inputs,
+                                        int64_t budget) const {
+    return evaluateNode(cast<OpaqueOp>(op), inputs, budget);
+  }
+};
+} // namespace
+
+} // namespace mlir::nn::onnxio
+
+void mlir::nn::registerOnnxModels(DialectRegistry &registry) {
+  registry.addExtension(+[](MLIRContext *context, NNDialect *) {
+    OpaqueOp::attachInterface<onnxio::OpaqueCrossing, onnxio::OpaqueEvaluation>(
+        *context);
+  });
+}

@@ -1,0 +1,175 @@
+//===- NodeBuilder.cpp - Adds nodes to the IR, with the best types --------===//
+
+#include "Target/ONNX/NodeBuilder.h"
+
+#include "Target/ONNX/Raise.h"
+
+namespace mlir::nn::onnxio {
+
+void NodeBuilder::noteInputs(ValueRange inputs) {
+  for (Value input : inputs)
+    sizes.getShape(input);
+  numInputSymbols = sizes.getNumSymbols();
+}
+
+/// Weights tell the type of the input, which may come from an unknown operator.
+void NodeBuilder::deduceInputType(Node &node, Location loc) {
+  Value input = node.getInput(0);
+  RankedTensorType weights = getRankedType(node.getInput(1));
+  if (!node.isAnyOf({"Conv", "ConvTranspose", "Gemm"}) || !input || !weights ||
+      getRankedType(input) || weights.getRank() < 2)
+    return;
+  Shape shape(weights.getRank(), ShapedType::kDynamic);
+  int64_t groups = node.getInt("group", 1);
+  if (node.is("ConvTranspose"))
+    shape[1] = weights.getDimSize(0);
+  else if (node.is("Conv") && weights.hasStaticShape() && groups > 0 &&
+           groups <= maxWindowSetting && weights.getDimSize(1) <= maxElements)
+    shape[1] = weights.getDimSize(1) * groups;
+  Type element = weights.getElementType();
+  if (isa<TensorType>(input.getType()) &&
+      getElementTypeOrSelf(input) != element)
+    return;
+  usedDeclaredTypes = true;
+  // A branch that is not taken proves nothing about an outer value's rank.
+  if (input.getParentBlock() == builder.getInsertionBlock())
+    return input.setType(weights.clone(shape));
+  input.setType(UnrankedTensorType::get(element));
+  node.inputs[0] =
+      IdentityOp::create(builder, loc, weights.clone(shape), input);
+}
+
+/// Opset 6 lines the second operand up at `axis`, not at the last axis.
+Node NodeBuilder::alignLegacyOperand(Node node, Location loc) {
+  if (node.opset != 6 || !node.isAnyOf({"Add", "Sub", "Mul", "Div"}) ||
+      !node.getInt("broadcast", 0) || !node.get("axis"))
+    return node;
+  RankedTensorType lhs = getRankedType(node.getInput(0));
+  RankedTensorType rhs = getRankedType(node.getInput(1));
+  if (!lhs || !rhs)
+    return node;
+  int64_t axis = resolveAxis(node.getInt("axis", 0), lhs.getRank()).value_or(0);
+  int64_t trailing = lhs.getRank() - axis - rhs.getRank();
+  if (trailing <= 0)
+    return node;
+  Shape shape(rhs.getShape()), target(rhs.getRank(), 0);
+  shape.append(trailing, 1);
+  target.append(trailing, 1);
+  auto reshape =
+      ReshapeOp::create(builder, loc, rhs.clone(shape), node.inputs[1], target);
+  reshape->setAttr(key::implicit, builder.getUnitAttr());
+  node.inputs[1] = reshape;
+  return node;
+}
+
+void NodeBuilder::noteSpelling(Operation *op, const Node &node,
+                               size_t numDataInputs) {
+  op->setAttr(key::kind, builder.getStringAttr(node.kind));
+  if (node.settings && !node.settings.empty())
+    op->setAttr(key::settings, node.settings);
+  SmallVector<StringRef> names;
+  for (Value input : llvm::drop_begin(node.inputs, numDataInputs)) {
+    auto result = dyn_cast_or_null<OpResult>(input);
+    names.push_back(result ? getTensorName(result) : "");
+    if (result)
+      parameters.insert(result.getOwner());
+  }
+  if (!names.empty())
+    op->setAttr(key::parameters, builder.getStrArrayAttr(names));
+}
+
+void NodeBuilder::applyDeclaredType(OpResult result, Type declared) {
+  auto said = dyn_cast_or_null<TensorType>(declared);
+  auto known = dyn_cast<TensorType>(result.getType());
+  if (!said || (known && known.getElementType() != said.getElementType()))
+    return;
+  bool isOpaque = isa<OpaqueOp>(result.getOwner());
+  if (!said.hasRank()) {
+    if (!known)
+      result.setType(said);
+    return;
+  }
+  std::optional<Shape> inferred = sizes.getShape(result);
+  if (inferred && int64_t(inferred->size()) != said.getRank()) {
+    declaredSizesAreStale = true;
+    return;
+  }
+  Shape shape = inferred.value_or(Shape(said.getRank(), unknownSize));
+  for (auto [size, word] : llvm::zip_equal(shape, said.getShape()))
+    if (ShapedType::isStatic(word) && size != word &&
+        (isNumber(size) || Sizes::isAmongFirst(size, numInputSymbols)))
+      declaredSizesAreStale = true;
+  if (!isOpaque)
+    return;
+  for (auto [axis, size] : llvm::enumerate(shape)) {
+    // A fixed batch behind a dynamic input is stale more often than true.
+    bool isTrusted = !declaredSizesAreStale && (axis > 0 || !numInputSymbols);
+    if (isTrusted && !isNumber(size) && !said.isDynamicDim(axis))
+      size = said.getDimSize(axis);
+  }
+  if (inferred == shape)
+    return;
+  usedDeclaredTypes = true;
+  sizes.setShape(result, shape, said.getElementType());
+}
+
+/// Returns `op`, or the constant that has replaced it.
+Operation *NodeBuilder::foldShapeArithmetic(Operation *op) {
+  RankedTensorType type =
+      op->getNumResults() == 1 ? getRankedType(op->getResult(0)) : nullptr;
+  if (!type || !Tensor::getByteSize(type) ||
+      type.getNumElements() > Tensor::maxInlineElements)
+    return op;
+  Type element = type.getElementType();
+  if (!element.isSignlessInteger(64) && !element.isSignlessInteger(32) &&
+      !element.isInteger(1))
+    return op;
+
+  Outcome<Tensor> value = constants.evaluate(op->getResult(0));
+  if (!value) {
+    std::optional<Shape> elements = sizes.getElements(op->getResult(0));
+    if (!elements || elements->empty() || !llvm::all_of(*elements, isNumber))
+      return op;
+    value = Tensor::fromInts(type, *elements);
+  }
+  Location loc = op->getLoc();
+  sizes.forget(op);
+  op->erase();
+  return ConstantOp::create(builder, loc, value->toDenseAttribute());
+}
+
+Outcome<Operation *>
+NodeBuilder::build(Node node, Location loc, ArrayRef<Type> declared,
+                   MutableArrayRef<std::unique_ptr<Region>> bodies) {
+  Raised raised;
+  raised.reason = whyAllOpaque;
+  if (whyAllOpaque.empty() && bodies.empty()) {
+    deduceInputType(node, loc);
+    raised = raiseNode(alignLegacyOperand(node, loc), loc, constants);
+  }
+  // A subgraph may never run with these shapes, and a declaration may be wrong.
+  bool shapesAreSure = !usedDeclaredTypes && subgraphDepth == 0;
+  if (raised.problem == Raised::Problem::Invalid ||
+      (raised.problem == Raised::Problem::BadShapes && shapesAreSure))
+    return Refusal(raised.reason);
+
+  Operation *op = raised.op;
+  if (op) {
+    builder.insert(op);
+    noteSpelling(op, node, raised.numDataInputs);
+  } else {
+    SmallVector<Type> types(node.numOutputs, builder.getNoneType());
+    op = createOpaque(builder, loc, node, types, bodies.size());
+    for (auto [region, body] : llvm::zip_equal(op->getRegions(), bodies))
+      region.takeBody(*body);
+    if (!raised.reason.empty())
+      op->setAttr(key::whyOpaque, builder.getStringAttr(raised.reason));
+    inferOpaqueTypes(cast<OpaqueOp>(op), sizes);
+  }
+  sizes.propagate(op);
+  for (auto [result, type] : llvm::zip(op->getResults(), declared))
+    applyDeclaredType(result, type);
+  return whyAllOpaque.empty() ? foldShapeArithmetic(op) : op;
+}
+
+} // namespace mlir::nn::onnxio

@@ -1,0 +1,274 @@
+//===- Raise.cpp - From ONNX operators to nn ops --------------------------===//
+
+#include "Target/ONNX/Raiser.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringMap.h"
+
+#include <cmath>
+
+namespace mlir::nn::onnxio {
+
+bool Raiser::readList(StringRef name, size_t input, std::optional<Ints> &list) {
+  list = node.getList(name, input, constants);
+  if (!list && node.hasList(name, input))
+    return decline("its input '" + name + "' is not constant");
+  return true;
+}
+
+bool Raiser::resolve(Ints &axes, int64_t rank) {
+  for (int64_t axis : axes)
+    if (!resolveAxis(axis, rank))
+      return misfit("axis " + Twine(axis) + " is out of range for rank " +
+                    Twine(rank));
+  std::optional<Ints> resolved = resolveAxes(axes, rank);
+  if (!resolved)
+    return decline("it lists an axis twice");
+  axes = *resolved;
+  return true;
+}
+
+//===----------------------------------------------------------------------===//
+// Elementwise operators
+//===----------------------------------------------------------------------===//
+
+template <typename OpT>
+static bool raisePlain(Raiser &raiser) {
+  return raiser.make<OpT>();
+}
+
+static bool raiseSum(Raiser &raiser) {
+  if (raiser.operands.size() == 2)
+    return raiser.make<AddOp>();
+  if (failed(verifyCompatibleShapes(ValueRange(raiser.operands).getTypes())))
+    return raiser.decline("it broadcasts its inputs");
+  raiser.setSegments({int32_t(raiser.operands.size()), 0});
+  return raiser.make<AddNOp>();
+}
+
+static bool raiseLeakyRelu(Raiser &raiser) {
+  raiser.setReal("alpha", raiser.node.getFloat("alpha", 0.01f));
+  return raiser.make<LeakyReluOp>();
+}
+
+static bool raiseClip(Raiser &raiser) {
+  auto getBound = [&](StringRef name, size_t input) {
+    std::optional<Tensor> bound =
+        raiser.node.getConstant(input, raiser.constants);
+    return bound && bound->getNumElements() == 1
+               ? bound->getDouble(0)
+               : raiser.node.getFloat(name, NAN);
+  };
+  double low = getBound("min", 1), high = getBound("max", 2);
+  if (low == 0 && high == 6)
+    return raiser.make<Relu6Op>();
+  if (low == -1 && high == 1)
+    return raiser.make<ReluN1To1Op>();
+  return false;
+}
+
+static bool raiseCast(Raiser &raiser) {
+  const Node &node = raiser.node;
+  if (node.is("Cast") && !node.get("to"))
+    return raiser.reject("attribute 'to' is missing");
+  Type target =
+      decodeElementType(node.getInt("to", 0), raiser.builder.getContext());
+  if (node.getInput(1) && isa<TensorType>(node.getInput(1).getType()))
+    target = getElementTypeOrSelf(node.getInput(1));
+  if (!target)
+    return raiser.decline("the dialect lacks its result's type");
+  raiser.resultElementType = target;
+  return raiser.make<CastOp>();
+}
+
+//===----------------------------------------------------------------------===//
+// The table
+//===----------------------------------------------------------------------===//
+
+namespace {
+enum Elements { Floats, Numbers, Any };
+
+struct Rule {
+  bool (*raise)(Raiser &);
+  Elements elements;
+  /// The first `required` inputs must be present, the first `data` become
+  /// operands, and there may be `most`.
+  size_t required, data, most;
+  /// The attributes of all opsets, each behind a letter for its type: i, f and
+  /// s for one value, and I for a list of integers.
+  StringRef attributes;
+};
+} // namespace
+
+static const Rule *findRule(StringRef kind) {
+  constexpr size_t many = SIZE_MAX;
+  constexpr llvm::StringLiteral legacyBroadcast = "i:axis i:broadcast";
+  static const llvm::StringMap<Rule> rules = {
+      {"Add", {raisePlain<AddOp>, Numbers, 2, 2, 2, legacyBroadcast}},
+      {"AveragePool",
+       {raisePool, Floats, 1, 1, 1,
+        "s:auto_pad i:ceil_mode i:count_include_pad I:dilations I:kernel_shape "
+        "I:pads I:strides"}},
+      {"BatchNormalization",
+       {raiseBatchNorm, Floats, 5, 5, 5,
+        "f:epsilon i:is_test f:momentum i:spatial i:training_mode"}},
+      {"Cast", {raiseCast, Any, 1, 1, 1, "i:to i:saturate s:round_mode"}},
+      {"CastLike", {raiseCast, Any, 2, 1, 2, "i:saturate s:round_mode"}},
+      {"Clip", {raiseClip, Floats, 1, 1, 3, "f:min f:max"}},
+      {"Concat", {raiseConcat, Any, 1, many, many, "i:axis"}},
+      {"Conv",
+       {raiseConv, Floats, 2, 3, 3,
+        "s:auto_pad I:dilations i:group I:kernel_shape I:pads I:strides"}},
+      {"ConvTranspose",
+       {raiseConvTranspose, Floats, 2, 3, 3,
+        "s:auto_pad I:dilations i:group I:kernel_shape I:output_padding "
+        "I:output_shape I:pads I:strides"}},
+      {"Div", {raisePlain<DivOp>, Numbers, 2, 2, 2, legacyBroadcast}},
+      {"Flatten", {raiseFlatten, Any, 1, 1, 1, "i:axis"}},
+      {"Gemm",
+       {raiseGemm, Floats, 2, 3, 3,
+        "f:alpha f:beta i:broadcast i:transA i:transB"}},
+      {"GlobalAveragePool", {raiseMean, Floats, 1, 1, 1, ""}},
+      {"Identity", {raisePlain<IdentityOp>, Any, 1, 1, 1, ""}},
+      {"LeakyRelu", {raiseLeakyRelu, Floats, 1, 1, 1, "f:alpha"}},
+      {"MatMul", {raisePlain<MatMulOp>, Numbers, 2, 2, 2, ""}},
+      {"MaxPool",
+       {raisePool, Numbers, 1, 1, 1,
+        "s:auto_pad i:ceil_mode I:dilations I:kernel_shape I:pads "
+        "i:storage_order I:strides"}},
+      {"Mul", {raisePlain<MulOp>, Numbers, 2, 2, 2, legacyBroadcast}},
+      {"Neg", {raisePlain<NegOp>, Numbers, 1, 1, 1, ""}},
+      {"Pad", {raisePad, Any, 1, 1, 4, "s:mode I:pads f:value"}},
+      {"Reciprocal", {raisePlain<ReciprocalOp>, Floats, 1, 1, 1, ""}},
+      {"ReduceMean",
+       {raiseMean, Floats, 1, 1, 2,
+        "I:axes i:keepdims i:noop_with_empty_axes"}},
+      {"Relu", {raisePlain<ReluOp>, Floats, 1, 1, 1, ""}},
+      {"Reshape", {raiseReshape, Any, 2, 1, 2, "i:allowzero"}},
+      {"Slice", {raiseSlice, Any, 1, 1, 5, "I:axes I:ends I:starts"}},
+      {"Split", {raiseSplit, Any, 1, 1, 2, "i:axis i:num_outputs I:split"}},
+      {"Sqrt", {raisePlain<SqrtOp>, Floats, 1, 1, 1, ""}},
+      {"Squeeze", {raiseSqueeze, Any, 1, 1, 2, "I:axes"}},
+      {"Sub", {raisePlain<SubOp>, Numbers, 2, 2, 2, legacyBroadcast}},
+      {"Sum", {raiseSum, Floats, 1, many, many, ""}},
+      {"Tanh", {raisePlain<TanhOp>, Floats, 1, 1, 1, ""}},
+      {"Transpose", {raiseTranspose, Any, 1, 1, 1, "I:perm"}},
+      {"Unsqueeze", {raiseUnsqueeze, Any, 1, 1, 2, "I:axes"}}};
+  auto found = rules.find(kind);
+  return found == rules.end() ? nullptr : &found->second;
+}
+
+static bool checkAttributes(Raiser &raiser, const Rule &rule) {
+  if (!raiser.node.settings)
+    return true;
+  for (NamedAttribute setting : raiser.node.settings) {
+    StringRef name = setting.getName();
+    char letter = 0;
+    for (StringRef known : llvm::split(rule.attributes, ' '))
+      if (!known.empty() && known.substr(2) == name)
+        letter = known.front();
+    // A later opset may have given the operator another meaning.
+    if (!letter || (name == "broadcast" && raiser.node.opset > 6))
+      return raiser.decline("its attribute '" + name + "' is unknown");
+    Attribute value = setting.getValue();
+    auto [fits, expected] =
+        letter == 'i'   ? std::pair(isa<IntegerAttr>(value), "an integer")
+        : letter == 'f' ? std::pair(isa<FloatAttr>(value), "a float")
+        : letter == 's'
+            ? std::pair(isa<StringAttr>(value), "a string")
+            : std::pair(isa<DenseI64ArrayAttr>(value), "a list of integers");
+    if (!fits)
+      return raiser.reject("attribute '" + name + "' must be " + expected);
+  }
+  return true;
+}
+
+static bool checkInputs(Raiser &raiser, const Rule &rule) {
+  const Node &node = raiser.node;
+  if (node.inputs.size() > rule.most)
+    return raiser.decline("it has more inputs than are known");
+  for (size_t i = 0; i < rule.required; ++i)
+    if (!node.getInput(i))
+      return raiser.reject("input " + Twine(i) + " is missing");
+
+  raiser.operands.assign(ArrayRef(node.inputs).take_front(rule.data));
+  while (!raiser.operands.back())
+    raiser.operands.pop_back();
+  raiser.result.numDataInputs = raiser.operands.size();
+  for (Value operand : raiser.operands) {
+    if (!operand)
+      return raiser.reject("an input is missing");
+    if (!getRankedType(operand))
+      return raiser.decline(isa<TensorType>(operand.getType())
+                                ? "the rank of its input is unknown"
+                                : "the type of its input is unknown");
+    Type element = getElementTypeOrSelf(operand);
+    if ((rule.elements == Floats && !isa<FloatType>(element)) ||
+        (rule.elements == Numbers && element.isInteger(1)))
+      return raiser.decline("the dialect does not model it on this type");
+    if (element != raiser.getElementType() && !node.is("BatchNormalization"))
+      return raiser.decline("its inputs differ in type");
+  }
+  raiser.resultElementType = raiser.getElementType();
+  return true;
+}
+
+/// Builds the op, and gives it the types that its own shape rule finds.
+static void build(Raiser &raiser, Location loc) {
+  OperationState state(loc, raiser.opName);
+  state.addOperands(raiser.operands);
+  state.addAttributes(raiser.attributes);
+  state.types.assign(
+      raiser.node.numOutputs,
+      getRankedType(raiser.operands.front()).clone(raiser.resultElementType));
+  Operation *op = Operation::create(state);
+  if (isa<IdentityOp>(op)) {
+    raiser.result.op = op;
+    return;
+  }
+
+  std::string message;
+  ScopedDiagnosticHandler handler(loc.getContext(), [&](Diagnostic &error) {
+    message = StringRef(error.str()).split("' op ").second.str();
+  });
+  FailureOr<Shapes> shapes = inferResultShapes(op);
+  if (succeeded(shapes)) {
+    for (auto [result, shape] : llvm::zip_equal(op->getResults(), *shapes))
+      result.setType(RankedTensorType::get(shape, raiser.resultElementType));
+    raiser.result.op = op;
+    return;
+  }
+  // Runtimes accept more than the dialect where tensors are empty, and where a
+  // pool's window is larger than its input.
+  bool isDisputed =
+      isa<MaxPoolOp, AvgPoolOp>(op) ||
+      llvm::any_of(raiser.operands, [](Value operand) {
+        return llvm::is_contained(getRankedType(operand).getShape(), 0);
+      });
+  op->destroy();
+  if (isDisputed)
+    raiser.decline(message);
+  else
+    raiser.misfit(message);
+}
+
+Raised raiseNode(const Node &node, Location loc, ConstantEvaluator &constants) {
+  Raiser raiser(node, loc.getContext(), constants);
+  const Rule *rule = node.domain.empty() ? findRule(node.kind) : nullptr;
+  if (!rule)
+    return {};
+  if (!node.isStandard())
+    raiser.decline("opset " + Twine(node.opset) + " is older than " +
+                   Twine(oldestOpset) + ", the first that is understood");
+  else if (node.numOutputs == 0)
+    raiser.reject("it has no output");
+  else if (node.numOutputs > 1 && !node.is("Split"))
+    raiser.decline(node.is("BatchNormalization")
+                       ? "it is in training mode"
+                       : "it has more than one output");
+  else if (checkAttributes(raiser, *rule) && checkInputs(raiser, *rule) &&
+           rule->raise(raiser))
+    build(raiser, loc);
+  return raiser.result;
+}
+
+} // namespace mlir::nn::onnxio

@@ -1,0 +1,84 @@
+//===- nn-translate.cpp - Converts between ONNX and MLIR ------------------===//
+
+#include "Driver/Files.h"
+#include "Driver/Tool.h"
+#include "Target/ONNX/Import.h"
+#include "mlir/Bytecode/BytecodeWriter.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+namespace cl = llvm::cl;
+
+namespace {
+enum class Direction { Import, Export };
+
+struct Options {
+  cl::cat category{getToolCategory()};
+  cl::opt<std::string> input{cl::Positional, cl::desc("<model>"), cl::init("-"),
+                             category};
+  cl::opt<std::string> output{"o",
+                              cl::desc("The output (default: standard output)"),
+                              cl::value_desc("file"), cl::init("-"), category};
+  cl::opt<Direction> direction{
+      cl::desc("Direction:"), cl::Required, category,
+      cl::values(clEnumValN(Direction::Import, "import-onnx",
+                            "Read ONNX, and write the nn dialect"),
+                 clEnumValN(Direction::Export, "export-onnx",
+                            "Read the nn dialect, and write ONNX"))};
+  cl::opt<bool> bytecode{
+      "emit-bytecode",
+      cl::desc("Write MLIR as bytecode, as an output named *.mlirbc does"),
+      category};
+  cl::list<std::string> inputShapes{"input-shape",
+                                    cl::desc("Fix an input's dynamic sizes"),
+                                    cl::value_desc("x=1x3x224x224"), category};
+  cl::opt<bool> freeze{
+      "freeze-initializers",
+      cl::desc("Treat initializers that are also inputs as constants"),
+      category};
+  cl::opt<bool> singleFile{
+      "single-file", cl::desc("Embed the weights in the ONNX file"), category};
+};
+} // namespace
+
+static LogicalResult runImport(const Options &options,
+                               const std::shared_ptr<MappedFile> &file,
+                               MLIRContext &context) {
+  auto shapes = parseInputShapes(options.inputShapes, context);
+  if (failed(shapes))
+    return failure();
+  OnnxImportOptions importOptions;
+  importOptions.freezeInitializers = options.freeze;
+  for (const InputShape &shape : *shapes)
+    importOptions.inputShapes[shape.name] = shape.sizes;
+  OwningOpRef<ModuleOp> module =
+      importOnnx(file, options.input, &context, importOptions);
+  if (!module)
+    return failure();
+  auto output = OutputFile::create(options.output, context);
+  if (!output)
+    return failure();
+  if (options.bytecode ||
+      StringRef(options.output).ends_with_insensitive(".mlirbc")) {
+    if (failed(writeBytecodeToFile(*module, output->getStream())))
+      return failure();
+  } else {
+    module->print(output->getStream());
+  }
+  return output->commit();
+}
+
+static LogicalResult runExport(const Options &options,
+                               const std::shared_ptr<MappedFile> &file,
+                               MLIRContext &context) {
+  return failure();
+}
+
+int main(int argc, char **argv) {
+  Options options;
+  Tool tool(argc, argv, "Converts between ONNX and the nn dialect\n");
+  MLIRContext &context = tool.getContext();
+  std::shared_ptr<MappedFile> file = openInput(options.input, context);
+  auto run = options.direction == Direction::Import ? runImport : runExport;
+  return !file || failed(run(options, file, context));
+}
