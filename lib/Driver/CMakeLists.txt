@@ -12,3 +12,13 @@ nn_add_library(ToolSupport SOURCES
   Tool.cpp
   LINK NNRegistration)
 target_compile_definitions(NNToolSupport PRIVATE NN_VERSION="${PROJECT_VERSION}")
+
+if(NN_ENABLE_CODEGEN)
+  nn_add_library(Pipeline SOURCES
+    CompileMain.cpp
+    Pipeline.cpp
+    RunMain.cpp
+    Timing.cpp
+    LINK NNCodegen NNToolSupport $<$<BOOL:${NN_ENABLE_ONNX}>:NNExpandONNX>)
+  target_compile_definitions(NNPipeline PRIVATE NN_ENABLE_ONNX=$<BOOL:${NN_ENABLE_ONNX}>)
+endif()

@@ -19,6 +19,10 @@
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/SourceMgr.h"
 
+#if NN_ENABLE_CODEGEN
+#include "Driver/Pipeline.h"
+#endif
+
 using namespace mlir;
 using namespace mlir::nn;
 namespace cl = llvm::cl;
@@ -33,6 +37,9 @@ static cl::opt<bool>
     harness("harness",
             cl::desc("Print the file after the passes, with a function "
                      "@harness for mlir-runner that checks the others"));
+static cl::opt<bool>
+    compiled("compiled",
+             cl::desc("Also check compiled code, before and after the passes"));
 
 /// A few dozen roundings of f32 or f64, or a few of the short types, for the
 /// coarsest type in `function`.
@@ -75,6 +82,30 @@ static LogicalResult checkResults(func::FuncOp function,
   return success();
 }
 
+static Outcome<Tensors> compileAndRun(func::FuncOp function,
+                                      const Tensors &arguments) {
+#if NN_ENABLE_CODEGEN
+  OwningOpRef<ModuleOp> module = ModuleOp::create(function.getLoc());
+  module->push_back(function.clone());
+  SmallVector<Type> types;
+  for (const Tensor &argument : arguments)
+    types.push_back(argument.getType());
+  if (failed(setInputTypes(*module, types)) ||
+      failed(lowerModel(*module, /*fuse=*/false)))
+    return Refusal("it cannot be lowered");
+  FailureOr<std::unique_ptr<JitModel>> model =
+      JitModel::create(*module, {}, /*threads=*/1);
+  if (failed(model))
+    return Refusal("it cannot be compiled");
+  Invocation invocation(**model, arguments);
+  if (failed(invocation.run()))
+    return Refusal("it fails");
+  return invocation.getResults();
+#else
+  return Refusal("this build has no code generator");
+#endif
+}
+
 static LogicalResult compare(func::FuncOp before, func::FuncOp after) {
   if (!after)
     return complain(before) << "the passes removed it";
@@ -85,8 +116,17 @@ static LogicalResult compare(func::FuncOp before, func::FuncOp after) {
     return complain(before) << expected.getRefusal().str();
   if (harness)
     addHarnessCheck(after, *arguments, *expected, getTolerance(before));
-  return checkResults(before, *expected, evaluateFunction(after, *arguments),
-                      "after the passes");
+  auto check = [&](const Outcome<Tensors> &actual, StringRef when) {
+    return succeeded(checkResults(before, *expected, actual, when));
+  };
+  if (compiled && !check(compileAndRun(before, *arguments), "when compiled"))
+    return failure();
+  if (passes.empty())
+    return success();
+  return success(
+      check(evaluateFunction(after, *arguments), "after the passes") &&
+      (!compiled || check(compileAndRun(after, *arguments),
+                          "when compiled after the passes")));
 }
 
 int main(int argc, char **argv) {

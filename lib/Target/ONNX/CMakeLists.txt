@@ -20,3 +20,7 @@ nn_add_library(TargetONNX SOURCES
   Sizes.cpp
   LINK NNDialect NNToolSupport)
 target_link_libraries(NNTargetONNX PRIVATE onnx_proto)
+
+if(NN_ENABLE_CODEGEN)
+  add_subdirectory(Expand)
+endif()

@@ -1,0 +1,47 @@
+//===- CompileMain.cpp - Compiles a model to a library or an object -------===//
+
+#include "Driver/Mains.h"
+#include "Driver/Pipeline.h"
+#include "llvm/Support/FileSystem.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+namespace cl = llvm::cl;
+
+int nn::compileMain(int argc, char **argv) {
+  PipelineFlags flags;
+  cl::cat category(getToolCategory());
+  cl::opt<std::string> output(
+      "o", cl::Required, cl::value_desc("FILE"), category,
+      cl::desc("The shared library, or an object if it ends in .o. The header "
+               "goes beside it"));
+  cl::opt<std::string> name(
+      "name", cl::init("nn_model"), cl::value_desc("PREFIX"), category,
+      cl::desc("The prefix of the C interface (default: nn_model)"));
+  cl::opt<std::string> target(
+      "target", cl::value_desc("TRIPLE"), category,
+      cl::desc("The target, such as aarch64-linux-gnu (default: the host's)"));
+  cl::opt<unsigned> threads("threads", cl::value_desc("N"), category,
+                            cl::desc("1 gives code without OpenMP. With 0, the "
+                                     "default, nn_model_create chooses"));
+  Tool tool(argc, argv,
+            "Compiles an ONNX or MLIR model to CPU code with a C interface\n");
+  MLIRContext &context = tool.getContext();
+
+  if (threads > 1)
+    emitWarning(UnknownLoc::get(&context))
+        << "only --threads=1 changes the code; give other counts to "
+        << name.getValue() << "_create";
+  if (llvm::sys::fs::equivalent(flags.model, output)) {
+    emitToolError(context) << "the output would replace the model '"
+                           << output.getValue() << "'";
+    return 1;
+  }
+  CodegenOptions options = flags.getCodegenOptions();
+  options.name = name;
+  options.triple = target;
+  options.singleThreaded = threads == 1;
+  OwningOpRef<ModuleOp> module = flags.load(context);
+  return !module || failed(lowerModel(*module, !flags.noFuse)) ||
+         failed(compileToFile(*module, output, options));
+}

@@ -1,0 +1,210 @@
+//===- Pipeline.cpp - From a model's file to the code generator -----------===//
+
+#include "Driver/Pipeline.h"
+
+#include "Dialect/ShapeRules.h"
+#include "Driver/Files.h"
+#include "mlir/Pass/PassManager.h"
+#include "nn/Conversion/Passes.h"
+#include "nn/Transforms/Passes.h"
+#include "llvm/ADT/StringExtras.h"
+
+#if NN_ENABLE_ONNX
+#include "Target/ONNX/Expand/Expand.h"
+#include "Target/ONNX/Import.h"
+#endif
+
+using namespace mlir;
+using namespace mlir::nn;
+namespace cl = llvm::cl;
+
+PipelineFlags::PipelineFlags()
+    : model(cl::Positional, cl::Required, cl::desc("MODEL"),
+            cl::cat(getToolCategory())),
+      inputShapes("input-shape", cl::value_desc("NAME=SIZES"),
+                  cl::cat(getToolCategory()),
+                  cl::desc("Fix an input's sizes, as in x=1x3x224x224")),
+      noFuse("no-fuse", cl::cat(getToolCategory()), cl::desc("Skip the folds")),
+      noWinograd("no-winograd", cl::cat(getToolCategory()),
+                 cl::desc("Use only direct convolutions, which round less")),
+      cpu("cpu", cl::value_desc("NAME"), cl::cat(getToolCategory()),
+          cl::desc("avx512, avx2, neon or an LLVM processor name (default: the "
+                   "host's)")) {}
+
+CodegenOptions PipelineFlags::getCodegenOptions() const {
+  CodegenOptions options;
+  options.cpu = cpu;
+  options.winograd = !noWinograd;
+  return options;
+}
+
+std::string nn::getInputName(func::FuncOp function, unsigned index) {
+  auto name = function.getArgAttrOfType<StringAttr>(index, "nn.name");
+  return name ? name.str() : "input" + std::to_string(index);
+}
+
+static bool hasOpaqueOps(func::FuncOp function) {
+  return !function.getOps<OpaqueOp>().empty();
+}
+
+LogicalResult nn::setInputTypes(ModuleOp module, ArrayRef<Type> types) {
+  func::FuncOp function = *getEntryFunction(module);
+  if (function.getArgumentTypes() == types)
+    return success();
+  if (hasOpaqueOps(function)) {
+    // Their expansion infers all other types.
+    for (auto [argument, type] :
+         llvm::zip_equal(function.getArguments(), types))
+      argument.setType(type);
+    function.setType(FunctionType::get(module.getContext(), types,
+                                       function.getResultTypes()));
+    return success();
+  }
+  NNSetInputShapesOptions options;
+  options.function = function.getName();
+  for (Type type : types) {
+    auto tensor = dyn_cast<RankedTensorType>(type);
+    if (!tensor)
+      return emitError(function.getLoc())
+             << "an input is " << type << ", but must be a ranked tensor";
+    options.shapes.push_back(tensor.getRank() ? formatShape(tensor.getShape())
+                                              : "");
+  }
+  PassManager passes(module.getContext());
+  passes.addPass(createNNSetInputShapes(options));
+  return passes.run(module);
+}
+
+static LogicalResult applyInputShapes(ModuleOp module,
+                                      ArrayRef<InputShape> shapes) {
+  FailureOr<func::FuncOp> function = getEntryFunction(module);
+  if (failed(function))
+    return failure();
+#if NN_ENABLE_ONNX
+  onnxio::freezeDefaults(*function);
+#endif
+  SmallVector<Type> types(function->getArgumentTypes());
+  SmallVector<std::string> names;
+  for (unsigned index : llvm::seq(function->getNumArguments()))
+    names.push_back(getInputName(*function, index));
+  for (const InputShape &shape : shapes) {
+    bool isOnly = shape.name.empty() && names.size() == 1;
+    size_t index = isOnly ? 0 : llvm::find(names, shape.name) - names.begin();
+    if (index == names.size())
+      return emitToolError(*module.getContext())
+             << "--input-shape names '" << shape.name
+             << "', but the inputs are '" << llvm::join(names, "', '") << "'";
+    auto type = dyn_cast<TensorType>(types[index]);
+    if (!type ||
+        (type.hasRank() && type.getShape().size() != shape.sizes.size()))
+      return emitToolError(*module.getContext())
+             << "--input-shape gives " << formatShape(shape.sizes) << " for '"
+             << names[index] << "', which is " << types[index];
+    types[index] = type.clone(shape.sizes);
+  }
+  return setInputTypes(module, types);
+}
+
+OwningOpRef<ModuleOp> PipelineFlags::load(MLIRContext &context) const {
+  FailureOr<std::vector<InputShape>> shapes =
+      parseInputShapes(inputShapes, context);
+  std::shared_ptr<MappedFile> file =
+      succeeded(shapes) ? openInput(model, context) : nullptr;
+  if (!file)
+    return nullptr;
+  if (isMlir(model, *file)) {
+    DialectRegistry registry;
+    registerCodegenDialects(registry);
+    context.appendDialectRegistry(registry);
+    OwningOpRef<ModuleOp> module = parseMlir(std::move(file), model, context);
+    if (!module || failed(applyInputShapes(*module, *shapes)))
+      return nullptr;
+    return module;
+  }
+#if NN_ENABLE_ONNX
+  OnnxImportOptions options;
+  options.freezeInitializers = true;
+  for (const InputShape &shape : *shapes)
+    options.inputShapes[shape.name] = shape.sizes;
+  return importOnnx(file, model, &context, options);
+#else
+  emitToolError(context) << "'" << model.getValue()
+                         << "' is not MLIR, and this build cannot read ONNX";
+  return nullptr;
+#endif
+}
+
+static LogicalResult checkStaticInput(func::FuncOp function, unsigned index) {
+  Type type = function.getArgumentTypes()[index];
+  std::string name = getInputName(function, index);
+  auto error = [&] {
+    return emitToolError(*function.getContext()) << "input '" << name << "' ";
+  };
+  auto tensor = dyn_cast<TensorType>(type);
+  if (!tensor || !Tensor::supportsElementType(tensor.getElementType()))
+    return error() << "is not a tensor of a supported type";
+  if (!tensor.hasRank())
+    return error() << "has no declared shape; give one with --input-shape "
+                   << name << "=SIZES";
+  if (tensor.hasStaticShape())
+    return Tensor::getByteSize(tensor) && tensor.getNumElements() <= maxElements
+               ? success()
+               : error() << "has more than 2^40 elements";
+
+  auto labels = function.getArgAttrOfType<ArrayAttr>(index, "onnx.dim_names");
+  SmallVector<std::string> open;
+  Shape example(tensor.getShape());
+  for (auto [axis, size] : llvm::enumerate(example)) {
+    if (ShapedType::isStatic(size))
+      continue;
+    size = axis == 0 ? 1 : 224;
+    open.push_back("dimension " + std::to_string(axis));
+    auto label = labels && axis < labels.size()
+                     ? dyn_cast<StringAttr>(labels[axis])
+                     : nullptr;
+    if (label && !label.empty())
+      open.back() += " ('" + label.str() + "')";
+  }
+  return error() << "is dynamic in " << llvm::join(open, ", ")
+                 << "; fix its sizes, as in --input-shape " << name << "="
+                 << formatShape(example);
+}
+
+LogicalResult nn::checkStaticInputs(func::FuncOp function) {
+  bool areStatic = true;
+  for (unsigned index : llvm::seq(function.getNumArguments()))
+    areStatic &= succeeded(checkStaticInput(function, index));
+  return success(areStatic);
+}
+
+LogicalResult nn::lowerModel(ModuleOp module, bool fuse,
+                             ArrayRef<Tensor> arguments) {
+  FailureOr<func::FuncOp> function = getEntryFunction(module);
+  if (failed(function) || failed(checkStaticInputs(*function)))
+    return failure();
+#if NN_ENABLE_ONNX
+  if (hasOpaqueOps(*function) &&
+      failed(onnxio::expandOperators(*function, arguments)))
+    return failure();
+#endif
+  PassManager passes(module.getContext());
+  passes.addPass(createNNInferShapes());
+  // Widened weights are folded without the rounding and the range of f16.
+  passes.addPass(createWidenFloatsPass());
+  passes.addPass(createEvaluateConstantsPass());
+  if (fuse)
+    passes.addPass(createNNFuse());
+  passes.addPass(createConvertNNToLinalgPass());
+  return passes.run(module);
+}
+
+Invocation::Invocation(JitModel &model, ArrayRef<Tensor> given) : model(model) {
+  for (const Tensor &argument : given) {
+    arguments.push_back(argument.expandSplat());
+    inputs.push_back(arguments.back().getBytes().data());
+  }
+  for (const TensorSpec &output : model.getSignature().outputs) {
+    results.push_back(Tensor::allocate(output.type));
+    outputs.push_back(results.back().getMutableBytes().data());
+  }
+}

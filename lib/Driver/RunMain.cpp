@@ -1,0 +1,240 @@
+//===- RunMain.cpp - Runs a model through the JIT -------------------------===//
+
+#include "Driver/Files.h"
+#include "Driver/Mains.h"
+#include "Driver/Npy.h"
+#include "Driver/Pipeline.h"
+#include "Driver/Timing.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Format.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace mlir::nn;
+namespace cl = llvm::cl;
+
+namespace {
+struct RunFlags : PipelineFlags {
+  cl::list<std::string> inputs{
+      "input", cl::value_desc("[NAME=]FILE"), cl::cat(getToolCategory()),
+      cl::desc("A .npy file for each input (default: seeded random values)")};
+  cl::list<std::string> outputs{
+      "output", cl::value_desc("[NAME=]FILE"), cl::cat(getToolCategory()),
+      cl::desc("A .npy file for each output (default: print a summary)")};
+  cl::opt<unsigned> threads{
+      "threads", cl::value_desc("N"), cl::cat(getToolCategory()),
+      cl::desc("The number of threads (default: 0, for all cores)")};
+  cl::opt<uint64_t> seed{"seed", cl::value_desc("N"),
+                         cl::cat(getToolCategory()),
+                         cl::desc("Chooses the random inputs (default: 0)")};
+  cl::opt<bool> benchmark{
+      "benchmark", cl::cat(getToolCategory()),
+      cl::desc("Run for a second, and print the time of one run")};
+  cl::opt<bool> profile{
+      "profile", cl::cat(getToolCategory()),
+      cl::desc("Print each kernel's time, GFLOP/s and share")};
+};
+} // namespace
+
+/// A path for each of `names`, or an empty one. Values without a name take the
+/// places that are left, in order.
+static FailureOr<SmallVector<StringRef>>
+assignFiles(const cl::list<std::string> &values, ArrayRef<std::string> names,
+            MLIRContext &context) {
+  SmallVector<StringRef> paths(names.size()), unnamed;
+  auto error = [&] {
+    return emitToolError(context) << "--" << values.ArgStr << " ";
+  };
+  for (StringRef value : values) {
+    const std::string *name =
+        llvm::find_if(names, [&](const std::string &candidate) {
+          return value.starts_with(candidate + "=");
+        });
+    StringRef path =
+        name == names.end() ? value : value.drop_front(name->size() + 1);
+    if (path.empty())
+      return error() << "needs a file";
+    if (name == names.end())
+      unnamed.push_back(path);
+    else if (!std::exchange(paths[name - names.begin()], path).empty())
+      return error() << "names '" << *name << "' twice";
+  }
+  for (StringRef path : unnamed) {
+    StringRef *place = llvm::find(paths, "");
+    if (place == paths.end())
+      return error() << "is given " << values.size()
+                     << " times, but the model has " << names.size()
+                     << (names.empty()
+                             ? ""
+                             : ": '" + llvm::join(names, "', '") + "'");
+    *place = path;
+  }
+  return paths;
+}
+
+static FailureOr<Tensor> readInput(StringRef path, StringRef name,
+                                   Type expected) {
+  MLIRContext &context = *expected.getContext();
+  if (path.empty())
+    return emitToolError(context) << "there is no --input for '" << name << "'";
+  FailureOr<Tensor> tensor = readNpy(path, context);
+  if (failed(tensor))
+    return failure();
+  Type element = getElementTypeOrSelf(expected);
+  if (!isa<TensorType>(expected) || !Tensor::supportsElementType(element))
+    return emitToolError(context)
+           << "input '" << name << "' is not a tensor of a supported type";
+  // NumPy has no bf16.
+  RankedTensorType type = tensor->getType();
+  if (element.isBF16() && type.getElementType().isF32())
+    tensor = Tensor::fromDoubles(type.clone(element), tensor->toDoubles());
+  if (tensor->getElementType() == element &&
+      succeeded(verifyCompatibleShape(type, expected)))
+    return tensor;
+  auto ranked = dyn_cast<RankedTensorType>(expected);
+  return emitToolError(context)
+         << "'" << path << "' holds " << describeTensorType(type)
+         << ", but input '" << name << "' is "
+         << describeTensorType(ranked ? ranked : type.clone(element));
+}
+
+/// The files also fix the model's dynamic sizes.
+static FailureOr<Tensors> readInputs(const RunFlags &flags, ModuleOp module) {
+  func::FuncOp function = *getEntryFunction(module);
+  SmallVector<std::string> names;
+  for (unsigned index : llvm::seq(function.getNumArguments()))
+    names.push_back(getInputName(function, index));
+  FailureOr<SmallVector<StringRef>> paths =
+      assignFiles(flags.inputs, names, *module.getContext());
+  if (failed(paths))
+    return failure();
+  Tensors arguments;
+  SmallVector<Type> types;
+  for (auto [path, name, type] :
+       llvm::zip_equal(*paths, names, function.getArgumentTypes())) {
+    FailureOr<Tensor> tensor = readInput(path, name, type);
+    if (failed(tensor))
+      return failure();
+    arguments.push_back(*tensor);
+    types.push_back(tensor->getType());
+  }
+  if (failed(setInputTypes(module, types)))
+    return failure();
+  return arguments;
+}
+
+static void printSummary(raw_ostream &os, StringRef name,
+                         const Tensor &tensor) {
+  constexpr int64_t shown = 8;
+  os << name << ": " << describeTensorType(tensor.getType());
+  int64_t count = tensor.getNumElements(), nans = 0, peak = 0;
+  double low = HUGE_VAL, high = -HUGE_VAL, sum = 0;
+  for (int64_t i : llvm::seq(count)) {
+    double value = tensor.getDouble(i);
+    nans += std::isnan(value);
+    sum += value;
+    low = std::fmin(low, value);
+    peak = value > high ? i : peak;
+    high = std::fmax(high, value);
+  }
+  if (count > nans)
+    os << llvm::format(", min %g, mean %g, max %g at index ", low, sum / count,
+                       high)
+       << peak;
+  if (nans)
+    os << ", " << nans << " NaN";
+  os << "\n  [";
+  llvm::interleaveComma(llvm::seq(std::min(count, shown)), os, [&](int64_t i) {
+    os << llvm::format("%g", tensor.getDouble(i));
+  });
+  os << (count > shown ? ", ...]\n" : "]\n");
+}
+
+/// No file is replaced until all are written.
+static LogicalResult writeOutputs(ArrayRef<StringRef> paths,
+                                  ArrayRef<std::string> names,
+                                  const Tensors &results, raw_ostream &log,
+                                  MLIRContext &context) {
+  SmallVector<std::unique_ptr<OutputFile>> files;
+  for (auto [path, name, result] : llvm::zip_equal(paths, names, results)) {
+    if (path.empty()) {
+      printSummary(log, name, result);
+      continue;
+    }
+    std::unique_ptr<OutputFile> &file =
+        files.emplace_back(OutputFile::create(path, context));
+    if (!file)
+      return failure();
+    writeNpy(result, file->getStream());
+    if (failed(file->flush()))
+      return failure();
+  }
+  return success(llvm::all_of(
+      files, [](auto &file) { return succeeded(file->commit()); }));
+}
+
+static LogicalResult execute(const RunFlags &flags, JitModel &model,
+                             Tensors arguments, MLIRContext &context) {
+  const ModelSignature &signature = model.getSignature();
+  if (flags.inputs.empty())
+    for (auto [index, input] : llvm::enumerate(signature.inputs))
+      arguments.push_back(
+          makeSeededTensor(input.type, flags.seed * 1009 + index));
+  SmallVector<std::string> names;
+  for (const TensorSpec &output : signature.outputs)
+    names.push_back(output.name);
+  FailureOr<SmallVector<StringRef>> paths =
+      assignFiles(flags.outputs, names, context);
+  if (failed(paths))
+    return failure();
+
+  raw_ostream &log =
+      llvm::is_contained(*paths, "-") ? llvm::errs() : llvm::outs();
+  Invocation invocation(model, arguments);
+  if (failed(invocation.run()))
+    return emitToolError(context) << "the model failed to run";
+  if (failed(
+          writeOutputs(*paths, names, invocation.getResults(), log, context)))
+    return failure();
+  if (!flags.benchmark && !flags.profile)
+    return success();
+
+  model.resetProfile();
+  std::vector<double> seconds = timeRepeatedly([&] { (void)invocation.run(); });
+  if (flags.profile)
+    printProfile(log, model.getProfile());
+  printTimes(log, seconds);
+  return success();
+}
+
+static LogicalResult run(const RunFlags &flags, MLIRContext &context) {
+  constexpr unsigned maxThreads = 1024;
+  if (flags.threads > maxThreads)
+    return emitToolError(context) << "--threads may be at most " << maxThreads;
+  OwningOpRef<ModuleOp> module = flags.load(context);
+  if (!module)
+    return failure();
+  FailureOr<Tensors> arguments =
+      flags.inputs.empty() ? Tensors() : readInputs(flags, *module);
+  if (failed(arguments) ||
+      failed(lowerModel(*module, !flags.noFuse, *arguments)))
+    return failure();
+
+  CodegenOptions options = flags.getCodegenOptions();
+  options.singleThreaded = flags.threads == 1;
+  options.profile = flags.profile;
+  FailureOr<std::unique_ptr<JitModel>> model =
+      JitModel::create(*module, options, flags.threads);
+  if (failed(model))
+    return failure();
+  return execute(flags, **model, std::move(*arguments), context);
+}
+
+int nn::runMain(int argc, char **argv) {
+  RunFlags flags;
+  Tool tool(argc, argv,
+            "Compiles an ONNX or MLIR model in memory, and runs it\n");
+  return failed(run(flags, tool.getContext()));
+}

@@ -1,0 +1,137 @@
+//===- IndexRules.cpp - Expands gathers and scatters ----------------------===//
+//
+// All come down to `nn.gather` from flattened data.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Target/ONNX/Expand/Expansion.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+using namespace mlir::nn::onnxio;
+
+/// An i64 index from 0 up to `size`, as `nn.gather` would take it.
+static Term normalize(Expansion &e, Term index, int64_t size) {
+  index = index.cast(e.builder.getI64Type());
+  return (index < 0).select(index + size, index).clamp(0, size - 1);
+}
+
+static Term expandGather(Expansion &e) {
+  std::optional<int64_t> axis = e.getAxis("axis", 0, e[0].getRank());
+  return axis ? e[0].gather(e[1], *axis) : Term();
+}
+
+/// Where GatherElements and ScatterElements find each element.
+static Term locateElements(Expansion &e) {
+  ArrayRef<int64_t> shape = e[0].getShape(), counts = e[1].getShape();
+  std::optional<int64_t> axis = e.getAxis("axis", 0, shape.size());
+  if (!axis || counts.size() != shape.size())
+    return e.fail("its data and its indices differ in rank");
+  SmallVector<int64_t> strides = computeStrides(shape);
+  Term offsets = e.ints(0).reshape({});
+  for (int64_t other : llvm::seq<int64_t>(shape.size())) {
+    if (other != *axis && counts[other] > shape[other])
+      return e.fail("its indices are larger than its data along axis " +
+                    Twine(other));
+    if (other != *axis)
+      offsets = offsets + e.iota(counts[other]).along(other, shape.size()) *
+                              strides[other];
+  }
+  return normalize(e, e[1], shape[*axis]) * strides[*axis] + offsets;
+}
+
+/// The slices that GatherND and ScatterND name, and the data with one axis for
+/// all such slices.
+static std::pair<Term, Term> locateSlices(Expansion &e) {
+  ArrayRef<int64_t> shape = e[0].getShape(), counts = e[1].getShape();
+  int64_t batch = e.node.getInt("batch_dims", 0),
+          last = int64_t(counts.size()) - 1;
+  if (batch < 0 || batch > last || counts.back() < 1 ||
+      batch + counts.back() > e[0].getRank() ||
+      shape.take_front(batch) != counts.take_front(batch))
+    return {e.fail("its indices do not fit its data"), {}};
+
+  Ints leading(counts.take_front(batch));
+  leading.resize(counts.size(), 1);
+  Term place = e.iota(ShapedType::getNumElements(leading)).reshape(leading);
+  for (auto [i, size] : llvm::enumerate(shape.slice(batch, counts.back())))
+    place = place * size + normalize(e, e[1].slice(last, i, i + 1), size);
+  Ints flat{
+      ShapedType::getNumElements(shape.take_front(batch + counts.back()))};
+  llvm::append_range(flat, shape.drop_front(batch + counts.back()));
+  return {place.reshape(counts.drop_back()), e[0].reshape(flat)};
+}
+
+static Term expandGatherND(Expansion &e) {
+  auto [places, data] = locateSlices(e);
+  return data.gather(places, 0);
+}
+
+/// Each row of the result is a row of `data` or of the updates, and constant
+/// `places` tell which.
+static Term scatter(Expansion &e, Term places, Term data) {
+  if (e.node.getString("reduction", "none") != "none")
+    return e.fail("it has a reduction");
+  Tensor known = e.evaluate(places);
+  if (!known || !data)
+    return e.fail("its indices are not constant");
+  Ints shape(data.getShape());
+  int64_t rows = std::exchange(shape[0], known.getNumElements());
+  if (rows == 0 || std::max(rows, shape[0]) > maxListSize)
+    return e.fail("its data is empty or too large");
+  Ints sources = llvm::to_vector(llvm::seq(rows));
+  for (auto [update, row] : llvm::enumerate(known.toInts()))
+    sources[row] = rows + update;
+  return data.concat(e[2].reshape(shape), 0)
+      .gather(e.ints(sources), 0)
+      .reshape(e[0].getShape());
+}
+
+static Term flatten(Term x) {
+  return x.reshape(ShapedType::getNumElements(x.getShape()));
+}
+
+static Term expandScatterND(Expansion &e) {
+  auto [places, data] = locateSlices(e);
+  return scatter(e, places, data);
+}
+
+static Term expandScatterElements(Expansion &e) {
+  return scatter(e, locateElements(e), flatten(e[0]));
+}
+
+static Term expandOneHot(Expansion &e) {
+  std::vector<double> depth = e.getReals("depth", 1);
+  std::optional<int64_t> axis = e.getAxis("axis", -1, e[0].getRank() + 1);
+  if (!axis || depth.size() != 1 || !(depth[0] >= 1) ||
+      e[2].getShape() != ArrayRef<int64_t>(2))
+    return e.fail("it needs a positive depth and two values");
+  auto count = int64_t(std::min(depth[0], 0x1p62));
+  Ints shape(e[0].getShape());
+  shape.insert(shape.begin() + *axis, 1);
+  Term index = e[0].cast(e.builder.getI64Type()).reshape(shape);
+  index = (index < 0).select(index + count, index);
+  return index
+      .compare(Comparison::Equal, e.iota(count).along(*axis, shape.size()))
+      .select(e[2].slice(0, 1, 2), e[2].slice(0, 0, 1));
+}
+
+ArrayRef<ExpansionRule> onnxio::getIndexRules() {
+  constexpr llvm::StringLiteral scatterLimits =
+      "constant indices; no reduction";
+  static const ExpansionRule rules[] = {
+      {"Gather", expandGather, 2, "axis"},
+      {"GatherElements",
+       [](Expansion &e) { return flatten(e[0]).gather(locateElements(e), 0); },
+       2, "axis"},
+      {"GatherND", expandGatherND, 2, "batch_dims"},
+      {"OneHot", expandOneHot, 3, "axis", "constant depth", 1},
+      {"Scatter", expandScatterElements, 3, "axis", "constant indices"},
+      {"ScatterElements", expandScatterElements, 3, "axis reduction",
+       scatterLimits},
+      {"ScatterND", expandScatterND, 3, "reduction", scatterLimits},
+  };
+  return rules;
+}

@@ -1,0 +1,303 @@
+//===- ReduceRules.cpp - Expands reductions and norms ---------------------===//
+
+#include "Target/ONNX/Expand/Expansion.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace mlir::nn;
+using namespace mlir::nn::onnxio;
+
+static Ints listAxes(int64_t begin, int64_t end) {
+  return llvm::to_vector(llvm::seq(begin, std::max(begin, end)));
+}
+
+//===----------------------------------------------------------------------===//
+// Reductions
+//===----------------------------------------------------------------------===//
+
+static Ints getReducedAxes(Expansion &e) {
+  Ints axes = e.getList("axes", 1);
+  if (axes.empty() && !e.node.getInt("noop_with_empty_axes", 0))
+    return listAxes(0, e[0].getRank());
+  return e.resolve(axes, e[0].getRank()).value_or(Ints());
+}
+
+static Term reduce(Expansion &e, ReduceKind kind, Term x) {
+  Type type = x.getElementType();
+  if (type && type.isInteger(1))
+    x = x.cast(e.builder.getIntegerType(8, /*isSigned=*/false));
+  return x.reduce(kind, getReducedAxes(e), e.node.getInt("keepdims", 1))
+      .cast(type);
+}
+
+template <ReduceKind Kind>
+static Term expandReduce(Expansion &e) {
+  return reduce(e, Kind, e[0]);
+}
+
+static Term sum(Expansion &e, Term x) { return reduce(e, ReduceKind::Sum, x); }
+
+/// Applies a formula for floats, also to integers.
+template <Term (*Formula)(Expansion &, Term)>
+static Term asFloat(Expansion &e) {
+  Term x = e[0].isFloat() ? e[0] : e[0].cast(e.builder.getF64Type());
+  return Formula(e, x).cast(e[0].getElementType());
+}
+
+static Term mean(Expansion &e, Term x) {
+  return x.mean(getReducedAxes(e), e.node.getInt("keepdims", 1));
+}
+
+static Term length(Expansion &e, Term x) { return sum(e, x * x).sqrt(); }
+
+static Term logSum(Expansion &e, Term x) {
+  return sum(e, x).apply(UnaryKind::Log);
+}
+
+/// Subtracts the largest element first, unless that is infinite.
+static Term logSumExp(Expansion &e, Term x) {
+  Term peak = x.reduce(ReduceKind::Max, getReducedAxes(e));
+  peak = (peak.abs() < HUGE_VAL).select(peak, x.like(0));
+  Term rest = logSum(e, (x - peak).apply(UnaryKind::Exp));
+  return rest + peak.reshape(rest.getShape());
+}
+
+template <bool Smallest>
+static Term expandArg(Expansion &e) {
+  std::optional<int64_t> axis = e.getAxis("axis", 0, e[0].getRank());
+  if (!axis)
+    return {};
+  bool takesLast = e.node.getInt("select_last_index", 0);
+  Term index =
+      (takesLast ? e[0].reverse(*axis) : e[0]).topK(*axis, 1, Smallest).second;
+  Ints shape(e[0].getShape());
+  if (takesLast)
+    index = index.like(shape[*axis] - 1) - index;
+  shape.erase(shape.begin() + *axis);
+  return e.node.getInt("keepdims", 1) ? index : index.reshape(shape);
+}
+
+static Term expandTopK(Expansion &e) {
+  std::optional<int64_t> axis = e.getAxis("axis", -1, e[0].getRank());
+  if (!axis)
+    return {};
+  auto [values, indices] =
+      e[0].topK(*axis, e.getNumber("k", 1, -1), !e.node.getInt("largest", 1));
+  e.otherOutputs.push_back(indices);
+  return values;
+}
+
+/// Adds shifted copies, and doubles the shift each time.
+static Term expandCumSum(Expansion &e) {
+  std::optional<Ints> axes =
+      e.resolve(e.getNumber("axis", 1, 0), e[0].getRank());
+  if (!axes)
+    return {};
+  int64_t axis = axes->front(), size = e[0].getShape()[axis];
+  bool backward = e.node.getInt("reverse", 0);
+  auto shift = [&](Term x, int64_t by) {
+    return backward ? x.slice(axis, by, size).padAxis(axis, 0, by)
+                    : x.slice(axis, 0, size - by).padAxis(axis, by, 0);
+  };
+  Term x = e.node.getInt("exclusive", 0) && size > 0 ? shift(e[0], 1) : e[0];
+  for (int64_t by = 1; by < size; by *= 2)
+    x = x + shift(x, by);
+  return x;
+}
+
+//===----------------------------------------------------------------------===//
+// Softmax
+//===----------------------------------------------------------------------===//
+
+/// Before opset 13, all axes from `axis` on count as one.
+template <Term (*Formula)(Expansion &, Term, int64_t)>
+static Term alongAxis(Expansion &e) {
+  bool flattens = e.node.opset < 13;
+  std::optional<int64_t> axis =
+      e.getAxis("axis", flattens ? 1 : -1, e[0].getRank());
+  if (!axis)
+    return {};
+  Ints shape(e[0].getShape());
+  if (flattens) {
+    shape[*axis] =
+        ShapedType::getNumElements(ArrayRef(shape).drop_front(*axis));
+    shape.truncate(*axis + 1);
+  }
+  return Formula(e, e[0].reshape(shape), *axis).reshape(e[0].getShape());
+}
+
+static Term softmax(Expansion &, Term x, int64_t axis) {
+  Term power = (x - x.reduce(ReduceKind::Max, axis)).apply(UnaryKind::Exp);
+  return power * (x.like(1) / power.reduce(ReduceKind::Sum, axis));
+}
+
+static Term logSoftmax(Expansion &, Term x, int64_t axis) {
+  x = x - x.reduce(ReduceKind::Max, axis);
+  return x - x.apply(UnaryKind::Exp)
+                 .reduce(ReduceKind::Sum, axis)
+                 .apply(UnaryKind::Log);
+}
+
+static Term hardmax(Expansion &e, Term x, int64_t axis) {
+  if (!x)
+    return {};
+  Term places = e.iota(x.getShape()[axis]).along(axis, x.getRank());
+  return x.topK(axis, 1, /*smallest=*/false)
+      .second.compare(Comparison::Equal, places)
+      .cast(x.getElementType());
+}
+
+//===----------------------------------------------------------------------===//
+// Norms
+//===----------------------------------------------------------------------===//
+
+/// 1 / sqrt(mean(x * x) + epsilon). Short floats would lose the epsilon, so `x`
+/// comes from `getWideInput`.
+static Term getInverseDeviation(Expansion &e, Term x, ArrayRef<int64_t> axes) {
+  return x.like(1) /
+         ((x * x).mean(axes) + e.node.getFloat("epsilon", 1e-5f)).sqrt();
+}
+
+/// The first input, in f32 at least.
+static Term getWideInput(Expansion &e) {
+  return e[0].getElementType().isF64() ? e[0]
+                                       : e[0].cast(e.builder.getF32Type());
+}
+
+static Term scaleAndShift(Expansion &e, Term x, Term scale, Term shift) {
+  x = x * scale.cast(x.getElementType());
+  return (shift ? x + shift.cast(x.getElementType()) : x)
+      .cast(e[0].getElementType());
+}
+
+static Term expandLayerNorm(Expansion &e) {
+  std::optional<int64_t> axis = e.getAxis("axis", -1, e[0].getRank());
+  if (!axis)
+    return {};
+  Ints axes = listAxes(*axis, e[0].getRank());
+  Term x = getWideInput(e);
+  if (e.node.kind == "RMSNormalization")
+    return scaleAndShift(e, x * getInverseDeviation(e, x, axes), e[1], {})
+        .cast(e[1].getElementType());
+  Term center = x.mean(axes);
+  x = x - center;
+  Term inverse = getInverseDeviation(e, x, axes);
+  Type stash =
+      decodeElementType(e.node.getInt("stash_type", 1), e.builder.getContext());
+  e.otherOutputs = {center.cast(stash), inverse.cast(stash)};
+  return scaleAndShift(e, x * inverse, e[1], e[2]);
+}
+
+/// Instance norm has one channel in each group.
+static Term expandGroupNorm(Expansion &e) {
+  Ints shape(e[0].getShape());
+  int64_t rank = shape.size();
+  if (rank < 2)
+    return e.fail("its input has no channel axis");
+  int64_t groups = e.node.getInt("num_groups", shape[1]);
+  if (groups < 1 || shape[1] % groups != 0)
+    return e.fail("it cannot divide " + Twine(shape[1]) + " channels into " +
+                  Twine(groups) + " groups");
+  shape[1] /= groups;
+  shape.insert(shape.begin() + 1, groups);
+  Ints axes = listAxes(2, rank + 1);
+  Term x = getWideInput(e).reshape(shape);
+  x = x - x.mean(axes);
+  x = x * getInverseDeviation(e, x, axes);
+  // Until opset 21, a group has one scale and one shift.
+  if (e.node.kind == "InstanceNormalization" || e.node.opset >= 21)
+    x = x.reshape(e[0].getShape());
+  if (!x)
+    return {};
+  return scaleAndShift(e, x, e[1].along(1, x.getRank()),
+                       e[2].along(1, x.getRank()))
+      .reshape(e[0].getShape());
+}
+
+static Term expandMeanVariance(Expansion &e) {
+  Ints axes =
+      e.resolve(e.node.getInts("axes").value_or(Ints{0, 2, 3}), e[0].getRank())
+          .value_or(Ints());
+  Term x = getWideInput(e);
+  x = x - x.mean(axes);
+  return (x / ((x * x).mean(axes).sqrt() + 1e-9)).cast(e[0].getElementType());
+}
+
+static Term expandLpNorm(Expansion &e) {
+  std::optional<int64_t> axis = e.getAxis("axis", -1, e[0].getRank());
+  int64_t p = e.node.getInt("p", 2);
+  if (!axis || (p != 1 && p != 2))
+    return e.fail("'p' must be 1 or 2");
+  Term x = e[0],
+       norm = (p == 1 ? x.abs() : x * x).reduce(ReduceKind::Sum, *axis);
+  norm = p == 1 ? norm : norm.sqrt();
+  return x / norm.compare(Comparison::Equal, x.like(0)).select(x.like(1), norm);
+}
+
+static Term expandLrn(Expansion &e) {
+  int64_t size = e.node.getInt("size", 0);
+  if (e[0].getRank() < 2 || size < 1 || size > 1024)
+    return e.fail("it needs a channel axis, and a size from 1 to 1024");
+  Term x = getWideInput(e),
+       squares = (x * x).padAxis(1, (size - 1) / 2, size / 2);
+  int64_t channels = e[0].getShape()[1];
+  Term total = squares.slice(1, 0, channels);
+  for (int64_t tap : llvm::seq<int64_t>(1, size))
+    total = total + squares.slice(1, tap, tap + channels);
+  Term base = total * (e.node.getFloat("alpha", 1e-4f) / size) +
+              e.node.getFloat("bias", 1);
+  return (x /
+          base.combine(BinaryKind::Pow, x.like(e.node.getFloat("beta", 0.75))))
+      .cast(e[0].getElementType());
+}
+
+ArrayRef<ExpansionRule> onnxio::getReduceRules() {
+  using E = Expansion;
+  auto reduction = [](StringRef kind, Term (*expand)(E &)) {
+    return ExpansionRule{
+        kind, expand, 1, "axes keepdims noop_with_empty_axes", "constant axes",
+        1};
+  };
+  static const ExpansionRule rules[] = {
+      {"ArgMax", expandArg<false>, 1, "axis keepdims select_last_index"},
+      {"ArgMin", expandArg<true>, 1, "axis keepdims select_last_index"},
+      {"AveragePool", nullptr, 1, "", "1 to 3 spatial axes"},
+      {"BatchNormalization", nullptr, 1, "", "not in training mode"},
+      {"Conv", nullptr, 1, "", "1 to 3 spatial axes"},
+      {"ConvTranspose", nullptr, 1, "", "1 to 3 spatial axes"},
+      {"CumSum", expandCumSum, 2, "exclusive reverse", "constant axis", 1},
+      {"Gemm", nullptr, 1, "", "floats"},
+      {"GlobalAveragePool", nullptr},
+      {"GlobalMaxPool",
+       [](E &e) {
+         return e[0].reduce(ReduceKind::Max, listAxes(2, e[0].getRank()));
+       }},
+      {"GroupNormalization", expandGroupNorm, 3,
+       "epsilon num_groups stash_type"},
+      {"Hardmax", alongAxis<hardmax>, 1, "axis"},
+      {"InstanceNormalization", expandGroupNorm, 3, "epsilon"},
+      {"LRN", expandLrn, 1, "alpha beta bias size"},
+      {"LayerNormalization", expandLayerNorm, 2, "axis epsilon stash_type"},
+      {"LogSoftmax", alongAxis<logSoftmax>, 1, "axis"},
+      {"LpNormalization", expandLpNorm, 1, "axis p"},
+      {"MatMul", nullptr},
+      {"MaxPool", nullptr, 1, "",
+       "1 to 3 spatial axes; the indices are unused"},
+      {"MeanVarianceNormalization", expandMeanVariance, 1, "axes"},
+      {"RMSNormalization", expandLayerNorm, 2, "axis epsilon stash_type"},
+      reduction("ReduceL1", [](E &e) { return sum(e, e[0].abs()); }),
+      reduction("ReduceL2", asFloat<length>),
+      reduction("ReduceLogSum", asFloat<logSum>),
+      reduction("ReduceLogSumExp", asFloat<logSumExp>),
+      reduction("ReduceMax", expandReduce<ReduceKind::Max>),
+      reduction("ReduceMean", asFloat<mean>),
+      reduction("ReduceMin", expandReduce<ReduceKind::Min>),
+      reduction("ReduceProd", expandReduce<ReduceKind::Product>),
+      reduction("ReduceSum", expandReduce<ReduceKind::Sum>),
+      reduction("ReduceSumSquare", [](E &e) { return sum(e, e[0] * e[0]); }),
+      {"Softmax", alongAxis<softmax>, 1, "axis"},
+      {"TopK", expandTopK, 1, "axis k largest sorted", "constant k", 1},
+  };
+  return rules;
+}
