@@ -21,7 +21,8 @@ int nn::compileMain(int argc, char **argv) {
   cl::opt<std::string> target(
       "target", cl::value_desc("TRIPLE"), category,
       cl::desc("The target, such as aarch64-linux-gnu (default: the host's)"));
-  cl::opt<unsigned> threads("threads", cl::value_desc("N"), category,
+  cl::opt<unsigned> threads(claimOptionName("threads"), cl::value_desc("N"),
+                            category,
                             cl::desc("1 gives code without OpenMP. With 0, the "
                                      "default, nn_model_create chooses"));
   Tool tool(argc, argv,

@@ -24,7 +24,8 @@ struct RunFlags : PipelineFlags {
       "output", cl::value_desc("[NAME=]FILE"), cl::cat(getToolCategory()),
       cl::desc("A .npy file for each output (default: print a summary)")};
   cl::opt<unsigned> threads{
-      "threads", cl::value_desc("N"), cl::cat(getToolCategory()),
+      claimOptionName("threads"), cl::value_desc("N"),
+      cl::cat(getToolCategory()),
       cl::desc("The number of threads (default: 0, for all cores)")};
   cl::opt<uint64_t> seed{"seed", cl::value_desc("N"),
                          cl::cat(getToolCategory()),

@@ -24,6 +24,12 @@ llvm::cl::OptionCategory &nn::getToolCategory() {
   return category;
 }
 
+StringRef nn::claimOptionName(StringRef name) {
+  if (llvm::cl::Option *taken = llvm::cl::getRegisteredOptions().lookup(name))
+    taken->removeArgument();
+  return name;
+}
+
 static void printDiagnostic(StringRef tool, const Diagnostic &diagnostic) {
   std::string place = tool.str();
   Location loc = diagnostic.getLocation();

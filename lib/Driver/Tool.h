@@ -16,6 +16,9 @@ namespace mlir::nn {
 /// The category of our options. `--help` hides all others.
 llvm::cl::OptionCategory &getToolCategory();
 
+/// Removes LLVM's own option of this name, if it has one, and returns the name.
+StringRef claimOptionName(StringRef name);
+
 /// Parses the command line, and owns a context that has the nn and func
 /// dialects and prints diagnostics for people: without a dump of the op, and
 /// with the name in its location.
