@@ -70,6 +70,7 @@ DirectKernel::DirectKernel(Node &node, const Target &target, Plan &plan)
     : Kernel(node, target), input(node.input.getPlainLoad()),
       packed(node.weights.buffer->kind == Buffer::Constant) {
   mergeAxes(node);
+splitBias(node);
   TileChoice choice =
       chooseTile(node.axes.back().outputs, node.filters, target);
   panels = choice.panels;
@@ -125,6 +126,7 @@ Product DirectKernel::getWeights(Emitter &e, const Task &task) const {
   Product product;
   product.lanes = panels.lanes;
   product.steps = node.channels;
+product.overlaps = node.channels < 8 && node.getTaps() > 1;
   Pointer base = e.getPointer(node.weights);
   if (packed) {
     Int filter = task.group * panels.getPaddedFilters();
@@ -190,7 +192,16 @@ Values DirectKernel::emitTapRow(Emitter &e, const Tile &tile, Product product,
 void DirectKernel::emitTile(Emitter &e, const Task &task, Int number,
                             const Tile &tile) const {
   Product product = getWeights(e, task);
-  Values state(tile.width * task.vectors, e.splat(0, panels.lanes));
+  auto getIndex = [&](Int pixel, int64_t vector) {
+    SmallVector<Int> index = tile.getPosition(pixel);
+    index.append({task.group, panels.getFilter(task.panel, vector)});
+    return index;
+  };
+  Values state;
+  for (int64_t i = 0; i < tile.width * task.vectors; ++i) {
+    Points points{getIndex(0, i % task.vectors), int64_t(node.shape.size()) - 1, panels.lanes};
+    state.push_back(i < task.vectors ? evaluate(e, node.init, points)[0] : state[i % task.vectors]);
+  }
   Int inBlock = number - task.firstTile;
   if (prefetches) {
     int64_t panelSize = getDepth() * product.weightStride;
@@ -219,13 +230,7 @@ void DirectKernel::emitTile(Emitter &e, const Task &task, Int number,
   }
 
   state.truncate(tile.width * task.vectors);
-  emitEpilogue(e, node.output, state, tile.width, panels.lanes,
-               [&](Int pixel, int64_t vector) {
-                 SmallVector<Int> index = tile.getPosition(pixel);
-                 index.append(
-                     {task.group, panels.getFilter(task.panel, vector)});
-                 return index;
-               });
+  emitEpilogue(e, node.output, state, tile.width, panels.lanes, getIndex);
 }
 
 void DirectKernel::emit(Emitter &e) const {

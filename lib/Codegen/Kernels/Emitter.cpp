@@ -205,6 +205,12 @@ void Emitter::prefetch(const Pointer &pointer) {
                          /*cache=*/1);
 }
 
+void Emitter::forgetLoads() {
+  LLVM::InlineAsmOp::create(*this, TypeRange(), ValueRange(), "", "~{memory}",
+                            /*has_side_effects=*/true, /*is_align_stack=*/false,
+                            LLVM::TailCallKind::None, nullptr, nullptr);
+}
+
 Value Emitter::broadcast(Value value, int64_t lanes) {
   if (lanes == 0 || isa<VectorType>(value.getType()))
     return value;

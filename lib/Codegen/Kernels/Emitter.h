@@ -86,6 +86,9 @@ public:
   Value load(const Pointer &pointer, int64_t lanes);
   void store(Value value, const Pointer &pointer);
   void prefetch(const Pointer &pointer);
+  /// Makes later loads read memory again. LLVM would rather keep a value that
+  /// it has loaded before, even if it must spill accumulators to do so.
+  void forgetLoads();
   /// Leaves a vector as it is.
   Value broadcast(Value value, int64_t lanes);
   Value splat(double value, int64_t lanes);

@@ -72,7 +72,9 @@ static Values emitSteps(Emitter &e, const Product &product, Int first,
     state.back() = e.materialize(next + floats);
   }
   for (int64_t i = 0; i < count; ++i) {
-    Int inputOffset = (first + i) * product.inputStride;
+    if (product.overlaps)
+e.forgetLoads();
+Int inputOffset = (first + i) * product.inputStride;
     Int weightOffset = (first + i) * product.weightStride;
     Values weights;
     for (const Pointer &pointer : product.weights)

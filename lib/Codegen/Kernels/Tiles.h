@@ -79,6 +79,10 @@ private:
 /// Merges neighbouring pointwise axes of `node`, so that its rows get longer.
 void mergeAxes(Node &node);
 
+/// Sets `node.init` to what the accumulators start from. That is the bias, if
+/// the epilogue begins by adding one, which saves an add for each of them.
+void splitBias(Node &node);
+
 /// Runs the epilogue on a tile of `rows` by `columns` accumulators. A long
 /// epilogue is emitted for one row only, inside a loop.
 void emitEpilogue(Emitter &e, const Formula &epilogue, const Values &sums,
