@@ -63,6 +63,7 @@ private:
   enum Argument {
     Thread,
     Threads,
+    Claims,
     Scratch,
     Arena,
     Weights,
@@ -75,7 +76,12 @@ private:
   Value getConstant(int64_t value) {
     return arith::ConstantIntOp::create(builder, value, 64);
   }
-  func::FuncOp declare(StringRef name, TypeRange arguments);
+  Value advance(Value base, Type type, int64_t count) {
+    return LLVM::GEPOp::create(builder, pointer, type, base,
+                               ValueRange(getConstant(count)));
+  }
+  func::FuncOp declare(StringRef name, TypeRange arguments,
+                       TypeRange results = {});
   func::FuncOp intern(func::FuncOp kernel);
   Value getAddress(const Buffer &buffer, int64_t offset);
   void addBarrier();
@@ -96,6 +102,7 @@ ProgramEmitter::ProgramEmitter(const Program &program, ModuleOp module)
       pointer(LLVM::LLVMPointerType::get(module.getContext())) {
   Type i64 = builder.getI64Type();
   barrier = declare("nn.barrier", i64);
+  declare(claimFunction, {i64, i64, pointer, i64, pointer}, i64);
   if (program.options.profile)
     mark = declare("nn.mark", {i64, pointer, i64});
   SmallVector<Type> arguments(Times + 1, pointer);
@@ -106,9 +113,10 @@ ProgramEmitter::ProgramEmitter(const Program &program, ModuleOp module)
   builder.setInsertionPoint(func::ReturnOp::create(builder));
 }
 
-func::FuncOp ProgramEmitter::declare(StringRef name, TypeRange arguments) {
-  auto function = func::FuncOp::create(module.getLoc(), name,
-                                       builder.getFunctionType(arguments, {}));
+func::FuncOp ProgramEmitter::declare(StringRef name, TypeRange arguments,
+                                     TypeRange results) {
+  auto function = func::FuncOp::create(
+      module.getLoc(), name, builder.getFunctionType(arguments, results));
   function.setPrivate();
   module.push_back(function);
   return function;
@@ -138,10 +146,6 @@ func::FuncOp ProgramEmitter::intern(func::FuncOp kernel) {
 }
 
 Value ProgramEmitter::getAddress(const Buffer &buffer, int64_t offset) {
-  auto advance = [&](Value base, Type type, int64_t count) -> Value {
-    return LLVM::GEPOp::create(builder, pointer, type, base,
-                               ValueRange(getConstant(count)));
-  };
   int64_t bytes = offset * Tensor::getElementSize(buffer.type);
   if (buffer.kind == Buffer::Arena || buffer.kind == Buffer::Constant)
     return advance(get(buffer.kind == Buffer::Arena ? Arena : Weights),
@@ -158,19 +162,22 @@ void ProgramEmitter::addBarrier() {
 }
 
 void ProgramEmitter::addStep(const Kernel &kernel, int64_t number) {
-  Emitter emitter(module.getLoc());
+  // Moving an element takes as long as several vectorized operations.
+  Node &node = kernel.node;
+  int64_t work =
+      node.getFlops() + 8 * product(node.shape) * product(node.reduced);
+  Emitter emitter(module.getLoc(), work);
   kernel.emit(emitter);
   func::FuncOp function = intern(emitter.finish());
 
   // Below this, a barrier costs more than a second thread saves.
-  constexpr int64_t minSharedWork = 4096;
-  Node &node = kernel.node;
-  bool serial = node.kind == Node::Opaque ||
-                product(node.shape) + node.getFlops() < minSharedWork;
+  constexpr int64_t minSharedWork = 16384;
+  bool serial = node.kind == Node::Opaque || work < minSharedWork;
   if (hazards.add(node, serial) && !mark)
     addBarrier();
   SmallVector<Value> arguments = {
-      get(Thread), serial ? getConstant(1) : get(Threads), get(Scratch)};
+      get(Thread), serial ? getConstant(1) : get(Threads),
+      advance(get(Claims), builder.getI64Type(), number), get(Scratch)};
   for (auto [buffer, offset] : emitter.getBindings())
     arguments.push_back(getAddress(*buffer, offset));
   func::CallOp::create(builder, function, arguments);

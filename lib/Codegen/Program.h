@@ -27,8 +27,8 @@ public:
   /// Stage 5: a module with the kernels, and with a function that each thread
   /// of a run calls:
   ///
-  ///   @nn.steps(thread, threads, scratch, arena, weights, inputs, outputs,
-  ///             times)
+  ///   @nn.steps(thread, threads, claims, scratch, arena, weights, inputs,
+  ///             outputs, times)
   OwningOpRef<ModuleOp> emit();
 
   /// Says what kernel `step` does, for people.

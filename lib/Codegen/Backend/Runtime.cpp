@@ -2,7 +2,7 @@
 //
 // It is the same few functions for every model, so it is written as LLVM
 // assembly with placeholders. A handle is one block of memory: the number of
-// threads, the arena, the profile and each thread's scratch.
+// threads, the arena, the profile and each thread's claims and scratch.
 //
 //===----------------------------------------------------------------------===//
 
@@ -17,7 +17,7 @@ static constexpr llvm::StringLiteral interface = R"(
 declare i32 @posix_memalign(ptr, i64, i64)
 declare i32 @madvise(ptr, i64, i32)
 declare void @free(ptr)
-declare void @nn.steps(i64, i64, ptr, ptr, ptr, ptr, ptr, ptr)
+declare void @nn.steps(i64, i64, ptr, ptr, ptr, ptr, ptr, ptr, ptr)
 
 define ptr @$NAME_create(i32 %asked) "nn.baseline" {
   %slot = alloca ptr
@@ -29,8 +29,8 @@ allocate:
   %wanted = call i32 @nn.threads(i32 %asked)
   %capped = call i32 @llvm.umin.i32(i32 %wanted, i32 1024)
   %threads = zext i32 %capped to i64
-  %scratch = mul i64 %threads, $SCRATCH_BYTES
-  %used = add i64 %scratch, $SCRATCH_OFFSET
+  %own = mul i64 %threads, $THREAD_BYTES
+  %used = add i64 %own, $THREADS_OFFSET
   %over = add i64 %used, $PAGE_MASK
   %bytes = and i64 %over, -$PAGE_BYTES
   %error = call i32 @posix_memalign(ptr %slot, i64 $PAGE_BYTES, i64 %bytes)
@@ -52,15 +52,65 @@ define void @$NAME_destroy(ptr %handle) "nn.baseline" {
 }
 
 define void @nn.work(i64 %thread, i64 %threads, ptr %handle, ptr %in, ptr %out) {
-  %own = mul i64 %thread, $SCRATCH_BYTES
-  %offset = add i64 %own, $SCRATCH_OFFSET
-  %scratch = getelementptr i8, ptr %handle, i64 %offset
+  %claims = getelementptr i8, ptr %handle, i64 $THREADS_OFFSET
+  %own = getelementptr [$THREAD_BYTES x i8], ptr %claims, i64 %thread
+  %scratch = getelementptr i8, ptr %own, i64 $CLAIM_BYTES
   %arena = getelementptr i8, ptr %handle, i64 $ARENA_OFFSET
   %times = getelementptr i8, ptr %handle, i64 $TIMES_OFFSET
   $START
-  call void @nn.steps(i64 %thread, i64 %threads, ptr %scratch, ptr %arena,
-                      ptr @nn.weights, ptr %in, ptr %out, ptr %times)
+  call void @nn.steps(i64 %thread, i64 %threads, ptr %claims, ptr %scratch,
+      ptr %arena, ptr @nn.weights, ptr %in, ptr %out, ptr %times)
   ret void
+}
+
+; Each thread owns a run of a kernel's batches, and takes them from the front.
+; It then helps its next neighbours from the back, in case their cores are slower
+; or busy. An owner's claim counts both: front + (back << 32). `state` counts the
+; owners that have nothing left, or the batches if there is one thread.
+define i64 @nn.claim(i64 %thread, i64 %threads, ptr %claims, i64 %batches,
+                     ptr %state) noinline {
+entry:
+  %known = load i64, ptr %state
+  %alone = icmp eq i64 %threads, 1
+  br i1 %alone, label %count, label %visit
+count:
+  %following = add i64 %known, 1
+  store i64 %following, ptr %state
+  %first = icmp eq i64 %thread, 0
+  %exists = icmp ult i64 %known, %batches
+  %mine = and i1 %first, %exists
+  %counted = select i1 %mine, i64 %known, i64 -1
+  ret i64 %counted
+visit:
+  %distance = phi i64 [%known, %entry], [%further, %empty]
+  %ahead = add i64 %thread, %distance
+  %owner = urem i64 %ahead, %threads
+  %low = mul i64 %owner, %batches
+  %high = add i64 %low, %batches
+  %begin = udiv i64 %low, %threads
+  %end = udiv i64 %high, %threads
+  %owns = icmp eq i64 %distance, 0
+  %step = select i1 %owns, i64 1, i64 u0x100000000
+  %claim = getelementptr [$THREAD_BYTES x i8], ptr %claims, i64 %owner
+  %taken = atomicrmw add ptr %claim, i64 %step monotonic
+  %fromFront = and i64 %taken, u0xffffffff
+  %fromBack = lshr i64 %taken, 32
+  %front = add i64 %begin, %fromFront
+  %limit = sub i64 %end, %fromBack
+  %any = icmp slt i64 %front, %limit
+  br i1 %any, label %found, label %empty
+found:
+  store i64 %distance, ptr %state
+  %back = sub i64 %limit, 1
+  %batch = select i1 %owns, i64 %front, i64 %back
+  ret i64 %batch
+empty:
+  %further = add i64 %distance, 1
+  %reach = call i64 @llvm.umin.i64(i64 %threads, i64 4)
+  %more = icmp ult i64 %further, %reach
+  br i1 %more, label %visit, label %none
+none:
+  ret i64 -1
 }
 
 ; Whether the table has `count` pointers that are not null.
@@ -155,9 +205,18 @@ define void @nn.region(ptr %global, ptr %bound, ptr %handle, ptr %in, ptr %out) 
 }
 
 define void @nn.launch(ptr %handle, ptr %in, ptr %out) {
+entry:
   %threads = load i64, ptr %handle
+  %claims = getelementptr i8, ptr %handle, i64 $THREADS_OFFSET
   %alone = icmp eq i64 %threads, 1
-  br i1 %alone, label %direct, label %fork
+  br i1 %alone, label %direct, label %clear
+clear:
+  %thread = phi i64 [0, %entry], [%next, %clear]
+  %own = getelementptr [$THREAD_BYTES x i8], ptr %claims, i64 %thread
+  call void @llvm.memset.p0.i64(ptr %own, i8 0, i64 $CLAIM_BYTES, i1 false)
+  %next = add i64 %thread, 1
+  %more = icmp ult i64 %next, %threads
+  br i1 %more, label %clear, label %fork
 direct:
   call void @nn.work(i64 0, i64 1, ptr %handle, ptr %in, ptr %out)
   ret void
@@ -307,9 +366,10 @@ std::string getRuntime(const Program &program, bool embedsWeights) {
   constexpr int64_t arenaOffset = 2 * cacheLineBytes, hugePage = 2 << 20;
   int64_t timesOffset = arenaOffset + program.plan.arenaBytes;
   int64_t timesBytes = options.profile ? 16 * (program.kernels.size() + 1) : 0;
-  int64_t scratchOffset = roundUp(timesOffset + timesBytes, 2 * cacheLineBytes);
-  int64_t page =
-      scratchOffset + program.scratchBytes > hugePage / 8 ? hugePage : 4096;
+  int64_t claimBytes = roundUp(8 * program.kernels.size(), 2 * cacheLineBytes);
+  int64_t threadBytes = claimBytes + program.scratchBytes;
+  int64_t threadsOffset = roundUp(timesOffset + timesBytes, 2 * cacheLineBytes);
+  int64_t page = threadsOffset + threadBytes > hugePage / 8 ? hugePage : 4096;
   Substitutions values = {
       {"$VISIBILITY", embedsWeights ? "hidden" : ""},
       {"$START", options.profile
@@ -317,8 +377,9 @@ std::string getRuntime(const Program &program, bool embedsWeights) {
                      : ""},
       {"$ARENA_OFFSET", std::to_string(arenaOffset)},
       {"$TIMES_OFFSET", std::to_string(timesOffset)},
-      {"$SCRATCH_OFFSET", std::to_string(scratchOffset)},
-      {"$SCRATCH_BYTES", std::to_string(program.scratchBytes)},
+      {"$THREADS_OFFSET", std::to_string(threadsOffset)},
+      {"$THREAD_BYTES", std::to_string(threadBytes)},
+      {"$CLAIM_BYTES", std::to_string(claimBytes)},
       {"$PAGE_BYTES", std::to_string(page)},
       {"$PAGE_MASK", std::to_string(page - 1)},
       {"$INPUTS", std::to_string(program.signature.inputs.size())},

@@ -70,7 +70,7 @@ DirectKernel::DirectKernel(Node &node, const Target &target, Plan &plan)
     : Kernel(node, target), input(node.input.getPlainLoad()),
       packed(node.weights.buffer->kind == Buffer::Constant) {
   mergeAxes(node);
-splitBias(node);
+  splitBias(node);
   TileChoice choice =
       chooseTile(node.axes.back().outputs, node.filters, target);
   panels = choice.panels;
@@ -126,7 +126,7 @@ Product DirectKernel::getWeights(Emitter &e, const Task &task) const {
   Product product;
   product.lanes = panels.lanes;
   product.steps = node.channels;
-product.overlaps = node.channels < 8 && node.getTaps() > 1;
+  product.overlaps = node.channels < 8 && node.getTaps() > 1;
   Pointer base = e.getPointer(node.weights);
   if (packed) {
     Int filter = task.group * panels.getPaddedFilters();
@@ -199,8 +199,10 @@ void DirectKernel::emitTile(Emitter &e, const Task &task, Int number,
   };
   Values state;
   for (int64_t i = 0; i < tile.width * task.vectors; ++i) {
-    Points points{getIndex(0, i % task.vectors), int64_t(node.shape.size()) - 1, panels.lanes};
-    state.push_back(i < task.vectors ? evaluate(e, node.init, points)[0] : state[i % task.vectors]);
+    Points points{getIndex(0, i % task.vectors), int64_t(node.shape.size()) - 1,
+                  panels.lanes};
+    state.push_back(i < task.vectors ? evaluate(e, node.init, points)[0]
+                                     : state[i % task.vectors]);
   }
   Int inBlock = number - task.firstTile;
   if (prefetches) {
@@ -236,11 +238,10 @@ void DirectKernel::emitTile(Emitter &e, const Task &task, Int number,
 void DirectKernel::emit(Emitter &e) const {
   int64_t tiles = tiling.getNumTiles();
   Shape tasks = {ceilDiv(tiles, blockTiles), node.groups, panels.getCount()};
-  e.forEachTask(tasks, [&](ArrayRef<Int> index, Value isFirst) {
+  e.forEachTask(tasks, [&](ArrayRef<Int> index, Value isNewBlock) {
     Int begin = index[0] * blockTiles, end = min(begin + blockTiles, tiles);
     if (!input)
-      e.when(e.either(isFirst, e.equal(index[2], 0)),
-             [&] { emitPrologue(e, begin, end); });
+      e.when(isNewBlock, [&] { emitPrologue(e, begin, end); });
     panels.dispatch(e, index[2], [&](int64_t vectors) {
       Task task{begin, index[1], index[2], vectors};
       e.loop(begin, end, [&](Int number) {

@@ -87,11 +87,12 @@ Int getVectorStart(Int number, int64_t length, int64_t lanes) {
   return length % lanes ? min(number * lanes, length - lanes) : number * lanes;
 }
 
-Emitter::Emitter(Location loc) : ImplicitLocOpBuilder(loc, loc.getContext()) {
+Emitter::Emitter(Location loc, int64_t work)
+    : ImplicitLocOpBuilder(loc, loc.getContext()), work(work) {
   Type pointer = LLVM::LLVMPointerType::get(context);
   function = func::FuncOp::create(
       loc, "kernel",
-      getFunctionType({getI64Type(), getI64Type(), pointer}, {}));
+      getFunctionType({getI64Type(), getI64Type(), pointer, pointer}, {}));
   function.setPrivate();
   setInsertionPointToEnd(function.addEntryBlock());
 }
@@ -109,11 +110,11 @@ Pointer Emitter::getPointer(const View &view) {
     bindings.push_back(binding);
     function.front().addArgument(LLVM::LLVMPointerType::get(context), getLoc());
   }
-  return {function.getArgument(numFixedArguments + number), view.buffer->type};
+  return {function.getArgument(NumFixedArguments + number), view.buffer->type};
 }
 
 Pointer Emitter::getScratch() {
-  return {function.getArgument(2), getF32Type()};
+  return {function.getArgument(Scratch), getF32Type()};
 }
 
 Pointer Emitter::allocateLocal(int64_t floats) {
@@ -157,15 +158,6 @@ Value Emitter::materialize(const Pointer &pointer) {
 Value Emitter::less(Int a, Int b) {
   Value left = materialize(a), right = materialize(b);
   return arith::CmpIOp::create(*this, arith::CmpIPredicate::slt, left, right);
-}
-
-Value Emitter::equal(Int a, Int b) {
-  Value left = materialize(a), right = materialize(b);
-  return arith::CmpIOp::create(*this, arith::CmpIPredicate::eq, left, right);
-}
-
-Value Emitter::either(Value a, Value b) {
-  return arith::OrIOp::create(*this, a, b);
 }
 
 Value Emitter::both(Value a, Value b) {
@@ -275,19 +267,39 @@ void Emitter::when(Value condition, function_ref<void()> then,
 
 void Emitter::forEachTask(ArrayRef<int64_t> shape,
                           function_ref<void(ArrayRef<Int>, Value)> body) {
-  Int thread(*this, function.getArgument(0));
-  Int threads(*this, function.getArgument(1));
-  // Rounding up gives a single task to the first thread. With `threads` = 1,
-  // the other threads get nothing.
+  // A batch should take a few microseconds, to hide the cost of claiming it.
   int64_t count = product(shape);
-  auto getStart = [&](Int i) {
-    return min((i * count + threads - 1) / threads, count);
-  };
-  Int begin = getStart(thread), end = getStart(thread + 1);
-  loop(begin, end, [&](Int task) {
-    SmallVector<Int> index = delinearize(task, shape);
-    body(index, equal(task, begin));
-  });
+  int64_t batches = std::min(count, std::clamp<int64_t>(work >> 18, 8, 4096));
+  Pointer state = {allocateLocal(2).base, getI64Type()};
+  store(materialize(0), state);
+
+  Type i64 = getI64Type();
+  auto claiming =
+      scf::WhileOp::create(*this, TypeRange{i64, i64}, materialize(-1));
+  InsertionGuard guard(*this);
+  Value previous =
+      createBlock(&claiming.getBefore(), {}, i64, getLoc())->getArgument(0);
+  Values arguments(function.getArguments().take_front(Scratch));
+  arguments.append({materialize(batches), state.base});
+  Int batch(
+      *this,
+      func::CallOp::create(*this, claimFunction, i64, arguments).getResult(0));
+  scf::ConditionOp::create(*this, less(-1, batch),
+                           ValueRange{batch.value, previous});
+
+  Block *after =
+      createBlock(&claiming.getAfter(), {}, {i64, i64}, {getLoc(), getLoc()});
+  batch.value = after->getArgument(0);
+  Int begin = batch * count / batches, end = (batch + 1) * count / batches;
+  Values last = loop(
+      begin, end, {after->getArgument(1)}, [&](Int task, const Values &old) {
+        SmallVector<Int> index = delinearize(task, shape);
+        Value outer = materialize(index[0]);
+        body(index, arith::CmpIOp::create(*this, arith::CmpIPredicate::ne,
+                                          outer, old[0]));
+        return Values{outer};
+      });
+  scf::YieldOp::create(*this, last);
 }
 
 void Emitter::forEachVector(int64_t length, int64_t lanes, Int begin, Int end,

@@ -55,15 +55,19 @@ struct Pointer {
   Int offset;
 };
 
+/// The runtime's function that hands out a kernel's tasks in batches:
+/// (thread, threads, claims, batches, state) -> batch, or -1 if none is left.
+constexpr llvm::StringLiteral claimFunction = "nn.claim";
+
 class Emitter : public ImplicitLocOpBuilder {
 public:
-  /// The arguments that each kernel has: the thread's number, the number of
-  /// threads, and the thread's scratch memory. One pointer for each entry of
+  /// The arguments that each kernel has. One pointer for each entry of
   /// `getBindings` follows.
-  static constexpr unsigned numFixedArguments = 3;
+  enum Argument { Thread, Threads, Claims, Scratch, NumFixedArguments };
 
-  /// Starts a function that is in no module yet.
-  explicit Emitter(Location loc);
+  /// Starts a function that is in no module yet. `work` is about the number of
+  /// scalar operations that it will do.
+  Emitter(Location loc, int64_t work);
   func::FuncOp finish();
 
   /// The address of `view`'s first element, which becomes an argument.
@@ -72,14 +76,14 @@ public:
     return bindings;
   }
   Pointer getScratch();
+  Int getThread() { return {*this, function.getArgument(Thread)}; }
   /// Room for `floats` on the stack.
   Pointer allocateLocal(int64_t floats);
 
   Value materialize(Int number);
   Value materialize(const Pointer &pointer);
   Value less(Int a, Int b);
-  Value equal(Int a, Int b);
-  Value either(Value a, Value b);
+
   Value both(Value a, Value b);
 
   /// `lanes` = 0 loads a scalar.
@@ -104,8 +108,8 @@ public:
   void loop(Int begin, Int end, function_ref<void(Int)> body);
   void when(Value condition, function_ref<void()> then,
             function_ref<void()> otherwise = nullptr);
-  /// Gives each thread one run of the tasks in `shape`. Also tells the body
-  /// whether its task is the first of the run.
+  /// Shares the tasks in `shape` among the threads. Also tells the body whether
+  /// its first index differs from that of the thread's previous task.
   void forEachTask(ArrayRef<int64_t> shape,
                    function_ref<void(ArrayRef<Int>, Value)> body);
   /// Visits the starts of the vectors that cover [begin, end) of a row that has
@@ -116,6 +120,7 @@ public:
 
 private:
   func::FuncOp function;
+  int64_t work;
   SmallVector<std::pair<Buffer *, int64_t>> bindings;
 };
 

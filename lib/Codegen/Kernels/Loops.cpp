@@ -65,6 +65,9 @@ public:
     reorder(views, order);
     node.shape = views[0]->shape;
     lanes = getLanes(node.shape.back(), target);
+    interleaves = node.output.stores.size() == 1 &&
+                  views[0]->strides.back() == 2 &&
+                  views[0]->strides.end()[-2] == 1 && node.shape.end()[-2] == 2;
   }
 
   std::string getName() const override {
@@ -76,7 +79,8 @@ public:
     int64_t last = node.shape.size() - 1;
     int64_t rows = node.shape[last - 1], length = node.shape[last];
     int64_t taskLength = std::min(length, taskElements);
-    int64_t taskRows = std::min(rows, taskElements / taskLength);
+    int64_t taskRows =
+        interleaves ? 2 : std::min(rows, taskElements / taskLength);
     Shape tasks = node.shape;
     tasks[last - 1] = ceilDiv(rows, taskRows);
     tasks[last] = ceilDiv(length, taskLength);
@@ -85,6 +89,11 @@ public:
       Int top = task[last - 1] * taskRows, left = task[last] * taskLength;
       Int bottom = rows % taskRows ? min(top + taskRows, rows) : top + taskRows;
       Int right = min(left + taskLength, length);
+      if (interleaves)
+        return e.forEachVector(length, lanes, left, right, [&](Int column) {
+          points.index[last] = column;
+          emitInterleaved(e, points);
+        });
       e.loop(top, bottom, [&](Int row) {
         e.forEachVector(length, lanes, left, right, [&](Int column) {
           points.index[last - 1] = row;
@@ -96,7 +105,22 @@ public:
   }
 
 private:
+  void emitInterleaved(Emitter &e, Points points) const {
+    Formula formula = node.output;
+    Formula::Store store = formula.stores.pop_back_val();
+    formula.results = {store.term};
+    points.index.end()[-2] = 1;
+    Value odd = evaluate(e, formula, points)[0];
+    points.index.end()[-2] = 0;
+    Value even = evaluate(e, formula, points)[0];
+    e.store(vector::InterleaveOp::create(e, even, odd),
+            e.getPointer(store.view) + dot(points.index, store.view.strides));
+  }
+
   int64_t lanes;
+  /// Whether the last two loops store two rows in turns, as in a channel
+  /// shuffle.
+  bool interleaves;
 };
 
 /// Keeps several vectors of results in registers while the reduced loops run.

@@ -73,8 +73,8 @@ static Values emitSteps(Emitter &e, const Product &product, Int first,
   }
   for (int64_t i = 0; i < count; ++i) {
     if (product.overlaps)
-e.forgetLoads();
-Int inputOffset = (first + i) * product.inputStride;
+      e.forgetLoads();
+    Int inputOffset = (first + i) * product.inputStride;
     Int weightOffset = (first + i) * product.weightStride;
     Values weights;
     for (const Pointer &pointer : product.weights)

@@ -61,8 +61,8 @@ struct Product {
   /// run
   /// until then. Otherwise the first tile of each panel would wait for memory.
   double prefetchFloatsPerStep = 0;
-/// Whether nearby steps read the same input for different rows.
-bool overlaps = false;
+  /// Whether nearby steps read the same input for different rows.
+  bool overlaps = false;
 };
 
 /// Adds `product` to the row-major accumulators in `state`. If it prefetches,

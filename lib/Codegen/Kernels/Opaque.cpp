@@ -35,7 +35,7 @@ public:
 
   void emit(Emitter &e) const override {
     const OpaqueCode &code = node.opaque;
-    e.forEachTask({1}, [&](ArrayRef<Int>, Value) {
+    e.when(e.less(e.getThread(), 1), [&] {
       IRMapping mapping;
       for (auto [value, view] : llvm::zip(code.arguments, code.argumentViews))
         mapping.map(value, bufferization::ToTensorOp::create(

@@ -113,19 +113,24 @@ void splitBias(Node &node) {
   Formula &output = node.output;
   Type type = node.input.terms[node.input.results[0]].type;
   int sum = output.addAccumulator(type);
-  auto usesSum = [&](const Term &term) { return llvm::is_contained(term.operands, sum); };
+  auto usesSum = [&](const Term &term) {
+    return llvm::is_contained(term.operands, sum);
+  };
   auto user = llvm::find_if(output.terms, usesSum);
-  if (llvm::count_if(output.terms, usesSum) == 1 && user->name == node.combiner &&
+  if (llvm::count_if(output.terms, usesSum) == 1 &&
+      user->name == node.combiner &&
       llvm::none_of(output.stores, [&](auto &s) { return s.term == sum; })) {
     Term bias = output.terms[user->operands[user->operands[0] == sum ? 1 : 0]];
-    if (bias.kind == Term::Load && bias.view.strides[node.axes.size() - 1] == 0) {
+    if (bias.kind == Term::Load &&
+        bias.view.strides[node.axes.size() - 1] == 0) {
       node.init.results.push_back(node.init.add(bias));
       *user = Term(output.terms[sum]);
       output.prune();
       return;
     }
   }
-  node.init.results.push_back(node.init.addConstant(getIdentity(node.combiner, type)));
+  node.init.results.push_back(
+      node.init.addConstant(getIdentity(node.combiner, type)));
 }
 
 void emitEpilogue(Emitter &e, const Formula &epilogue, const Values &sums,

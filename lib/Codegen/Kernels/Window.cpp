@@ -56,7 +56,7 @@ WindowKernel::WindowKernel(Node &node, const Target &target, Plan &plan)
       packed(node.weights.buffer &&
              node.weights.buffer->kind == Buffer::Constant) {
   mergeAxes(node);
-splitBias(node);
+  splitBias(node);
   lanes = llvm::bit_floor(uint64_t(std::min(getLength(), target.lanes)));
   int64_t taps = node.axes.back().taps;
   heldTaps = ceilDiv(taps, ceilDiv(taps, target.registers / 2 - 1));
@@ -126,7 +126,8 @@ void WindowKernel::emitTile(Emitter &e, const Tile &tile, Int vector) const {
     index.push_back(filter);
     return index;
   };
-  Value first = evaluate(e, node.init, {getIndex(0, 0), int64_t(node.axes.size()), lanes})[0];
+  Value first = evaluate(e, node.init,
+                         {getIndex(0, 0), int64_t(node.axes.size()), lanes})[0];
   auto emitRow = [&](Int offset, Int tap, const Values &start) {
     std::optional<Pointer> weights;
     if (node.weights.buffer) {
@@ -146,7 +147,8 @@ void WindowKernel::emitTile(Emitter &e, const Tile &tile, Int vector) const {
       sums = emitChannel(channel, sums);
     return sums;
   };
-  Values sums = tiling.forEachTapRow(e, tile, input, Values(tile.width, first), emitRow);
+  Values sums =
+      tiling.forEachTapRow(e, tile, input, Values(tile.width, first), emitRow);
   emitEpilogue(e, node.output, sums, tile.width, lanes, getIndex);
 }
 

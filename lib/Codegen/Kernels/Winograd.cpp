@@ -327,11 +327,11 @@ void WinogradKernel::emitOutput(Emitter &e, Int patch, Int filter,
 void WinogradKernel::emit(Emitter &e) const {
   int64_t tiles = tiling.getNumTiles();
   Shape tasks = {ceilDiv(tiles, variant.blockTiles), panels.getCount()};
-  e.forEachTask(tasks, [&](ArrayRef<Int> task, Value isFirst) {
+  e.forEachTask(tasks, [&](ArrayRef<Int> task, Value isNewBlock) {
     Int begin = task[0] * variant.blockTiles, panel = task[1];
     Int end = min(begin + variant.blockTiles, tiles);
     Int first = tiling.getPosition(begin)[0], last = tiling.getPosition(end)[0];
-    e.when(e.either(isFirst, e.equal(panel, 0)), [&] {
+    e.when(isNewBlock, [&] {
       e.loop(first, last, [&](Int patch) {
         emitInput(e, patch,
                   e.getScratch() + (patch - first) * getPatchStride());
