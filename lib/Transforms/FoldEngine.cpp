@@ -8,6 +8,11 @@
 using namespace mlir;
 using namespace mlir::nn;
 
+bool nn::readsData(OpOperand &use) {
+  auto user = dyn_cast<CrossableOpInterface>(use.getOwner());
+  return !user || !user.readsOnlyShapeOf(use.getOperandNumber());
+}
+
 std::vector<Operation *> FoldEngine::listOps(Operation *root) {
   std::vector<Operation *> ops;
   for (Region &region : root->getRegions())

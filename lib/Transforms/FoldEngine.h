@@ -9,6 +9,9 @@
 
 namespace mlir::nn {
 
+/// Whether the user depends on the value's elements, not just on its shape.
+bool readsData(OpOperand &use);
+
 /// Holds the parameters of absorbing ops in f64 while folds change them, and
 /// writes each once, in `commit`. Ops that fold away leave the IR at once, so
 /// until then the IR alone does not compute the model.

@@ -312,8 +312,13 @@ Objection SumTree::mergeSome(bool dryRun) {
     if (!op || !isa<LinearOpInterface>(op))
       continue;
     const Outcome<PendingLinear> &linear = engine.getLinear(op);
-    groups[op->getOperand(linear ? linear->getForm().inputOperand : 0)]
-        .push_back({int(index), op});
+    // An op that can play several roles is no branch unless it is linear.
+    if (!linear && isa<CrossableOpInterface>(op) && engine.getCrossing(op))
+      continue;
+    Value input = op->getOperand(linear ? linear->getForm().inputOperand : 0);
+    if (linear && linear->getForm().isPaddedByProducer)
+      input = input.getDefiningOp()->getOperand(0);
+    groups[input].push_back({int(index), op});
   }
 
   Refusal first("no branches share an input");

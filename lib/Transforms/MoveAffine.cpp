@@ -161,7 +161,7 @@ Objection Move::assign(Value value, Change change, Operation *source) {
     producers.push(producer, engine.getPosition(producer));
   }
   for (OpOperand &use : value.getUses())
-    if (Operation *user = use.getOwner(); user != source)
+    if (Operation *user = use.getOwner(); user != source && readsData(use))
       users.push(user, -engine.getPosition(user));
   change.cause = current;
   change.source = source;
@@ -220,7 +220,7 @@ Objection Move::checkUses(Operation *op, ArrayRef<unsigned> dataOperands) {
   if (op->getNumOperands() == dataOperands.size())
     return std::nullopt;
   for (OpOperand &use : op->getOpOperands())
-    if (changes.contains(use.get()) &&
+    if (changes.contains(use.get()) && readsData(use) &&
         !llvm::is_contained(dataOperands, use.getOperandNumber()))
       return Refusal("{op} takes the changed value as a parameter", op);
   return std::nullopt;
@@ -254,7 +254,10 @@ Objection Move::visitLinear(Operation *op, bool isPull) {
   const PendingLinear &linear = *engine.getLinear(op);
   const LinearForm &form = linear.getForm();
   linears.insert(op);
-  if (Objection objection = checkUses(op, form.inputOperand))
+  SmallVector<unsigned, 2> data{form.inputOperand};
+  if (form.addendOperand)
+    data.push_back(*form.addendOperand);
+  if (Objection objection = checkUses(op, data))
     return objection;
   Value value = isPull ? op->getResult(0) : op->getOperand(form.inputOperand);
   if (!isPull)
@@ -270,7 +273,14 @@ Objection Move::visitLinear(Operation *op, bool isPull) {
   if (search.reach == Reach::Adjacent &&
       form.activation != FusedActivation::None)
     return Refusal("{op} already has an activation", op);
-  return linear.checkOutput(*affine);
+  if (!form.addendOperand)
+    return linear.checkOutput(*affine);
+  if (Objection objection = linear.checkOutput(affine->withoutShift()))
+    return objection;
+  Value addend = op->getOperand(*form.addendOperand);
+  if (addend == op->getOperand(form.inputOperand))
+    return refuseConflict(op);
+  return request(addend, *affine, /*isOwed=*/false, op);
 }
 
 Objection Move::finishLinear(Operation *op) {
@@ -279,7 +289,15 @@ Objection Move::finishLinear(Operation *op) {
   Value input = op->getOperand(linear.getForm().inputOperand);
   current = changes.contains(input) ? input : op->getResult(0);
   linear.absorbInput(*get(input, /*asOwed=*/true, op));
-  linear.absorbOutput(*get(op->getResult(0), /*asOwed=*/false, op));
+  ChannelAffine output = *get(op->getResult(0), /*asOwed=*/false, op);
+  if (std::optional<unsigned> operand = linear.getForm().addendOperand) {
+    Outcome<ChannelAffine> addend =
+        get(op->getOperand(*operand), /*asOwed=*/false, op);
+    if (!addend || !areClose(*addend, output))
+      return refuseConflict(op);
+    output = output.withoutShift();
+  }
+  linear.absorbOutput(output);
   return linear.checkStorage();
 }
 

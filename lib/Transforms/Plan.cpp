@@ -42,6 +42,11 @@ Outcome<Plan> PlanSearch::find(Operation *victim, Route route) {
   const ChannelAffine &whole = pending.affine;
   Value input = victim->getOperand(form.inputOperand);
 
+  if (llvm::count_if(victim->getOpOperands(), [&](OpOperand &use) {
+        return use.get() == input && readsData(use);
+      }) > 1)
+    return Refusal("{op} reads its input twice", victim);
+
   // whole = back, then forward.
   ChannelAffine back, forward;
   if (route == Route::Back) {

@@ -67,6 +67,12 @@ def CrossableOpInterface : NN_FoldInterface<"CrossableOpInterface"> {
     InterfaceMethod<"How affines pass, or why none does. Leaves the IR alone.",
       "::mlir::nn::Outcome<::mlir::nn::Crossing>", "describeCrossing",
       (ins "::mlir::nn::ConstantEvaluator &":$constants)>,
+    InterfaceMethod<[{
+        Whether the op ignores the elements of an operand, such as a destination
+        that it overwrites. This holds even if no affine passes.
+      }],
+      "bool", "readsOnlyShapeOf", (ins "unsigned":$operand), "",
+      "return false;">,
   ];
 }
 

@@ -78,6 +78,9 @@ struct LinearForm {
   bool hasBiasSlot = true;
   /// The type of a new bias. Null means the result's element type.
   Type biasType;
+  /// An operand of the result's shape that is added in place of a bias, and is
+  /// not constant. What the result absorbs is then asked of this operand too.
+  std::optional<unsigned> addendOperand;
 
   FusedActivation activation = FusedActivation::None;
   /// If some outputs do not see every tap, a shifted input is no plain bias.
@@ -85,6 +88,9 @@ struct LinearForm {
   std::string whyNoInputShift;
   /// Present if the op can take a new window, which lets branches merge.
   std::optional<TapWindow> window;
+  /// Whether the padding of `window` is done by the op that gives the input, to
+  /// its own first operand.
+  bool isPaddedByProducer = false;
 };
 
 /// New parameters for a linear op. Null members stay as they are.
