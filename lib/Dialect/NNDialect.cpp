@@ -3,6 +3,7 @@
 #include "nn/Dialect/NNOps.h"
 
 #include "Dialect/FoldModels.h"
+#include "mlir/Bytecode/BytecodeImplementation.h"
 #include "mlir/IR/Builders.h"
 
 using namespace mlir;
@@ -23,7 +24,34 @@ static void printInts(OpAsmPrinter &printer, Operation *,
 #define GET_OP_CLASSES
 #include "nn/Dialect/NNOps.cpp.inc"
 
+namespace {
+/// Bytecode holds an op's attributes by position, so a change to any op's list
+/// needs a new version, and an upgrade from the old one.
+struct BytecodeVersion : BytecodeDialectInterface {
+  using BytecodeDialectInterface::BytecodeDialectInterface;
+  static constexpr uint64_t current = 1;
+
+  void writeVersion(DialectBytecodeWriter &writer) const override {
+    writer.writeVarInt(current);
+  }
+
+  std::unique_ptr<DialectVersion>
+  readVersion(DialectBytecodeReader &reader) const override {
+    uint64_t version;
+    if (failed(reader.readVarInt(version)))
+      return nullptr;
+    if (version == current)
+      return std::make_unique<DialectVersion>();
+    reader.emitError() << "the file has version " << version
+                       << " of the nn dialect, but this build reads version "
+                       << current;
+    return nullptr;
+  }
+};
+} // namespace
+
 void NNDialect::initialize() {
+  addInterfaces<BytecodeVersion>();
   addOperations<
 #define GET_OP_LIST
 #include "nn/Dialect/NNOps.cpp.inc"

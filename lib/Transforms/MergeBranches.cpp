@@ -279,13 +279,17 @@ Objection SumTree::mergeGroup(ArrayRef<Term> group, bool dryRun) {
   if (terms.size() < 2)
     return first;
 
-  // Larger kernels first: they make the best carriers, and have room for
+  // The best carriers first: few groups and a large kernel leave room for
   // others.
+  auto rank = [&](const Term &term) {
+    if (!term.linear)
+      return std::tuple(INT64_MAX, int64_t(0), term.node);
+    const PendingLinear &linear = *engine.getLinear(term.linear);
+    return std::tuple(WeightSizes(linear.getForm().weightLayout).groups,
+                      -linear.getNumWeights(), term.node);
+  };
   llvm::sort(terms, [&](const Term &lhs, const Term &rhs) {
-    auto size = [&](const Term &term) {
-      return term.linear ? engine.getLinear(term.linear)->getNumWeights() : 0;
-    };
-    return std::pair(-size(lhs), lhs.node) < std::pair(-size(rhs), rhs.node);
+    return rank(lhs) < rank(rhs);
   });
   // Beyond a few, more carriers would only make a huge sum slow to refuse.
   for (const Term &carrier : ArrayRef(terms).take_front(8)) {

@@ -223,7 +223,8 @@ static Objection checkAxes(const ChannelAffine &affine,
                            Operation *op) {
   for (const ChannelAffine::Axis &axis : affine.getAxes())
     if (!llvm::is_contained(channels, axis))
-      return Refusal("the constant varies along axis " + Twine(axis.index) +
+      return Refusal("the scale or shift varies along axis " +
+                         Twine(axis.index) +
                          ", which does not hold the channels of {op}",
                      op);
   return std::nullopt;
