@@ -28,7 +28,8 @@ namespace {
 /// Bytecode holds an op's attributes by position, so a change to any op's list
 /// needs a new version, and an upgrade from the old one.
 struct BytecodeVersion : BytecodeDialectInterface {
-  using BytecodeDialectInterface::BytecodeDialectInterface;
+  explicit BytecodeVersion(Dialect *dialect)
+      : BytecodeDialectInterface(dialect) {}
   static constexpr uint64_t current = 1;
 
   void writeVersion(DialectBytecodeWriter &writer) const override {
