@@ -1,5 +1,6 @@
 add_subdirectory(nn-opt)
 if(NN_ENABLE_ONNX)
+  add_subdirectory(nn-fold)
   add_subdirectory(nn-translate)
 endif()
 if(NN_ENABLE_CODEGEN)

@@ -4,6 +4,7 @@
 #include "Driver/Tool.h"
 #include "Target/ONNX/Import.h"
 #include "mlir/Bytecode/BytecodeWriter.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -71,7 +72,11 @@ static LogicalResult runImport(const Options &options,
 static LogicalResult runExport(const Options &options,
                                const std::shared_ptr<MappedFile> &file,
                                MLIRContext &context) {
-  return failure();
+  context.loadDialect<arith::ArithDialect>();
+  OwningOpRef<ModuleOp> module = parseMlir(file, options.input, context);
+  if (!module)
+    return failure();
+  return exportOnnx(*module, options.output, {options.singleFile});
 }
 
 int main(int argc, char **argv) {

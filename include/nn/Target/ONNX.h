@@ -7,6 +7,7 @@
 #include "mlir/IR/OwningOpRef.h"
 
 #include <map>
+#include <set>
 #include <string>
 
 namespace mlir::nn {
@@ -17,6 +18,8 @@ struct OnnxImportOptions {
   std::map<std::string, SmallVector<int64_t>> inputShapes;
   /// Makes constants of the initializers that a caller could override.
   bool freezeInitializers = false;
+  /// Tensors whose names and values must survive the folds.
+  std::set<std::string> keptTensors;
 };
 
 struct OnnxExportOptions {

@@ -6,6 +6,7 @@ find_package(ONNX CONFIG REQUIRED)
 nn_add_library(TargetONNX SOURCES
   Codec.cpp
   Evaluate.cpp
+  Export.cpp
   Import.cpp
   Model.cpp
   Models.cpp
@@ -18,9 +19,18 @@ nn_add_library(TargetONNX SOURCES
   Reader.cpp
   ShapeRules.cpp
   Sizes.cpp
+  Spell.cpp
+  SpellLayers.cpp
+  Writer.cpp
   LINK NNDialect NNToolSupport)
 target_link_libraries(NNTargetONNX PRIVATE onnx_proto)
 
 if(NN_ENABLE_CODEGEN)
   add_subdirectory(Expand)
 endif()
+nn_add_library(FoldTool SOURCES
+  Fold/FoldTool.cpp
+  Fold/Report.cpp
+  Fold/Verify.cpp
+  LINK NNTargetONNX NNTransforms)
+target_link_libraries(NNFoldTool PRIVATE onnx_proto)

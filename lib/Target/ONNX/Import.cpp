@@ -70,6 +70,7 @@ private:
   int64_t opset = 0;
   /// The ops that some node or output reads.
   DenseSet<Operation *> readOps;
+  llvm::StringSet<> foundTensors;
 };
 } // namespace
 
@@ -228,8 +229,8 @@ Attribute Importer::packGraph(const pb::GraphProto &graph, const Scope &scope) {
   for (const pb::TensorProto &tensor : graph.initializer())
     if (scope.outer && isa<BlockArgument>(scope.lookup(tensor.name())))
       *rest.add_initializer() = tensor;
-  // Frozen initializers are no inputs any more.
-  if (model.proto.ir_version() >= 4) {
+  // Constant initializers are inputs only where the IR version demands it.
+  if (model.proto.ir_version() >= 4 || scope.outer) {
     auto &inputs = *rest.mutable_input();
     inputs.erase(llvm::remove_if(inputs,
                                  [&](const pb::ValueInfoProto &input) {
@@ -403,6 +404,14 @@ Outcome<SmallVector<Value>> Importer::importBody(const pb::GraphProto &graph,
     if (!results.back())
       return Refusal("nothing defines the output '" + output.name() + "'");
   }
+  for (const std::string &name : options.keptTensors) {
+    if (!scope.values.contains(name))
+      continue;
+    Node keep{marker::keep, marker::domain, opset, {read(scope, name)}};
+    createOpaque(builder, locate(name), keep, {})
+        ->setAttr(key::valueName, builder.getStringAttr(name));
+    foundTensors.insert(name);
+  }
   for (Operation &op : *builder.getInsertionBlock())
     if (op.hasAttr(key::outputs) &&
         (!readOps.contains(&op) || !nodes.whyAllOpaque.empty()))
@@ -435,6 +444,9 @@ Objection Importer::run(ModuleOp module) {
   Outcome<SmallVector<Value>> results = importBody(graph, scope);
   if (!results)
     return results.getRefusal();
+  for (const std::string &name : options.keptTensors)
+    if (!foundTensors.contains(name))
+      return Refusal("there is no tensor '" + name + "' to keep");
   func::ReturnOp::create(builder, module.getLoc(), *results);
 
   function.setType(builder.getFunctionType(block->getArgumentTypes(),

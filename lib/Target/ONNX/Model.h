@@ -10,6 +10,7 @@
 #include "llvm/ADT/StringRef.h"
 
 #include <deque>
+#include <functional>
 #include <memory>
 #include <onnx/onnx_pb.h>
 #include <vector>
@@ -97,8 +98,12 @@ Objection readModel(const std::shared_ptr<MappedFile> &file, StringRef path,
 
 struct WriteOptions {
   bool singleFile = false;
-  /// Files that the new data file must not replace.
+  /// Files that must not be replaced.
   std::vector<std::string> protectedFiles;
+  /// A file that only the new model may replace, and not its data.
+  std::string sourceFile;
+  /// Hears how many bytes a file has reached.
+  std::function<void(int64_t)> onProgress;
 };
 
 /// Writes `model` to `path`, and gives the path of its data file, if it has

@@ -1,0 +1,324 @@
+//===- FoldTool.cpp - What nn-fold does -----------------------------------===//
+
+#include "Target/ONNX/Fold/FoldTool.h"
+
+#include "Driver/Files.h"
+#include "Driver/Npy.h"
+#include "Driver/Tool.h"
+#include "Target/ONNX/Fold/Report.h"
+#include "Target/ONNX/Node.h"
+#include "Target/ONNX/Translate.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/Verifier.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Path.h"
+
+#include <chrono>
+#include <cmath>
+
+namespace fs = llvm::sys::fs;
+
+namespace mlir::nn::onnxio {
+
+namespace {
+/// Keeps the promise that a tensor's name means the same numbers as before: a
+/// changed value loses its name, and one that takes over a value takes its
+/// name.
+class NameKeeper : public RewriterBase::Listener {
+public:
+  static void forgetName(Value value) {
+    if (auto result = dyn_cast<OpResult>(value))
+      setTensorName(result, "");
+  }
+
+private:
+  void notifyOperationInserted(Operation *op, OpBuilder::InsertPoint) override {
+    created.insert(op);
+    // A matmul's new bias is an op of its own, which takes over its users.
+    if (!isa<AddOp, BiasAddOp>(op))
+      return;
+    if (auto product = op->getOperand(0).getDefiningOp<MatMulOp>()) {
+      setTensorName(op->getResult(0), getTensorName(product->getResult(0)));
+      forgetName(product);
+    }
+  }
+  void notifyOperationErased(Operation *op) override { created.erase(op); }
+  void notifyOperationReplaced(Operation *op, ValueRange values) override {
+    for (auto [old, value] : llvm::zip_equal(op->getResults(), values)) {
+      StringRef name = getTensorName(old);
+      // An identity that only adjusts a type will not be a node.
+      auto identity = value.getDefiningOp<IdentityOp>();
+      auto heir = dyn_cast<OpResult>(
+          identity && created.contains(identity) ? identity.getInput() : value);
+      if (heir && heir.getParentBlock() == op->getBlock() &&
+          (getTensorName(heir).empty() || created.contains(heir.getOwner())))
+        setTensorName(heir, name);
+    }
+  }
+
+  DenseSet<Operation *> created;
+};
+
+/// A line on the terminal that says what is going on, once that takes a while.
+class Progress {
+public:
+  Progress() = default;
+  Progress(const Progress &) = delete;
+  Progress &operator=(const Progress &) = delete;
+  ~Progress() { clear(); }
+
+  /// `isSlow` shows the line at once, for a step that will not report again.
+  void show(const Twine &text, bool isSlow = false) {
+    using namespace std::chrono_literals;
+    if (!isTerminal || (!isSlow && Clock::now() < last + 200ms))
+      return;
+    llvm::errs() << "\r\x1b[K" << text;
+    last = Clock::now();
+    isShown = true;
+  }
+  void clear() {
+    if (std::exchange(isShown, false))
+      llvm::errs() << "\r\x1b[K";
+  }
+
+private:
+  using Clock = std::chrono::steady_clock;
+  bool isTerminal = llvm::errs().is_displayed();
+  bool isShown = false;
+  Clock::time_point last = Clock::now();
+};
+
+class FoldTool {
+public:
+  FoldTool(const FoldRequest &request, MLIRContext &context)
+      : request(request), context(context) {}
+  LogicalResult run();
+
+private:
+  LogicalResult fold(const FoldOptions &options);
+  void countFoldsIfFrozen(ModuleOp module, FoldOptions options);
+  LogicalResult verify(const VerifyOptions &options);
+  LogicalResult write();
+  LogicalResult printReport();
+  LogicalResult fail(const Refusal &refusal) {
+    return emitError(FileLineColLoc::get(&context, request.input, 0, 0),
+                     refusal.reason);
+  }
+
+  const FoldRequest &request;
+  MLIRContext &context;
+  Model source, folded;
+  Report report;
+  Progress progress;
+};
+} // namespace
+
+//===----------------------------------------------------------------------===//
+// Options
+//===----------------------------------------------------------------------===//
+
+/// ONNX has no fused activations.
+static std::set<Fold> getOnnxFolds() {
+  std::set<Fold> folds = getAllFolds();
+  folds.erase(Fold::Activation);
+  return folds;
+}
+
+std::string listFoldNames() {
+  return llvm::join(llvm::map_range(getOnnxFolds(), getFoldName), ", ");
+}
+
+static FailureOr<std::set<Fold>> chooseFolds(const FoldRequest &request,
+                                             MLIRContext &context) {
+  std::set<Fold> all = getOnnxFolds(), chosen;
+  if (request.only.empty())
+    chosen = all;
+  for (const std::vector<std::string> *names : {&request.only, &request.skip}) {
+    for (StringRef given : *names) {
+      // The names of nn-opt's passes are understood too.
+      StringRef name = given;
+      name.consume_front("nn-");
+      name.consume_front("fuse-");
+      auto found = llvm::find_if(
+          all, [&](Fold fold) { return getFoldName(fold) == name; });
+      if (found == all.end())
+        return emitToolError(context) << "there is no fold '" << given
+                                      << "'; the folds are " << listFoldNames();
+      if (names == &request.only)
+        chosen.insert(*found);
+      else
+        chosen.erase(*found);
+    }
+  }
+  return chosen;
+}
+
+static FailureOr<VerifyOptions> readVerifyOptions(const FoldRequest &request,
+                                                  MLIRContext &context) {
+  if (request.tolerance &&
+      !(*request.tolerance >= 0 && std::isfinite(*request.tolerance)))
+    return emitToolError(context) << "--verify-tolerance must be 0 or more";
+  VerifyOptions options{request.import.inputShapes, {}, request.tolerance};
+  for (StringRef given : request.verifyInputs) {
+    auto [name, path] = given.split('=');
+    if (path.empty() || fs::exists(given))
+      std::tie(name, path) = std::pair("", given);
+    FailureOr<Tensor> tensor = readNpy(path, context);
+    if (failed(tensor))
+      return failure();
+    if (!options.inputs.try_emplace(name.str(), *tensor).second)
+      return emitToolError(context)
+             << "--verify-input needs a different name for each file, as in "
+                "x=input.npy";
+  }
+  return options;
+}
+
+//===----------------------------------------------------------------------===//
+// Steps
+//===----------------------------------------------------------------------===//
+
+static void countOperators(const pb::GraphProto &graph, Report &report,
+                           int64_t Report::Counts::*column) {
+  for (const pb::NodeProto &node : graph.node()) {
+    // A constant is no work, whether it is stored as a node or not.
+    if (node.op_type() != "Constant")
+      ++(report.operators[node.op_type()].*column);
+    forEachSubgraph(node, [&](const pb::GraphProto &inner) {
+      countOperators(inner, report, column);
+    });
+  }
+}
+
+static int64_t countApplied(const std::map<Fold, int64_t> &applied) {
+  return llvm::sum_of(llvm::make_second_range(applied));
+}
+
+void FoldTool::countFoldsIfFrozen(ModuleOp module, FoldOptions options) {
+  auto function = *module.getOps<func::FuncOp>().begin();
+  if (llvm::none_of(function.getArguments(), [&](BlockArgument argument) {
+        return function.getArgAttr(argument.getArgNumber(), key::defaultValue);
+      }))
+    return;
+  OnnxImportOptions import = request.import;
+  import.freezeInitializers = true;
+  options.explain = false;
+  if (auto frozen = importModel(source, &context, import))
+    report.foldsIfFrozen = countApplied(applyFolds(**frozen, options).applied) -
+                           countApplied(report.applied);
+}
+
+LogicalResult FoldTool::fold(const FoldOptions &options) {
+  auto module = importModel(source, &context, request.import);
+  if (!module)
+    return fail(module.getRefusal());
+
+  NameKeeper names;
+  FoldOptions watched = options;
+  watched.listener = &names;
+  watched.onValueChanged = NameKeeper::forgetName;
+  watched.onProgress = [&](int64_t done, int64_t total) {
+    progress.show("Folding weights: " + Twine(done) + " of " + Twine(total));
+  };
+  progress.show("Folding");
+  report.addFolds(applyFolds(**module, watched), **module);
+  countFoldsIfFrozen(**module, options);
+  if (failed(mlir::verify(**module)) || failed(exportModel(**module, folded)))
+    return failure();
+  countOperators(source.proto.graph(), report, &Report::Counts::before);
+  countOperators(folded.proto.graph(), report, &Report::Counts::after);
+  return success();
+}
+
+LogicalResult FoldTool::verify(const VerifyOptions &options) {
+  progress.show("Verifying", /*isSlow=*/true);
+  Outcome<Verdict> verdict = verifyModels(source, folded, options, context);
+  if (!verdict)
+    return fail(verdict.getRefusal());
+  report.verdict = *verdict;
+  if (verdict->passed)
+    return success();
+  (void)printReport();
+  return fail(Refusal("the folded model's error is too large in " +
+                      verdict->worstTensor + ", so nothing was written"));
+}
+
+/// Whether renaming a file to `output` takes the place of `input`. Links to the
+/// same file do not.
+static bool replaces(StringRef output, StringRef input) {
+  auto getFolder = [](StringRef path) {
+    StringRef parent = llvm::sys::path::parent_path(path);
+    return parent.empty() ? "." : parent;
+  };
+  return llvm::sys::path::filename(output) ==
+             llvm::sys::path::filename(input) &&
+         fs::equivalent(getFolder(output), getFolder(input));
+}
+
+LogicalResult FoldTool::write() {
+  WriteOptions options{request.singleFile, {}};
+  if (!replaces(request.output, request.input))
+    options.protectedFiles = source.dataFiles;
+  options.sourceFile = request.input;
+  options.onProgress = [&](int64_t bytes) {
+    progress.show("Writing: " + Twine(bytes >> 20) + " MiB");
+  };
+  FailureOr<std::string> dataPath =
+      writeModel(folded, request.output, options, context);
+  if (failed(dataPath))
+    return failure();
+  report.writtenFiles.push_back(request.output);
+  if (!dataPath->empty())
+    report.writtenFiles.push_back(*dataPath);
+  return success();
+}
+
+LogicalResult FoldTool::printReport() {
+  progress.clear();
+  bool modelTakesStdout =
+      request.output == "-" || request.output == "/dev/stdout";
+  llvm::raw_fd_ostream &os = modelTakesStdout ? llvm::errs() : llvm::outs();
+  if (request.reportAsJson)
+    report.printJson(os);
+  else
+    report.printText(os);
+  os.flush();
+  std::error_code error = os.error();
+  os.clear_error();
+  if (error)
+    return emitToolError(context)
+           << "cannot print the report: " << error.message();
+  return success();
+}
+
+LogicalResult FoldTool::run() {
+  ScopedDiagnosticHandler makeRoom(&context, [&](Diagnostic &) {
+    progress.clear();
+    return failure();
+  });
+  FailureOr<std::set<Fold>> folds = chooseFolds(request, context);
+  FailureOr<VerifyOptions> verifyOptions = readVerifyOptions(request, context);
+  if (failed(folds) || failed(verifyOptions))
+    return failure();
+  std::shared_ptr<MappedFile> file = openInput(request.input, context);
+  if (!file)
+    return failure();
+  if (Objection objection = readModel(file, request.input, source))
+    return fail(*objection);
+
+  FoldOptions options;
+  options.folds = *folds;
+  options.forQuantization = request.forQuantization;
+  // Writing out a splat or a dequantized weight must not bloat the file.
+  options.maxExpandedBytes = (1 << 14) + file->getBytes().size() / 64;
+  return success(succeeded(fold(options)) &&
+                 (!request.verify || succeeded(verify(*verifyOptions))) &&
+                 (request.output.empty() || succeeded(write())) &&
+                 succeeded(printReport()));
+}
+
+LogicalResult runFoldTool(const FoldRequest &request, MLIRContext &context) {
+  return FoldTool(request, context).run();
+}
+
+} // namespace mlir::nn::onnxio

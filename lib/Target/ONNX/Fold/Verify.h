@@ -1,0 +1,48 @@
+//===- Verify.h - Compares a folded model with its source -----------------===//
+
+#ifndef NN_LIB_TARGET_ONNX_FOLD_VERIFY_H
+#define NN_LIB_TARGET_ONNX_FOLD_VERIFY_H
+
+#include "nn/Support/Tensor.h"
+#include "nn/Target/ONNX.h"
+
+#include <set>
+
+namespace mlir::nn::onnxio {
+
+class Model;
+
+struct Verdict {
+  bool passed = true;
+  /// The outputs, and the inputs of operators that could not be evaluated.
+  int64_t numCompared = 0;
+  /// Relative to the largest magnitude in a tensor. If the check failed, these
+  /// describe a tensor that failed it.
+  double largestError = 0, tolerance = 0;
+  std::string worstTensor;
+
+  /// The inputs whose dynamic sizes were chosen here.
+  std::map<std::string, SmallVector<int64_t>> chosenShapes;
+  /// How often each kind of operator had its results replaced by seeded values.
+  std::map<std::string, int64_t> steppedOver;
+  /// What could not be checked, and why.
+  std::vector<std::string> unchecked;
+};
+
+struct VerifyOptions {
+  std::map<std::string, SmallVector<int64_t>> inputShapes;
+  /// The empty name stands for the only input.
+  std::map<std::string, Tensor> inputs;
+  /// By default it depends on the element type.
+  std::optional<double> tolerance;
+};
+
+/// Imports both models afresh with static sizes, so that the exporter's work is
+/// checked too, and evaluates them. Refuses inputs that do not fit the model.
+Outcome<Verdict> verifyModels(const Model &before, const Model &after,
+                              const VerifyOptions &options,
+                              MLIRContext &context);
+
+} // namespace mlir::nn::onnxio
+
+#endif // NN_LIB_TARGET_ONNX_FOLD_VERIFY_H

@@ -1,0 +1,331 @@
+//===- SpellLayers.cpp - Layers in the forms that ONNX has ----------------===//
+//
+// ONNX knows only channels-first data, one filter layout, and no rounding up in
+// a convolution. Other forms get the transposes or the padding that they need.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Target/ONNX/Speller.h"
+#include "llvm/ADT/Sequence.h"
+
+namespace mlir::nn::onnxio {
+
+static ArrayRef<int64_t> shapeOf(Value value) {
+  return getRankedType(value).getShape();
+}
+
+/// The permutation that takes axis `from` to position `to`.
+static Ints moveAxis(int64_t rank, int64_t from, int64_t to) {
+  Ints order = llvm::to_vector(llvm::seq(rank));
+  order.erase(order.begin() + from);
+  order.insert(order.begin() + to, from);
+  return order;
+}
+
+/// Adds the main node between the transposes that put the channels at axis 1.
+static Value addChannelsFirst(Speller &speller, int64_t channelAxis,
+                              StringRef kind, SmallVector<Value> inputs,
+                              NamedAttrList settings) {
+  int64_t rank = shapeOf(speller.op->getResult(0)).size();
+  inputs[0] = speller.addTranspose(inputs[0], moveAxis(rank, channelAxis, 1));
+  return speller.addTranspose(
+      speller.addMain(kind, inputs, std::move(settings)),
+      moveAxis(rank, 1, channelAxis));
+}
+
+//===----------------------------------------------------------------------===//
+// Windows
+//===----------------------------------------------------------------------===//
+
+template <typename OpT>
+static ArrayRef<int64_t> getSpatialSizes(OpT op) {
+  ArrayRef<int64_t> shape = shapeOf(op.getInput());
+  return shape.slice(getFirstSpatialAxis(op.getLayout()), shape.size() - 2);
+}
+
+/// Works out SAME padding, and with `absorbRounding`, pads for the windows that
+/// rounding up adds. Returns false if that takes a size which is dynamic.
+static bool makeExplicit(Window &window, ArrayRef<int64_t> sizes,
+                         bool absorbRounding) {
+  for (auto [axis, size] : llvm::zip_equal(window, sizes)) {
+    std::optional<WindowAxis::Pads> pads = axis.getPads(size);
+    bool absorbs =
+        absorbRounding && axis.rounding != Rounding::Floor && axis.stride > 1;
+    if (!pads || (absorbs && ShapedType::isDynamic(size)))
+      return false;
+    if (absorbs)
+      pads->end += axis.getOverhang(size);
+    if (axis.transposed && axis.isSame() && pads->end < 0)
+      axis.outputPadding -= std::exchange(pads->end, 0);
+    if (absorbRounding || axis.isSame())
+      axis.rounding = Rounding::Floor;
+    axis.explicitPads = *pads;
+    axis.padding = Padding::Explicit;
+  }
+  return true;
+}
+
+static bool isDilated(const Window &window) {
+  return llvm::any_of(window,
+                      [](const WindowAxis &axis) { return axis.dilation > 1; });
+}
+
+static NamedAttrList describeWindow(Speller &speller, const Window &window) {
+  NamedAttrList settings;
+  auto collect = [&](int64_t WindowAxis::*member) {
+    return llvm::map_to_vector(
+        window, [&](const WindowAxis &axis) { return axis.*member; });
+  };
+  settings.append(
+      speller.namedInts("kernel_shape", collect(&WindowAxis::kernel)));
+  settings.append(speller.namedInts("strides", collect(&WindowAxis::stride)));
+  if (isDilated(window))
+    settings.append(
+        speller.namedInts("dilations", collect(&WindowAxis::dilation)));
+  if (auto extra = collect(&WindowAxis::outputPadding);
+      *llvm::max_element(extra) > 0)
+    settings.append(speller.namedInts("output_padding", extra));
+  if (window.front().isSame()) {
+    bool isUpper = window.front().padding == Padding::SameUpper;
+    settings.append(
+        speller.namedString("auto_pad", isUpper ? "SAME_UPPER" : "SAME_LOWER"));
+    return settings;
+  }
+  Ints pads(2 * window.size());
+  for (auto [i, axis] : llvm::enumerate(window)) {
+    pads[i] = axis.explicitPads.begin;
+    pads[i + window.size()] = axis.explicitPads.end;
+  }
+  settings.append(speller.namedInts("pads", pads));
+  return settings;
+}
+
+/// The filter as [groups * `major`, `minor`, kernel...], for the two roles.
+static Value arrangeFilter(Speller &speller, Value filter,
+                           const FilterShape &form, WeightAxis::Role major,
+                           WeightAxis::Role minor) {
+  Ints sizes, order;
+  for (const WeightAxis &axis : form.view)
+    sizes.push_back(axis.size);
+  for (auto role : {WeightAxis::Group, major, minor, WeightAxis::Kernel})
+    for (auto [index, axis] : llvm::enumerate(form.view))
+      if (axis.role == role)
+        order.push_back(index);
+  if (llvm::is_sorted(order))
+    return filter;
+  Ints shape{form.groups * sizes[order[1]], sizes[order[2]]};
+  shape.append(form.kernel);
+  return speller.addReshape(
+      speller.addTranspose(speller.addReshape(filter, sizes), order), shape);
+}
+
+template <typename OpT>
+static Value spellConvolution(Speller &speller, OpT op) {
+  constexpr bool isTransposed = std::is_same_v<OpT, ConvTransposeOp>;
+  Window window = op.getWindow();
+  // Runtimes agree on explicit pads, and not always on auto_pad.
+  if (!makeExplicit(window, getSpatialSizes(op), /*absorbRounding=*/true)) {
+    window = op.getWindow();
+    if (!window.front().isSame())
+      return speller.fail("it rounds a dynamic size up");
+  }
+  FilterShape form = op.getFilterShape();
+  SmallVector<Value> inputs(op->getOperands());
+  inputs[1] =
+      arrangeFilter(speller, inputs[1], form,
+                    isTransposed ? WeightAxis::Input : WeightAxis::Output,
+                    isTransposed ? WeightAxis::Output : WeightAxis::Input);
+  NamedAttrList settings = describeWindow(speller, window);
+  settings.append(speller.named("group", form.groups));
+  return addChannelsFirst(
+      speller, getChannelAxis(op.getLayout(), window.size() + 2),
+      isTransposed ? "ConvTranspose" : "Conv", inputs, settings);
+}
+
+Value spell(Speller &speller, ConvOp op) {
+  return spellConvolution(speller, op);
+}
+
+Value spell(Speller &speller, ConvTransposeOp op) {
+  return spellConvolution(speller, op);
+}
+
+template <typename OpT>
+static Value spellPool(Speller &speller, OpT op, bool countsPadding) {
+  constexpr bool isMax = std::is_same_v<OpT, MaxPoolOp>;
+  Window window = op.getWindow();
+  ArrayRef<int64_t> sizes = getSpatialSizes(op);
+  // ONNX drops a last window that starts in the padding.
+  bool differs = false;
+  for (auto [axis, size] : llvm::zip_equal(window, sizes)) {
+    WindowAxis dropping = axis;
+    dropping.rounding = Rounding::Onnx;
+    differs |= axis.rounding == Rounding::Ceil && !axis.isSame() &&
+               (ShapedType::isDynamic(size) ||
+                dropping.getOutputSize(size) != axis.getOutputSize(size));
+  }
+  if (differs)
+    return speller.fail("its last window may start in the padding");
+  if (!makeExplicit(window, sizes, /*absorbRounding=*/false)) {
+    window = op.getWindow();
+    if (isDilated(window))
+      return speller.fail("it is dilated, and its padding is dynamic");
+  }
+
+  bool roundsUp =
+      !window.front().isSame() && window.front().rounding != Rounding::Floor;
+  int64_t since = isDilated(window) ? (isMax ? 10 : 19)
+                  : roundsUp        ? 10
+                  : countsPadding   ? 7
+                                    : 1;
+  if (speller.opset < since)
+    return speller.needOpset(since);
+  NamedAttrList settings = describeWindow(speller, window);
+  if (roundsUp)
+    settings.append(speller.named("ceil_mode", 1));
+  if (countsPadding)
+    settings.append(speller.named("count_include_pad", 1));
+  return addChannelsFirst(
+      speller, getChannelAxis(op.getLayout(), window.size() + 2),
+      isMax ? "MaxPool" : "AveragePool", {op.getInput()}, settings);
+}
+
+Value spell(Speller &speller, MaxPoolOp op) {
+  return spellPool(speller, op, false);
+}
+
+Value spell(Speller &speller, AvgPoolOp op) {
+  return spellPool(speller, op, op.getCountPadding());
+}
+
+//===----------------------------------------------------------------------===//
+// Arithmetic
+//===----------------------------------------------------------------------===//
+
+/// Before opset 7, only the second operand broadcasts, only on request, and its
+/// shape must be a run of the first one's sizes.
+static Value spellLegacyArithmetic(Speller &speller, StringRef kind, Value lhs,
+                                   Value rhs) {
+  auto holdsResult = [&](Value operand) {
+    return succeeded(verifyCompatibleShape(operand.getType(),
+                                           speller.op->getResult(0).getType()));
+  };
+  if (!holdsResult(lhs) && (kind == "Add" || kind == "Mul"))
+    std::swap(lhs, rhs);
+  NamedAttrList settings(
+      speller.op->getAttrOfType<DictionaryAttr>(key::settings));
+  ArrayRef<int64_t> whole = shapeOf(lhs), part = shapeOf(rhs);
+  if (part.size() > whole.size())
+    return speller.needOpset(7);
+  Operation *source = rhs.getDefiningOp();
+  bool isNew =
+      isa_and_present<ConstantOp>(source) && !source->hasAttr(key::outputs);
+  if (source && isa<ReshapeOp>(source) && source->hasAttr(key::implicit))
+    rhs = source->getOperand(0);
+  else if (isNew && whole != part)
+    part = part.drop_while([](int64_t size) { return size == 1; });
+
+  settings.erase("axis");
+  if (whole != part || rhs.getDefiningOp() != source)
+    settings.set("broadcast", speller.builder.getI64IntegerAttr(1));
+  if (whole != part && !part.empty())
+    settings.append(speller.named("axis", whole.size() - part.size()));
+  while (isNew && whole != part && !part.empty() && part.back() == 1)
+    part = part.drop_back();
+  return speller.addMain(
+      kind, {lhs, isNew ? speller.addReshape(rhs, part) : rhs}, settings);
+}
+
+Value spellArithmetic(Speller &speller, StringRef kind, Value lhs, Value rhs) {
+  return speller.opset < 7 ? spellLegacyArithmetic(speller, kind, lhs, rhs)
+                           : speller.addMain(kind, {lhs, rhs});
+}
+
+/// `bias`, shaped so that it broadcasts along the channels.
+static Value alignBias(Speller &speller, Value bias, ChannelLayout layout,
+                       int64_t rank) {
+  Ints shape(rank - getChannelAxis(layout, rank), 1);
+  shape[0] = shapeOf(bias)[0];
+  return speller.addReshape(bias, shape);
+}
+
+Value spell(Speller &speller, BiasAddOp op) {
+  return spellArithmetic(
+      speller, "Add", op.getInput(),
+      alignBias(speller, op.getBias(), op.getLayout(), op.getType().getRank()));
+}
+
+Value spell(Speller &speller, AddNOp op) {
+  Value sum = speller.addMain("Sum", SmallVector<Value>(op.getInputs()));
+  Value bias = op.getBias();
+  if (!bias)
+    return sum;
+  if (speller.opset < 7)
+    return speller.needOpset(7);
+  ArrayRef<int64_t> shape = op.getType().getShape();
+  int64_t count = shapeOf(bias)[0];
+  if (ShapedType::isStatic(count) &&
+      count == shape[getChannelAxis(op.getLayout(), shape.size())])
+    bias = alignBias(speller, bias, op.getLayout(), shape.size());
+  else if (ShapedType::isStatic(count) &&
+           ShapedType::isStaticShape(shape.drop_front()))
+    bias = speller.addReshape(bias, shape.drop_front());
+  else
+    return speller.fail("the meaning of its bias depends on dynamic sizes");
+  return speller.add("Add", {sum, bias});
+}
+
+Value spell(Speller &speller, DenseOp op) {
+  SmallVector<Value> inputs(op->getOperands());
+  if (!op.getBias() && speller.opset < 11)
+    inputs.push_back(speller.addSplat({1}, getElementTypeOrSelf(op), 0));
+  NamedAttrList settings;
+  for (auto [name, factor] :
+       {std::pair("alpha", op.getAlpha()), std::pair("beta", op.getBeta())})
+    if (factor != 1)
+      settings.append(speller.namedReal(name, factor));
+  for (auto [name, isSet] : {std::pair("transA", op.getTransposeInput()),
+                             std::pair("transB", op.getTransposeWeights()),
+                             std::pair("broadcast", speller.opset < 7)})
+    if (isSet)
+      settings.append(speller.named(name, 1));
+  return speller.addMain("Gemm", inputs, settings);
+}
+
+Value spell(Speller &speller, BatchNormOp op) {
+  if (op.getType().getRank() < 2)
+    return speller.fail("its input has no batch axis");
+  int64_t channels = shapeOf(op.getMean())[0];
+  if ((!op.getGamma() || !op.getBeta()) && ShapedType::isDynamic(channels))
+    return speller.fail("it lacks parameters for a dynamic number of channels");
+  if (op.getRescaleFactor() != 1 && speller.opset < 7)
+    return speller.needOpset(7);
+
+  // Opset 14 gave the statistics a type of their own, and 15 the other two.
+  Type data = getElementTypeOrSelf(op);
+  Type statisticsType =
+      speller.opset >= 14 ? getElementTypeOrSelf(op.getMean()) : data;
+  Type scaleType = speller.opset >= 15 && op.getGamma()
+                       ? getElementTypeOrSelf(op.getGamma())
+                       : data;
+  SmallVector<Value> inputs{op.getInput()};
+  for (auto [given, neutral] : {std::pair<Value, double>(op.getGamma(), 1),
+                                std::pair<Value, double>(op.getBeta(), 0)})
+    inputs.push_back(given ? speller.addCast(given, scaleType)
+                           : speller.addSplat(channels, scaleType, neutral));
+  for (Value statistic : {Value(op.getMean()), Value(op.getVariance())}) {
+    if (op.getRescaleFactor() != 1)
+      statistic = speller.add(
+          "Mul",
+          {statistic, speller.addSplat({}, getElementTypeOrSelf(statistic),
+                                       op.getStatisticsFactor())});
+    inputs.push_back(speller.addCast(statistic, statisticsType));
+  }
+  NamedAttrList settings{{speller.namedReal("epsilon", op.getEpsilon())}};
+  if (speller.opset < 7)
+    settings.append(speller.named("is_test", 1));
+  return addChannelsFirst(speller, op.getAxis(), "BatchNormalization", inputs,
+                          settings);
+}
+
+} // namespace mlir::nn::onnxio

@@ -1,0 +1,88 @@
+//===- nn-fold.cpp - Folds an ONNX model, and says what happened ----------===//
+
+#include "Driver/Tool.h"
+#include "Target/ONNX/Fold/FoldTool.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+namespace cl = llvm::cl;
+
+namespace {
+enum class Format { Text, Json };
+
+struct Options {
+  cl::cat category{getToolCategory()};
+  cl::opt<std::string> input{cl::Positional, cl::desc("<model.onnx>"),
+                             cl::Required, category};
+  cl::opt<std::string> output{
+      "o", cl::desc("The folded model; without it there is only the report"),
+      cl::value_desc("file"), category};
+  cl::opt<bool> singleFile{
+      "single-file", cl::desc("Embed external data in the output"), category};
+  cl::list<std::string> inputShapes{"input-shape",
+                                    cl::desc("Fix an input's dynamic sizes"),
+                                    cl::value_desc("x=1x3x224x224"), category};
+  cl::opt<bool> freeze{
+      "freeze-initializers",
+      cl::desc("Treat initializers that are also inputs as constants"),
+      category};
+
+  std::string onlyHelp = "Apply only these folds: " + onnxio::listFoldNames();
+  cl::list<std::string> only{"only", cl::desc(onlyHelp), cl::CommaSeparated,
+                             cl::value_desc("folds"), category};
+  cl::list<std::string> skip{"skip", cl::desc("Leave out these folds"),
+                             cl::CommaSeparated, cl::value_desc("folds"),
+                             category};
+  cl::list<std::string> keep{"keep",
+                             cl::desc("Preserve a tensor's name and value"),
+                             cl::value_desc("name"), category};
+  cl::opt<bool> forQuantization{
+      "for-quantization",
+      cl::desc("Skip folds that rescale a value which several nodes read"),
+      category};
+
+  cl::opt<Format> report{
+      "report", cl::desc("The report's format"), category,
+      cl::values(clEnumValN(Format::Text, "text", "For people (the default)"),
+                 clEnumValN(Format::Json, "json", "For scripts"))};
+  cl::opt<bool> verify{
+      "verify",
+      cl::desc("Compare the results, and write nothing if they differ"),
+      category};
+  cl::list<std::string> verifyInputs{
+      "verify-input", cl::desc("Verify with this input"),
+      cl::value_desc("[name=]file.npy"), category};
+  cl::opt<double> tolerance{
+      "verify-tolerance",
+      cl::desc("Verify with this limit on the relative error"), category};
+};
+} // namespace
+
+int main(int argc, char **argv) {
+  Options options;
+  Tool tool(argc, argv,
+            "Folds batch norms, constant arithmetic and parallel branches into "
+            "the convolutions of an ONNX model\n");
+  auto shapes = parseInputShapes(options.inputShapes, tool.getContext());
+  if (failed(shapes))
+    return 1;
+
+  onnxio::FoldRequest request;
+  request.input = options.input;
+  request.output = options.output;
+  request.singleFile = options.singleFile;
+  for (const InputShape &shape : *shapes)
+    request.import.inputShapes[shape.name] = shape.sizes;
+  request.import.freezeInitializers = options.freeze;
+  request.import.keptTensors.insert(options.keep.begin(), options.keep.end());
+  request.only = options.only;
+  request.skip = options.skip;
+  request.forQuantization = options.forQuantization;
+  request.reportAsJson = options.report == Format::Json;
+  request.verifyInputs = options.verifyInputs;
+  if (options.tolerance.getNumOccurrences())
+    request.tolerance = options.tolerance;
+  request.verify =
+      options.verify || !request.verifyInputs.empty() || request.tolerance;
+  return failed(onnxio::runFoldTool(request, tool.getContext()));
+}
