@@ -4,6 +4,12 @@
 #include "Driver/Pipeline.h"
 #include "llvm/Support/FileSystem.h"
 
+#if NN_ENABLE_ONNX
+#include "Target/ONNX/Expand/Expand.h"
+#endif
+
+#include <cstdlib>
+
 using namespace mlir;
 using namespace mlir::nn;
 namespace cl = llvm::cl;
@@ -25,6 +31,13 @@ int nn::compileMain(int argc, char **argv) {
                             category,
                             cl::desc("1 gives code without OpenMP. With 0, the "
                                      "default, nn_model_create chooses"));
+#if NN_ENABLE_ONNX
+  cl::opt<bool> listOperators("list-operators", category, cl::desc("Print the ONNX operators that can be compiled"),
+      cl::callback([](const bool &) {
+        onnxio::printOperatorTable(llvm::outs());
+        std::exit(0);
+      }));
+#endif
   Tool tool(argc, argv,
             "Compiles an ONNX or MLIR model to CPU code with a C interface\n");
   MLIRContext &context = tool.getContext();
