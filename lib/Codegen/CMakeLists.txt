@@ -29,6 +29,6 @@ nn_add_library(Codegen SOURCES
   Plan/View.cpp
   Program.cpp
   Target.cpp
-  LINK NNSupport NNToolSupport)
+  LINK NNSupport)
 target_compile_definitions(NNCodegen PRIVATE
   NN_LLVM_BIN_DIR="${LLVM_TOOLS_BINARY_DIR}" NN_LLVM_LIB_DIR="${LLVM_LIBRARY_DIR}")

@@ -1,8 +1,7 @@
-//===- Files.cpp - The tools' input and output files ----------------------===//
+//===- Files.cpp - Recognizes and reads MLIR files ------------------------===//
 
 #include "Driver/Files.h"
 
-#include "Driver/Tool.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/ADT/StringExtras.h"
@@ -10,17 +9,6 @@
 
 using namespace mlir;
 using namespace mlir::nn;
-namespace fs = llvm::sys::fs;
-
-std::shared_ptr<MappedFile> nn::openInput(StringRef path,
-                                          MLIRContext &context) {
-  llvm::ErrorOr<std::shared_ptr<MappedFile>> file = MappedFile::open(path);
-  if (file)
-    return *file;
-  emitToolError(context) << "cannot read '" << path
-                         << "': " << file.getError().message();
-  return nullptr;
-}
 
 static StringRef getContents(const MappedFile &file) {
   return {file.getBytes().data(), file.getBytes().size()};
@@ -74,55 +62,4 @@ OwningOpRef<ModuleOp> nn::parseMlir(std::shared_ptr<MappedFile> file,
   auto sources = std::make_shared<llvm::SourceMgr>();
   sources->AddNewSourceBuffer(std::move(buffer), llvm::SMLoc());
   return parseSourceFile<ModuleOp>(sources, &context);
-}
-
-std::unique_ptr<OutputFile> OutputFile::create(StringRef path,
-                                               MLIRContext &context) {
-  std::unique_ptr<OutputFile> file(new OutputFile(path, context));
-  fs::file_status status;
-  bool exists = !fs::status(path, status);
-  std::error_code error;
-  if (path == "-" || (exists && !fs::is_regular_file(status))) {
-    file->stream.emplace(path, error);
-  } else if (auto temporary = fs::TempFile::create(path + ".%%%%%%%%.tmp")) {
-    file->temporary = std::move(*temporary);
-    file->stream.emplace(file->temporary->FD, /*shouldClose=*/false);
-    if (exists)
-      error = fs::setPermissions(file->temporary->FD, status.permissions());
-  } else {
-    error = llvm::errorToErrorCode(temporary.takeError());
-  }
-  if (!error)
-    return file;
-  (void)file->fail(error.message());
-  return nullptr;
-}
-
-OutputFile::~OutputFile() {
-  if (stream) {
-    // A stream that dies with an error aborts the process.
-    stream->flush();
-    stream->clear_error();
-  }
-  if (temporary)
-    llvm::consumeError(temporary->discard());
-}
-
-LogicalResult OutputFile::fail(const Twine &reason) {
-  return emitToolError(context) << "cannot write '" << path << "': " << reason;
-}
-
-LogicalResult OutputFile::flush() {
-  stream->flush();
-  return stream->has_error() ? fail(stream->error().message()) : success();
-}
-
-LogicalResult OutputFile::commit() {
-  if (failed(flush()))
-    return failure();
-  if (!temporary)
-    return success();
-  llvm::Error error = temporary->keep(path);
-  temporary.reset();
-  return error ? fail(llvm::toString(std::move(error))) : success();
 }

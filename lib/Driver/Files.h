@@ -1,4 +1,4 @@
-//===- Files.h - The tools' input and output files ------------------------===//
+//===- Files.h - Recognizes and reads MLIR files --------------------------===//
 //
 // Failures are reported as diagnostics that name the file.
 //
@@ -7,20 +7,13 @@
 #ifndef NN_LIB_DRIVER_FILES_H
 #define NN_LIB_DRIVER_FILES_H
 
-#include "Support/MappedFile.h"
+#include "Support/Files.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/raw_ostream.h"
 
 #include <memory>
-#include <optional>
-#include <string>
 
 namespace mlir::nn {
-
-/// Null on failure. "-" is standard input.
-std::shared_ptr<MappedFile> openInput(StringRef path, MLIRContext &context);
 
 /// Whether a file is MLIR, as text or bytecode, and not ONNX. Its extension
 /// decides if it is a known one, and its first bytes otherwise.
@@ -30,34 +23,6 @@ bool isMlir(StringRef path, const MappedFile &file);
 /// keep it alive.
 OwningOpRef<ModuleOp> parseMlir(std::shared_ptr<MappedFile> file,
                                 StringRef path, MLIRContext &context);
-
-/// A file that is written under a temporary name, and takes its own in
-/// `commit`. Standard output ("-"), pipes and devices are written directly.
-class OutputFile {
-public:
-  /// Null on failure.
-  static std::unique_ptr<OutputFile> create(StringRef path,
-                                            MLIRContext &context);
-  OutputFile(const OutputFile &) = delete;
-  OutputFile &operator=(const OutputFile &) = delete;
-  ~OutputFile();
-
-  llvm::raw_fd_ostream &getStream() { return *stream; }
-  /// Reports any failed write. Flush all files that belong together before
-  /// committing one of them.
-  LogicalResult flush();
-  LogicalResult commit();
-
-private:
-  OutputFile(StringRef path, MLIRContext &context)
-      : path(path), context(context) {}
-  LogicalResult fail(const Twine &reason);
-
-  std::string path;
-  MLIRContext &context;
-  std::optional<llvm::sys::fs::TempFile> temporary;
-  std::optional<llvm::raw_fd_ostream> stream;
-};
 
 } // namespace mlir::nn
 

@@ -1,4 +1,5 @@
 nn_add_library(Support SOURCES
+  Files.cpp
   MappedFile.cpp
   Outcome.cpp
   Tensor.cpp)

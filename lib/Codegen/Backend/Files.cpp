@@ -2,7 +2,7 @@
 
 #include "Codegen/Backend/Backend.h"
 
-#include "Driver/Files.h"
+#include "Support/Files.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"

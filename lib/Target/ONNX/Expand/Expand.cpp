@@ -170,6 +170,11 @@ std::string Expander::applyRule(OpaqueOp op, const Node &node,
 
 std::string Expander::expand(OpaqueOp op, Node node,
                              const ExpansionRule &rule) {
+  // These have meant the same since the first opset.
+  if (llvm::is_contained(
+          {"GlobalAveragePool", "GlobalMaxPool", "Not", "Softplus", "Softsign"},
+          node.kind))
+    node.opset = std::max(node.opset, oldestOpset);
   if (!node.isStandard())
     return "opset " + std::to_string(node.opset) + " is too old";
   if (!llvm::all_of(op.getOperands(), isStatic))
