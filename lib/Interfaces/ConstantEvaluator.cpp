@@ -46,8 +46,12 @@ bool ConstantEvaluator::isConstant(Value value) {
   Operation *root = value.getDefiningOp();
   if (!root)
     return false;
+  int64_t steps = 0;
   visitInputsFirst(
-      root, [&](Operation *op) { return constantOps.contains(op); },
+      root,
+      [&](Operation *op) {
+        return constantOps.contains(op) || ++steps > searchLimit;
+      },
       [&](Operation *op) {
         std::optional<SmallVector<Value>> inputs = getInputs(op);
         bool constant = inputs && llvm::all_of(*inputs, [&](Value input) {

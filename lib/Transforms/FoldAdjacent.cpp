@@ -58,7 +58,7 @@ struct FoldAffineIntoProducer : OpInterfaceRewritePattern<AffineOpInterface> {
   LogicalResult matchAndRewrite(AffineOpInterface op,
                                 PatternRewriter &rewriter) const override {
     FoldOptions options;
-    FoldEngine engine(rewriter, options);
+    FoldEngine engine(rewriter, options, ConstantEvaluator::forOneRewrite());
     if (const Outcome<PendingAffine> &affine = engine.getAffine(op); !affine)
       return rewriter.notifyMatchFailure(op, affine.getRefusal().str());
     Outcome<AdjacentPlan> found = planAdjacent(engine, op);

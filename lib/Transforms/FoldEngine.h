@@ -20,8 +20,9 @@ bool readsData(OpOperand &use);
 /// reads them from the IR.
 class FoldEngine {
 public:
-  FoldEngine(RewriterBase &rewriter, const FoldOptions &options)
-      : rewriter(rewriter), options(options) {}
+  FoldEngine(RewriterBase &rewriter, const FoldOptions &options,
+             ConstantEvaluator constants = ConstantEvaluator())
+      : rewriter(rewriter), options(options), constants(std::move(constants)) {}
 
   RewriterBase &getRewriter() { return rewriter; }
   const FoldOptions &getOptions() const { return options; }

@@ -20,7 +20,7 @@ static Value setActivation(PatternRewriter &rewriter, Value value,
 }
 
 static Outcome<AffineForm> describeAffine(Value value) {
-  ConstantEvaluator constants;
+  auto constants = ConstantEvaluator::forOneRewrite();
   return value.getDefiningOp<AffineOpInterface>().describeAffine(constants);
 }
 
@@ -40,7 +40,7 @@ struct Bias {
 static std::optional<Bias> getNewBias(Value input, Value shifted) {
   Outcome<AffineForm> shift = describeAffine(shifted);
   Operation *producer = input.getDefiningOp();
-  ConstantEvaluator constants;
+  auto constants = ConstantEvaluator::forOneRewrite();
   std::optional<Bias> bias;
   if (auto layer = dyn_cast<LinearOpInterface>(producer)) {
     if (Outcome<LinearForm> form = layer.describeLinear(constants))

@@ -568,9 +568,24 @@ void Move::rememberBlocked(const Refusal &refusal) {
   constexpr int64_t shortWalk = 48;
   if (search.ranOut || (visited <= shortWalk && !metBlockedValue))
     return;
-  for (Value value = current; value; value = changes[value].cause)
+  auto block = [&](Value value) {
     search.blocked.try_emplace({value, classify(changes[value], search.reach)},
                                refusal);
+  };
+  for (Value value = current; value; value = changes[value].cause)
+    block(value);
+  if (!current)
+    return;
+  // Sums tie their values together, so a change anywhere along a running sum
+  // ends up at the same place.
+  const ChannelAffine &culprit = changes[current].affine;
+  for (Operation *op : crossings) {
+    auto *known = changes.find(op->getResult(0));
+    if (engine.getCrossing(op)->kind == Kind::Sum && known != changes.end() &&
+        known->second.affine.hasScale() >= culprit.hasScale() &&
+        known->second.affine.hasShift() >= culprit.hasShift())
+      block(known->first);
+  }
 }
 
 Objection Move::run(Value start, const ChannelAffine &affine, bool isForward) {

@@ -27,6 +27,14 @@ public:
   explicit ConstantEvaluator(int64_t allowance = int64_t(1) << 24)
       : allowance(allowance) {}
 
+  /// An evaluator for a single rewrite. It takes a value that depends on very
+  /// many ops as not constant, or each rewrite would walk the whole graph.
+  static ConstantEvaluator forOneRewrite() {
+    ConstantEvaluator evaluator;
+    evaluator.searchLimit = 256;
+    return evaluator;
+  }
+
   /// Whether `value` depends on nothing but constants. Computes nothing, so
   /// `evaluate` may still refuse.
   bool isConstant(Value value);
@@ -51,6 +59,8 @@ private:
   Objection evaluateOp(Operation *op);
 
   int64_t allowance;
+  /// How many ops one call of `isConstant` may look at.
+  int64_t searchLimit = INT64_MAX;
   DenseMap<Value, Known> known;
   DenseMap<Operation *, bool> constantOps;
   DenseMap<Operation *, Refusal> refused;
