@@ -2,6 +2,7 @@ nn_add_library(Registration SOURCES
   Registration.cpp
   LINK
   NNConversion
+  NNHosts
   NNReference
   NNTransforms
   NNDialect)

@@ -5,6 +5,7 @@
 #include "Reference/Reference.h"
 #include "nn/Conversion/Passes.h"
 #include "nn/Dialect/NNOps.h"
+#include "nn/Hosts/Registration.h"
 #include "nn/Transforms/Passes.h"
 
 using namespace mlir;
@@ -12,6 +13,7 @@ using namespace mlir;
 void nn::registerNNDialect(DialectRegistry &registry) {
   registry.insert<NNDialect>();
   registerReferenceModels(registry);
+  registerHostModels(registry);
 }
 
 void nn::registerNNPasses() {

@@ -1,0 +1,387 @@
+//===- Linalg.cpp - linalg's convolutions, products and pools -------------===//
+//
+// An op's layout is read from its indexing maps, so named ops and generics of
+// every rank are alike. The loop of a weight's axis is
+//
+//   a group   if it also indexes the input and the result,
+//   an output if it indexes only the result,
+//   an input  if it indexes only the input,
+//   a tap     if it is added to another loop to index the input.
+//
+//===----------------------------------------------------------------------===//
+
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+
+#include "Hosts/Constants.h"
+#include "Hosts/Models.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+using namespace mlir::nn::hosts;
+
+using linalg::LinalgOp;
+
+/// The axis that `map` indexes with `loop` alone.
+static std::optional<unsigned> findAxis(AffineMap map, AffineExpr loop) {
+  return isa<AffineDimExpr>(loop) ? map.getResultPosition(loop) : std::nullopt;
+}
+
+/// The operand whose element `step` is.
+static std::optional<unsigned> getOperand(const Formula &formula,
+                                          const Step &step) {
+  if (step.opcode != Opcode::Input)
+    return std::nullopt;
+  return formula.inputs[step.number].operand;
+}
+
+/// If the body is `result = f(result, term)`, the step of that term.
+static std::optional<unsigned> getTerm(const Formula &formula) {
+  const Step &last = formula.steps[formula.result];
+  if (last.arguments.size() != 2 || formula.getAssertions().any())
+    return std::nullopt;
+  for (unsigned side : {0, 1})
+    if (getOperand(formula, formula.steps[last.arguments[side]]) ==
+        formula.op->getNumOperands() - 1)
+      return last.arguments[1 - side];
+  return std::nullopt;
+}
+
+bool hosts::isOverwrittenDestination(OpOperand &operand) {
+  auto op = dyn_cast<LinalgOp>(operand.getOwner());
+  if (!op || !op.hasPureTensorSemantics() || !op.isDpsInit(&operand) ||
+      !op.getMatchingIndexingMap(&operand).isPermutation())
+    return false;
+  unsigned position = operand.getOperandNumber();
+  return position >= op.getBlock()->getNumArguments() ||
+         op.getBlock()->getArgument(position).use_empty();
+}
+
+//===----------------------------------------------------------------------===//
+// Convolutions and products
+//===----------------------------------------------------------------------===//
+
+/// Whether the op is `result += operand0 * operand1` on floats.
+static bool multipliesAndAdds(LinalgOp op) {
+  if (op->getNumOperands() != 3 || op.getNumReductionLoops() == 0 ||
+      !llvm::all_of(op->getOperandTypes(), isFloatTensor))
+    return false;
+  std::optional<Formula> formula = readBody(op);
+  std::optional<unsigned> term = formula ? getTerm(*formula) : std::nullopt;
+  if (!term || formula->steps[formula->result].opcode != Opcode::Add ||
+      formula->steps[*term].opcode != Opcode::Mul)
+    return false;
+  unsigned found = 0;
+  for (unsigned index : formula->steps[*term].arguments) {
+    const Step *factor = &formula->steps[index];
+    if (factor->source && factor->source.getDefiningOp<arith::ExtFOp>() &&
+        factor->opcode == Opcode::Convert)
+      factor = &formula->steps[factor->arguments[0]];
+    found |= 1 << getOperand(*formula, *factor).value_or(2);
+  }
+  return found == 0b11;
+}
+
+/// Fills in the layout and the channel axes, unless they fit no `LinearForm`.
+static bool readLayout(LinalgOp op, ArrayRef<int64_t> sizes, LinearForm &form) {
+  SmallVector<AffineMap> maps = op.getIndexingMapsArray();
+  AffineMap input = maps[form.inputOperand], output = maps[2];
+  AffineMap weights = maps[1 - form.inputOperand];
+  if (!weights.isProjectedPermutation() || !output.isProjectedPermutation())
+    return false;
+  for (unsigned loop = 0; loop < op.getNumLoops(); ++loop)
+    if (!weights.isFunctionOfDim(loop) && !output.isFunctionOfDim(loop))
+      return false;
+
+  for (auto [axis, size] : llvm::enumerate(sizes)) {
+    AffineExpr loop = weights.getResult(axis);
+    std::optional<unsigned> in = findAxis(input, loop);
+    std::optional<unsigned> out = findAxis(output, loop);
+    bool isRead = input.isFunctionOfDim(weights.getDimPosition(axis));
+    WeightAxis::Role role = in && out ? WeightAxis::Group
+                            : in      ? WeightAxis::Input
+                            : out     ? WeightAxis::Output
+                                      : WeightAxis::Kernel;
+    if ((role == WeightAxis::Output && isRead) ||
+        (role != WeightAxis::Kernel &&
+         llvm::any_of(form.weightLayout,
+                      [&](WeightAxis other) { return other.role == role; })))
+      return false;
+    form.weightLayout.push_back({role, size});
+    auto add = [&, size = size](ChannelAffine::Axes &axes, unsigned index) {
+      axes.insert(role == WeightAxis::Group ? axes.begin() : axes.end(),
+                  {index, size});
+    };
+    if (in)
+      add(form.inputAxes, *in);
+    if (out)
+      add(form.outputAxes, *out);
+  }
+  // Channels are numbered with the group first.
+  auto isBefore = [](auto lhs, auto rhs) { return lhs.index < rhs.index; };
+  return llvm::is_sorted(form.inputAxes, isBefore) &&
+         llvm::is_sorted(form.outputAxes, isBefore);
+}
+
+/// The axes of the input that the taps slide along, in the order of the taps.
+/// Fails unless all other axes lie where they lie in the result.
+static std::optional<SmallVector<unsigned>>
+getSpatialAxes(LinalgOp op, const LinearForm &form) {
+  SmallVector<AffineMap> maps = op.getIndexingMapsArray();
+  AffineMap input = maps[form.inputOperand], output = maps[2];
+  if (input.getNumResults() != output.getNumResults())
+    return std::nullopt;
+  SmallVector<unsigned> spatial;
+  for (auto [axis, index] : llvm::enumerate(input.getResults())) {
+    if (!isa<AffineDimExpr>(index))
+      spatial.push_back(axis);
+    else if (index != output.getResult(axis) &&
+             llvm::none_of(form.inputAxes, [axis = int64_t(axis)](auto own) {
+               return own.index == axis;
+             }))
+      return std::nullopt;
+  }
+  // Only named convolutions have a window that can be set.
+  size_t taps = llvm::count_if(form.weightLayout, [](WeightAxis axis) {
+    return axis.role == WeightAxis::Kernel;
+  });
+  if (taps != spatial.size() || (taps && isa<linalg::GenericOp>(op)) ||
+      (taps && form.inputOperand != 0) || (taps && form.inputAxes.empty()))
+    return std::nullopt;
+  return spatial;
+}
+
+static SmallVector<int64_t> getSetting(Operation *op, StringRef name,
+                                       size_t count) {
+  if (auto setting = op->getAttrOfType<DenseIntElementsAttr>(name))
+    return llvm::to_vector(setting.getValues<int64_t>());
+  return SmallVector<int64_t>(count, 1);
+}
+
+static void readWindow(LinalgOp op, LinearForm &form,
+                       ConstantEvaluator &constants) {
+  std::optional<SmallVector<unsigned>> spatial = getSpatialAxes(op, form);
+  Value input = op->getOperand(form.inputOperand);
+  if (!spatial || llvm::any_of(*spatial, [&](unsigned axis) {
+        return ShapedType::isDynamic(getShape(input)[axis]) ||
+               ShapedType::isDynamic(getShape(op->getResult(0))[axis]);
+      }))
+    return;
+  size_t count = spatial->size();
+  SmallVector<int64_t> zeros(count);
+  form.window = {getSetting(op, "strides", count),
+                 getSetting(op, "dilations", count), zeros, zeros};
+
+  auto pad = input.getDefiningOp<tensor::PadOp>();
+  if (!pad || !pad.getConstantPaddingValue() ||
+      readUniform(pad.getConstantPaddingValue(), constants) != 0.0)
+    return;
+  ArrayRef<int64_t> low = pad.getStaticLow(), high = pad.getStaticHigh();
+  for (unsigned axis = 0; axis < low.size(); ++axis)
+    if (llvm::is_contained(*spatial, axis)
+            ? std::min(
+                  {low[axis], high[axis], getShape(pad.getSource())[axis]}) < 0
+            : low[axis] != 0 || high[axis] != 0)
+      return;
+  form.isPaddedByProducer = true;
+  for (auto [index, axis] : llvm::enumerate(*spatial)) {
+    form.window->padBegin[index] = low[axis];
+    form.window->padEnd[index] = high[axis];
+  }
+}
+
+static Objection readBias(Operation *op, LinearForm &form,
+                          ConstantEvaluator &constants) {
+  Outcome<Tensor> bias = readElements(op->getOperand(2), constants);
+  if (!bias)
+    return Refusal("the initial value of {op} cannot be read: " +
+                       bias.getRefusal().str(),
+                   op);
+  Outcome<ChannelAffine> shift =
+      ChannelAffine::fromAddend(*bias, bias->getShape());
+  if (!shift)
+    return Refusal("in {op}, " + shift.getRefusal().reason, op);
+  form.bias = *shift;
+  return std::nullopt;
+}
+
+Outcome<LinearForm> hosts::describeLinalgLinear(Operation *op,
+                                                ConstantEvaluator &constants) {
+  auto structured = cast<LinalgOp>(op);
+  if (!multipliesAndAdds(structured)) {
+    if (isa<linalg::GenericOp>(op)) {
+      Outcome<Crossing> crossing = describeLinalgCrossing(op, constants);
+      return crossing ? refuseUnknown(op) : crossing.getRefusal();
+    }
+    return Refusal("{op} is quantized, or does not work on tensors of floats",
+                   op);
+  }
+  LinearForm form;
+  form.inputOperand = !constants.isConstant(op->getOperand(1)) &&
+                      constants.isConstant(op->getOperand(0));
+  form.weights = op->getOperand(1 - form.inputOperand);
+  Outcome<Tensor> weights = constants.evaluate(form.weights, "weight", op);
+  if (!weights)
+    return weights.getRefusal();
+  if (!readLayout(structured, weights->getShape(), form))
+    return Refusal("the channels of {op} have an unsupported layout", op);
+
+  if (!hasConstantElements(op->getOperand(2), constants)) {
+    form.addendOperand = 2;
+    form.whyNoInputShift = "its initial value is not constant";
+    return form;
+  }
+  if (Objection objection = readBias(op, form, constants))
+    return *objection;
+  readWindow(structured, form, constants);
+  return form;
+}
+
+/// A tensor of the shape of `init`, if possible one that keeps nothing alive.
+static Value getDestination(OpBuilder &builder, Location loc, Value init) {
+  Operation *producer = init.getDefiningOp();
+  if (isa<LinalgOp>(producer) &&
+      isOverwrittenDestination(producer->getOpOperands().back()))
+    return producer->getOperands().back();
+  auto type = cast<RankedTensorType>(init.getType());
+  if (type.hasStaticShape())
+    return tensor::EmptyOp::create(builder, loc, type, ValueRange());
+  auto expand = dyn_cast<tensor::ExpandShapeOp>(producer);
+  if (expand && expand.getStaticOutputShape() == type.getShape())
+    return tensor::EmptyOp::create(builder, loc, type, expand.getOutputShape());
+  return init;
+}
+
+static Value createInit(OpBuilder &builder, Operation *op,
+                        const LinearForm &form, ElementsAttr bias) {
+  Value init = op->getOperand(2);
+  ArrayRef<int64_t> shape = getShape(init);
+  SmallVector<int64_t> sizes(bias.getShapedType().getShape());
+  if (sizes.size() != shape.size()) {
+    sizes.assign(shape.size(), 1);
+    for (const ChannelAffine::Axis &axis : form.outputAxes)
+      sizes[axis.index] = axis.size;
+  }
+  SmallVector<int64_t> repeated, stored, declared;
+  for (auto [axis, size] : llvm::enumerate(sizes)) {
+    if (size == 1) {
+      repeated.push_back(axis);
+    } else {
+      stored.push_back(size);
+      declared.push_back(shape[axis]);
+    }
+  }
+  Location loc = op->getLoc();
+  Value constant =
+      castTo(builder, loc, bias.getShapedType().clone(declared),
+             arith::ConstantOp::create(builder, loc, withShape(bias, stored)));
+  if (repeated.empty())
+    return constant;
+  Value destination = getDestination(builder, loc, init);
+  return linalg::BroadcastOp::create(builder, loc, constant, destination,
+                                     repeated)
+      ->getResult(0);
+}
+
+/// Gives a named convolution the padding and the dilations of `window`.
+static void setWindow(RewriterBase &rewriter, LinalgOp op,
+                      const LinearForm &form, const TapWindow &window) {
+  Value input = op->getOperand(0);
+  auto oldPad = input.getDefiningOp<tensor::PadOp>();
+  if (form.isPaddedByProducer)
+    input = oldPad.getSource();
+  SmallVector<int64_t> low(getShape(input).size()), high = low;
+  SmallVector<unsigned> spatial = *getSpatialAxes(op, form);
+  for (auto [index, axis] : llvm::enumerate(spatial)) {
+    low[axis] = window.padBegin[index];
+    high[axis] = window.padEnd[index];
+  }
+
+  auto isZero = [](int64_t size) { return size == 0; };
+  if (form.isPaddedByProducer && oldPad.getStaticLow() == ArrayRef(low) &&
+      oldPad.getStaticHigh() == ArrayRef(high)) {
+    input = oldPad;
+  } else if (!llvm::all_of(low, isZero) || !llvm::all_of(high, isZero)) {
+    Value zero = arith::ConstantOp::create(
+        rewriter, op.getLoc(),
+        rewriter.getZeroAttr(getElementTypeOrSelf(input)));
+    input = tensor::PadOp::create(rewriter, op.getLoc(), Type(), input,
+                                  getAsIndexOpFoldResult(op.getContext(), low),
+                                  getAsIndexOpFoldResult(op.getContext(), high),
+                                  zero);
+  }
+  rewriter.modifyOpInPlace(op, [&] {
+    op->setOperand(0, input);
+    if (window.dilations == getSetting(op, "dilations", spatial.size()))
+      return;
+    op->setAttr("dilations", rewriter.getI64TensorAttr(window.dilations));
+    op->removeAttr(linalg::LinalgDialect::kMemoizedIndexingMapsAttrName);
+  });
+}
+
+void hosts::setLinalgParameters(Operation *op, RewriterBase &rewriter,
+                                const LinearForm &form,
+                                const LinearUpdate &update) {
+  auto set = [&](unsigned operand, Value value) {
+    rewriter.modifyOpInPlace(op, [&] { op->setOperand(operand, value); });
+  };
+  if (ElementsAttr weights = update.weights) {
+    auto sizes = llvm::map_to_vector(form.weightLayout,
+                                     [](WeightAxis axis) { return axis.size; });
+    set(1 - form.inputOperand,
+        arith::ConstantOp::create(rewriter, op->getLoc(),
+                                  withShape(weights, sizes)));
+  }
+  if (update.bias)
+    set(2, createInit(rewriter, op, form, update.bias));
+  if (!update.kernel.empty())
+    setWindow(rewriter, cast<LinalgOp>(op), form, *update.window);
+}
+
+//===----------------------------------------------------------------------===//
+// Pools and reductions
+//===----------------------------------------------------------------------===//
+
+static Outcome<Crossing> describeReduction(LinalgOp op,
+                                           ConstantEvaluator &constants) {
+  std::optional<Formula> formula = readBody(op);
+  std::optional<unsigned> term = formula ? getTerm(*formula) : std::nullopt;
+  std::optional<unsigned> operand =
+      term ? getOperand(*formula, formula->steps[*term]) : std::nullopt;
+  if (!operand || op.isDpsInit(&op->getOpOperand(*operand)) ||
+      !isFloatTensor(op->getResult(0).getType()))
+    return refuseUnknown(op);
+  Opcode opcode = formula->steps[formula->result].opcode;
+  if (!llvm::is_contained({Opcode::Add, Opcode::Max, Opcode::Min}, opcode))
+    return refuseUnknown(op);
+
+  Crossing crossing;
+  crossing.operands = {*operand};
+  crossing.needsPositiveScale = opcode != Opcode::Add;
+  std::optional<double> init = readUniform(op.getDpsInits()[0], constants);
+  double sign = opcode == Opcode::Min ? 1 : -1;
+  if (init == 0.0)
+    crossing.whyNoShift =
+        opcode == Opcode::Add ? "it adds up elements" : "it bends at zero";
+  else if (!init || opcode == Opcode::Add ||
+           !(*init * sign >= getLargestFinite(formula->steps[*term].type)))
+    return Refusal("the initial value of {op} would need the change too", op);
+
+  SmallVector<AffineMap> maps = op.getIndexingMapsArray();
+  for (AffineExpr index : maps.back().getResults()) {
+    std::optional<unsigned> axis = findAxis(maps[*operand], index);
+    bool isNew = axis && !llvm::is_contained(crossing.sourceAxes, *axis);
+    crossing.sourceAxes.push_back(isNew ? int64_t(*axis) : Crossing::mixed);
+  }
+  return crossing;
+}
+
+Outcome<Crossing> hosts::describeLinalgCrossing(Operation *op,
+                                                ConstantEvaluator &constants) {
+  auto structured = dyn_cast<LinalgOp>(op);
+  if (structured && structured.getNumReductionLoops() != 0)
+    return describeReduction(structured, constants);
+  return describeElementwiseCrossing(op, constants);
+}
