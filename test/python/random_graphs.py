@@ -1,0 +1,326 @@
+"""Seeded random ONNX graphs, made of everything that the folds touch."""
+
+import numpy as np
+import onnx
+from onnx_support import Net
+
+STEPS = []
+
+
+def step(weight, ranks=(2, 3, 4, 5)):
+    """Registers a way to extend a graph from one tensor. It returns a tensor, a list of them, or None."""
+
+    def register(function):
+        STEPS.append((function, weight, ranks))
+        return function
+
+    return register
+
+
+SPATIAL = (3, 4, 5)
+
+
+class RandomNet(Net):
+    def __init__(self, seed, outer=None):
+        super().__init__(seed, outer=outer)
+        self.values = list(outer.values) if outer else []
+        self.shared = dict(outer.shared) if outer else {}
+        self.depth = outer.depth + 1 if outer else 0
+        if not outer:
+            self.opset = self.pick(7, 9, 11, 13, 15, 17, 17, 18, 20, 22, 24)
+
+    def pick(self, *choices):
+        return choices[self.rng.integers(len(choices))]
+
+    def chance(self, probability):
+        return self.rng.random() < probability
+
+    def some(self, count, *choices):
+        return [self.pick(*choices) for _ in range(count)]
+
+    def weights(self, *shape):
+        """Often a tensor that is in use already, and sometimes one that a node provides."""
+        if shape in self.shared and self.chance(0.25):
+            return self.shared[shape]
+        if len(shape) > 1 and self.chance(0.05):
+            name = self.node("Transpose", self.node("Transpose", super().weights(*shape)))
+        else:
+            name = super().weights(*shape)
+        self.shared[shape] = self.node("Identity", name) if self.chance(0.05) else name
+        return self.shared[shape]
+
+    def awkward(self, *shape, divisor=False):
+        values = np.array(self.rng.uniform(0.5, 1.5, shape))
+        if self.chance(0.4):
+            values *= self.rng.choice([-1, 1], shape)
+        if self.chance(0.25):
+            specials = (1, 1e-3, 30) if divisor else (0, 1e-20, -1e-20, 1e-7, 1e-3, 1, 30)
+            values.flat[self.rng.integers(values.size)] = self.pick(*specials)
+        return self.constant(values)
+
+    def like(self, x, ignored_axis=None):
+        """A tensor with the shape of `x`, which may be `x` itself."""
+
+        def sizes(name):
+            return [size if axis != ignored_axis else 0 for axis, size in enumerate(self.shape(name))]
+
+        return self.pick(*(value for value in self.values if sizes(value) == sizes(x)), x)
+
+    def window(self, x, kernel, dilated):
+        axes = len(kernel)
+        settings = {"strides": self.some(axes, 1, 1, 1, 2)}
+        if self.chance(0.15):
+            return settings | {"auto_pad": self.pick("SAME_UPPER", "SAME_LOWER", "VALID")}
+        if dilated and self.chance(0.2):
+            settings["dilations"] = self.some(axes, 1, 2)
+        if self.chance(0.5):
+            settings["pads"] = [int(self.rng.integers(size)) for size in kernel * 2]
+        return settings
+
+    def grow(self, x, count):
+        for _ in range(count):
+            source = x if self.chance(0.75) else self.pick(*self.values)
+            usable = [(function, weight) for function, weight, ranks in STEPS if len(self.shape(source)) in ranks]
+            weights = np.array([weight for _, weight in usable])
+            function = usable[self.rng.choice(len(usable), p=weights / weights.sum())][0]
+            size = len(self.graph.node)
+            try:
+                made = function(self, source) or []
+            except onnx.shape_inference.InferenceError:
+                made = []
+            made = [made] if isinstance(made, str) else made
+            if made and all(min(self.shape(v)) > 0 and np.prod(self.shape(v)) < 20000 for v in made):
+                self.values += made
+                x = self.pick(*made)
+            else:
+                del self.graph.node[size:]
+                alive = {name for node in self.graph.node for name in node.output} | set(self.stored)
+                self.shared = {shape: name for shape, name in self.shared.items() if name in alive}
+        return x
+
+
+@step(14, SPATIAL)
+def conv(net, x):
+    _, channels, *spatial = net.shape(x)
+    group = net.pick(1, 1, *(n for n in range(1, channels + 1) if channels % n == 0))
+    outputs = net.pick(channels, group * net.pick(1, 2, 3))
+    kernel = [net.pick(1, 1, min(size, 2), min(size, 3)) for size in spatial]
+    settings = net.window(x, kernel, dilated=True)
+    if any((k - 1) * d >= size for k, d, size in zip(kernel, settings.get("dilations", ()), spatial, strict=False)):
+        return None
+    bias = [net.weights(outputs)] if net.chance(0.6) else []
+    return net.node("Conv", x, net.weights(outputs, channels // group, *kernel), *bias, group=group, **settings)
+
+
+@step(2, SPATIAL)
+def conv_transpose(net, x):
+    _, channels, *spatial = net.shape(x)
+    group, outputs, kernel = net.pick(1, channels), net.pick(1, 2, 3), net.some(len(spatial), 2, 3)
+    bias = [net.weights(outputs * group)] if net.chance(0.5) else []
+    weights = net.weights(channels, outputs, *kernel)
+    return net.node("ConvTranspose", x, weights, *bias, group=group, **net.window(x, kernel, dilated=True))
+
+
+@step(16)
+def norm(net, x):
+    return net.norm(x, net.awkward(net.shape(x)[1]), **net.pick({}, {"epsilon": 0.01}))
+
+
+@step(12)
+def arithmetic(net, x):
+    sizes, kind = net.shape(x), net.pick("Add", "Sub", "Mul", "Mul", "Div")
+    axes = net.pick([1], [1], [1], [1], [], [len(sizes) - 1], net.some(2, *range(len(sizes))))
+    shape = [size if axis in axes else 1 for axis, size in enumerate(sizes)]
+    while shape[:1] == [1] and net.chance(0.6):
+        shape.pop(0)
+    constant = net.awkward(*shape, divisor=kind == "Div")
+    return net.node(kind, *((constant, x) if kind != "Div" and net.chance(0.3) else (x, constant)))
+
+
+@step(9)
+def activation(net, x):
+    kind = net.pick("Relu", "Relu", "Relu", "LeakyRelu", "PRelu", "Clip", "Tanh", "Sigmoid", "Abs", "Neg")
+    if kind == "PRelu":
+        return net.node(kind, x, net.awkward(*[net.shape(x)[1]] + [1] * (len(net.shape(x)) - 2)))
+    if kind == "Clip":
+        bounds = net.pick((0.0, 6.0), (-1.0, 1.0), (0.0,), (0.5,))
+        if net.opset < 11:
+            return net.node(kind, x, **dict(zip(("min", "max"), bounds, strict=False)))
+        return net.node(kind, x, *map(net.constant, bounds))
+    return net.node(kind, x, **({"alpha": net.pick(0.1, -0.5, 2.0)} if kind == "LeakyRelu" else {}))
+
+
+@step(1)
+def pass_on(net, x):
+    return net.node(net.pick("Identity", "Dropout"), x)
+
+
+@step(5, SPATIAL)
+def pool(net, x):
+    kind, kernel = net.pick("MaxPool", "AveragePool"), [min(size, net.pick(2, 3)) for size in net.shape(x)[2:]]
+    settings = net.window(x, kernel, dilated=False)
+    if net.opset >= 22 and "auto_pad" not in settings:
+        settings["ceil_mode"] = net.pick(0, 1)
+    if kind == "AveragePool":
+        settings["count_include_pad"] = net.pick(0, 1)
+    return net.node(kind, x, kernel_shape=kernel, **settings)
+
+
+@step(2, SPATIAL)
+def reduce(net, x):
+    if net.chance(0.4):
+        return net.node(net.pick("GlobalAveragePool", "GlobalMaxPool"), x)
+    kind = net.pick("ReduceMean", "ReduceMean", "ReduceSum", "ReduceMax", "ReduceMin")
+    axis = net.pick(*range(len(net.shape(x))), *([-1] if net.opset >= 11 else []))
+    return net.node(kind, x, lists={"axes": [axis]}, keepdims=net.pick(0, 1))
+
+
+@step(8)
+def combine(net, x):
+    kind = net.pick("Add", "Add", "Add", "Sub", "Mul", "Sum")
+    return net.node(kind, x, *(net.like(x) for _ in range(2 if kind == "Sum" else 1)))
+
+
+@step(1, SPATIAL)
+def squeeze_and_excite(net, x):
+    gate = net.conv(net.node("GlobalAveragePool", x), net.pick(1, net.shape(x)[1]), kernel=1)
+    return net.node(net.pick("Mul", "Add"), x, gate)
+
+
+@step(6, SPATIAL)
+def branches(net, x):
+    _, channels, *spatial = net.shape(x)
+    stride = net.pick(1, 1, 1, 2)
+    terms = []
+    for _ in range(net.pick(2, 2, 3, 4)):
+        term = x
+        if stride > 1 or net.chance(0.75):
+            group = net.pick(1, 1, channels)
+            kernel, dilations = net.some(len(spatial), 1, 2, 3, 3), net.some(len(spatial), 1, 1, 1, 2)
+            reach = [(k - 1) * d for k, d in zip(kernel, dilations, strict=True)]
+            before = [net.pick(r // 2, r // 2, r // 2, r // 2, 0, r) for r in reach]
+            pads = before + [r - b for r, b in zip(reach, before, strict=True)]
+            settings = {"group": group, "pads": pads, "dilations": dilations, "strides": [stride] * len(spatial)}
+            term = net.node("Conv", x, net.weights(channels, channels // group, *kernel), **settings)
+        terms.append(net.pick(norm, norm, arithmetic, lambda _, value: value)(net, term))
+    total = terms[0]
+    for term in terms[1:]:
+        total = net.node(net.pick("Add", "Add", "Sub"), *net.pick((total, term), (term, total)))
+    return [total] * 8 + terms[:1] if net.chance(0.2) else total
+
+
+@step(4)
+def concat(net, x):
+    axis = net.pick(1, 1, 1, *range(len(net.shape(x))))
+    return net.node("Concat", x, *(net.like(x, axis) for _ in range(net.pick(1, 2))), axis=axis)
+
+
+@step(4)
+def cut(net, x):
+    axis = net.pick(1, 1, *range(len(net.shape(x))))
+    size = net.shape(x)[axis]
+    middle = int(net.rng.integers(size))
+    if net.chance(0.4):
+        return net.node("Split", x, results=2, axis=axis, lists={"split": [middle, size - middle]})
+    if net.chance(0.2):
+        indices = net.some(2, *range(size)) if len(net.shape(x)) == 2 or net.chance(0.5) else middle
+        return net.node("Gather", x, net.ints(indices), axis=axis)
+    lists = {"starts": [middle], "ends": [net.pick(size, -1, 2**31)], "axes": [axis]}
+    if net.opset >= 10 and net.chance(0.4):
+        lists |= net.pick({"steps": [2]}, {"steps": [-1], "ends": [-size - 1]})
+    return net.node("Slice", x, lists=lists)
+
+
+@step(3, SPATIAL)
+def pad(net, x):
+    sizes, mode = net.shape(x), net.pick("constant", "constant", "constant", "edge", "reflect")
+    first = net.pick(1, 2, 2, 2)
+    pads = [net.pick(0, 1) if axis >= first and size > 1 else 0 for axis, size in list(enumerate(sizes)) * 2]
+    fill = {"value": 1.5} if net.opset < 11 and net.chance(0.2) else {}
+    return net.node("Pad", x, lists={"pads": pads}, mode=mode, **fill)
+
+
+@step(1, (4,))
+def resize(net, x):
+    if net.opset < 13:
+        return None
+    scales = net.constant([1, 1, net.pick(1, 2), net.pick(0.5, 1.5, 2)])
+    return net.node("Resize", x, "", scales, mode=net.pick("nearest", "linear", "cubic"))
+
+
+@step(3)
+def transpose(net, x):
+    order = net.rng.permutation(len(net.shape(x))).tolist()
+    moved = net.node("Transpose", x, perm=order)
+    if net.chance(0.5):
+        return moved
+    return net.node("Transpose", net.pick(norm, arithmetic)(net, moved), perm=np.argsort(order).tolist())
+
+
+@step(4)
+def reshape(net, x):
+    batch, channels, *rest = sizes = net.shape(x)
+    kind = net.pick("flatten", "sandwich", "tokens", "view", "shuffle", "unit")
+    if kind == "flatten":
+        return net.node("Flatten", x, axis=net.pick(1, 1, len(sizes) - 1))
+    if kind == "sandwich":
+        flat = norm(net, net.node("Flatten", x, axis=len(sizes) - 1))
+        return net.node("Reshape", flat, net.node("Shape", x), shape=sizes)
+    if kind == "tokens":
+        return net.node("Reshape", x, net.ints([0, channels, -1]))
+    if kind == "view":
+        size = net.node("Gather", net.node("Shape", net.like(x, 1)), net.ints(0))
+        target = net.node("Concat", net.node("Unsqueeze", size, lists={"axes": [0]}), net.ints([-1]), axis=0)
+        return net.node("Reshape", x, target, shape=[batch, np.prod(sizes[1:])])
+    if kind == "shuffle" and channels % 2 == 0:
+        halves = net.node("Reshape", x, net.ints([0, 2, channels // 2, -1]))
+        return net.node("Reshape", net.node("Transpose", halves, perm=[0, 2, 1, 3]), net.ints([0, channels, *rest]))
+    if rest and 1 in sizes:
+        return net.node("Squeeze", x, lists={"axes": [sizes.index(1)]})
+    return net.node("Unsqueeze", x, lists={"axes": [net.pick(1, 2, len(sizes))]}) if len(sizes) < 5 else None
+
+
+@step(4)
+def matmul(net, x):
+    *batch, rows, columns = net.shape(x)
+    if net.chance(0.2):
+        return net.node("MatMul", net.weights(net.pick(rows, 3), rows), x)
+    stack = batch[-1:] if net.chance(0.15) else []
+    return net.node("MatMul", x, net.weights(*stack, columns, net.pick(columns, 3, 5)))
+
+
+@step(14, (2,))
+def gemm(net, x):
+    settings = {"transA": net.pick(0, 0, 0, 1), "transB": net.pick(0, 1)}
+    settings |= net.pick({}, {}, {"alpha": -0.5, "beta": 2.0}, {"beta": 0.0})
+    rows, inner = net.shape(x)[:: -1 if settings["transA"] else 1]
+    columns = net.pick(min(inner, 8), 3, 5)
+    weights = net.weights(*(inner, columns)[:: -1 if settings["transB"] else 1])
+    bias = net.pick((columns,), (columns,), (1,), (1, columns), (rows, columns), (rows, 1))
+    return net.node("Gemm", x, weights, *([net.weights(*bias)] if net.opset < 11 or net.chance(0.7) else []), **settings)
+
+
+@step(1)
+def condition(net, x):
+    if net.depth > 0:
+        return None
+    bodies = {}
+    for key in ("then_branch", "else_branch"):
+        inner = RandomNet(None, outer=net)
+        result = inner.grow(x, net.pick(1, 3))
+        if inner.shape(result) != net.shape(x):
+            result = norm(inner, x)
+        bodies[key] = inner.finish(inner.node("Identity", result))
+    return net.node("If", net.input(value=net.chance(0.5)), shape=net.shape(x), **bodies)
+
+
+def make_graph(seed):
+    """A model, and inputs for it."""
+    net = RandomNet(seed)
+    spatial = net.some(net.pick(0, 1, 2, 2, 2, 2, 2, 3), 4, 5, 6, 7)
+    names = net.pick((), (), (), ("batch",), ("batch", None, "height", "width"))
+    net.values.append(net.input(net.pick(1, 2, 4), net.pick(1, 2, 3, 4, 6), *spatial, names=names))
+    net.grow(net.values[0], int(net.rng.integers(2, 20)))
+    read = {name for node in net.graph.node for name in node.input}
+    outputs = [value for value in dict.fromkeys(net.values) if value not in read or net.chance(0.04)]
+    return net.model(*outputs or net.values[-1:]), net.feeds
