@@ -94,10 +94,10 @@ struct EvaluationModel
 template <typename... Models>
 static void attach(Dialect *dialect,
                    function_ref<bool(OperationName)> accept = nullptr) {
+  // In MLIR 22, getRegisteredOperationsByDialect misses ops.
   for (RegisteredOperationName name :
-       dialect->getContext()->getRegisteredOperationsByDialect(
-           dialect->getNamespace()))
-    if (!accept || accept(name))
+       dialect->getContext()->getRegisteredOperations())
+    if (&name.getDialect() == dialect && (!accept || accept(name)))
       name.attachInterface<Models...>();
 }
 
