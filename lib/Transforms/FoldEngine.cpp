@@ -3,6 +3,7 @@
 #include "Transforms/FoldEngine.h"
 
 #include "Transforms/Accuracy.h"
+#include "Transforms/Crossings.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -119,9 +120,12 @@ void FoldEngine::setLinear(Operation *op, PendingLinear linear) {
 
 void FoldEngine::setAffine(Operation *op, ChannelAffine affine) {
   PendingAffine &pending = **getRoles(op).affine;
-  pending.affine = std::move(affine);
   // The statistics no longer describe what comes in.
   pending.original.inputMagnitude.reset();
+  // An op that only let the change pass may have no way to store an affine.
+  if (areClose(pending.affine, affine))
+    return;
+  pending.affine = std::move(affine);
   markChanged(op);
 }
 
@@ -168,7 +172,7 @@ void FoldEngine::erase(Operation *op) {
   rewriter.eraseOp(op);
 }
 
-void FoldEngine::commit() {
+bool FoldEngine::commit() {
   std::vector<std::pair<Operation *, std::unique_ptr<Roles>>> work;
   for (Operation *op : std::exchange(changed, {})) {
     auto found = roles.find(op);
@@ -178,9 +182,12 @@ void FoldEngine::commit() {
   roles.clear();
   constants = ConstantEvaluator();
 
+  bool addedBiasOp = false;
   for (auto [done, entry] : llvm::enumerate(work)) {
     auto &[op, pending] = entry;
     if (pending->linear && *pending->linear) {
+      const LinearForm &form = (*pending->linear)->getForm();
+      addedBiasOp |= !form.hasBiasSlot && form.bias.hasShift();
       (*pending->linear)->commit(rewriter);
     } else {
       const PendingAffine &affine = **pending->affine;
@@ -192,4 +199,5 @@ void FoldEngine::commit() {
     if (options.onProgress)
       options.onProgress(done + 1, work.size());
   }
+  return addedBiasOp;
 }

@@ -63,9 +63,9 @@ public:
   void noteLooseActivation(Value result);
   bool isLooseActivation(Operation *op) const { return loose.contains(op); }
 
-  /// Writes all pending parameters. After it, only `isLooseActivation` is
-  /// valid.
-  void commit();
+  /// Writes all pending parameters, and says whether that added an op for a
+  /// bias. After it, only `isLooseActivation` is valid.
+  bool commit();
 
 private:
   struct Roles {

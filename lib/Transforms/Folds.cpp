@@ -55,7 +55,7 @@ private:
   int64_t applyPatterns(Populate populate,
                         function_ref<bool(Operation *)> filter);
   bool applyRules(Fold fold, Populate populate);
-  void runEngine();
+  bool runEngine();
 
   Operation *root;
   const FoldOptions &options;
@@ -98,7 +98,8 @@ bool FoldDriver::applyRules(Fold fold, Populate populate) {
 
 /// Each step runs only when those before it are stuck. Branches merge before an
 /// affine can leave them, and shared values change as a last resort.
-void FoldDriver::runEngine() {
+/// Says whether there are new affine ops, which another run may remove.
+bool FoldDriver::runEngine() {
   FoldEngine engine(rewriter, options);
   bool propagates = engine.isEnabled(Fold::PropagateAffine);
   while (
@@ -109,11 +110,12 @@ void FoldDriver::runEngine() {
       (propagates && !options.forQuantization &&
        propagateAffines(engine, root, Reach::Shared, report))) {
   }
-  engine.commit();
+  bool addedBiasOp = engine.commit();
   deadOps.sweep(rewriter);
   // A producer inherits the activation of an op that folded into it.
   applyPatterns(populateFuseActivationPatterns,
                 [&](Operation *op) { return engine.isLooseActivation(op); });
+  return addedBiasOp;
 }
 
 FoldReport FoldDriver::run() {
@@ -126,9 +128,8 @@ FoldReport FoldDriver::run() {
   while (applyRules(Fold::Pad, populateFusePadPatterns)) {
   }
   for (bool changed = true; changed;) {
-    if (needsEngine)
-      runEngine();
-    changed = applyRules(Fold::BiasAdd, populateFuseBiasAddPatterns);
+    changed = needsEngine && runEngine();
+    changed |= applyRules(Fold::BiasAdd, populateFuseBiasAddPatterns);
     changed |= applyRules(Fold::Binary, populateFuseAddSubPatterns);
     changed |= applyRules(Fold::Pad, populateFusePadPatterns);
   }

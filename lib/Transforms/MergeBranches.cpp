@@ -11,6 +11,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Transforms/Accuracy.h"
 #include "Transforms/Branches.h"
 #include "Transforms/Steps.h"
 #include "nn/Dialect/NNOps.h"
@@ -180,17 +181,18 @@ Outcome<SumTree::Cut> SumTree::planCut(ArrayRef<Term> terms,
        cut.top != 0 && countLeft(nodes[cut.top].parent) == 1;)
     cut.erased.insert(cut.top = nodes[cut.top].parent);
 
-  Refusal refusal("another operand of {op} stands between the branches", root);
-  const ChannelAffine &weight = nodes[cut.top].weight;
-  if (!weight.getAxes().empty() || std::abs(weight.getScale()[0]) != 1)
-    return refusal;
   for (auto [index, lost] : cut.lostChildren) {
     if (lost == 0 || cut.erased.count(index))
       continue;
     SmallVector<int> left = cut.getChildrenLeft(nodes[index]);
-    if (left.size() == 1 ? nodes[left[0]].sign != 1
-                         : !isa<AddNOp>(nodes[index].value.getDefiningOp()))
-      return refusal;
+    const Node &heir = nodes[left[0]];
+    bool canShrink =
+        left.size() == 1
+            ? heir.sign == 1 && heir.value.getType() == nodes[0].value.getType()
+            : isa<AddNOp>(nodes[index].value.getDefiningOp());
+    if (!canShrink)
+      return Refusal("another operand of {op} stands between the branches",
+                     root);
   }
   return cut;
 }
@@ -256,8 +258,16 @@ Objection SumTree::merge(ArrayRef<Term> terms, const Term &carrier,
     shift = shift.then(nodes[index].shift);
   }
 
+  // The ops above the carrier's new place will apply this to all the terms.
+  const ChannelAffine &weight = nodes[cut->top].weight;
+  Type type = getElementTypeOrSelf(nodes[0].value);
+  for (Objection objection : {linear.checkOutput(weight),
+                              checkUndoable(weight, type, carrier.linear)})
+    if (objection)
+      return objection;
+
   PendingLinear merged = mergeKernels(branches, linear, shift);
-  merged.absorbOutput(nodes[cut->top].weight);
+  merged.absorbOutput(weight.inverse());
   Objection objection = linear.checkOutput(merged.getForm().bias);
   objection = objection ? objection : merged.checkStorage();
   if (objection || dryRun)

@@ -50,8 +50,10 @@ PendingAffine::absorb(const ChannelAffine &before,
   bool isPull = !after.isIdentity();
   ChannelAffine scale = before.then(after).withoutShift();
   // Making up for a constant that is not rescaled would cancel digits.
-  if (!holdsShift && affine.hasShift() && scale.hasScale())
-    return Refusal("the constant of {op} varies along other axes", op);
+  if (!holdsShift && affine.hasShift() &&
+      (before.hasScale() || after.hasScale()))
+    return Refusal("the constant of {op} cannot be rescaled channel by channel",
+                   op);
 
   ChannelAffine heldScale = (holdsScale ? wanted : affine).withoutShift();
   ChannelAffine restScale = holdsScale ? ChannelAffine() : scale;
@@ -69,6 +71,9 @@ PendingAffine::absorb(const ChannelAffine &before,
       return shift->getRefusal();
 
   Absorption result{heldScale.then(*heldShift), restScale.then(*restShift)};
+  if (!areClose(wanted, isPull ? result.rest.then(result.held)
+                               : result.held.then(result.rest)))
+    return Refusal("{op} cannot take changes on both sides", op);
   Type type = getElementTypeOrSelf(op->getResult(0));
   for (Objection objection :
        {checkStorable(result.held, original.parameterType, op),

@@ -86,6 +86,38 @@ func.func @beside_other_operands(%x: !x, %y: !x) -> (!x, !x) {
   return %3, %5 : !x, !x
 }
 
+// The inner sum has a third operand, so the batch norm over it has to stay.
+// CHECK-LABEL: @below_a_batch_norm
+// CHECK: nn.conv
+// CHECK: nn.add
+// CHECK: nn.batch_norm
+// CHECK: nn.add
+func.func @below_a_batch_norm(%x: !x, %y: !x) -> !x {
+  %a = nn.constant #a
+  %v = nn.constant #v
+  %w11 = nn.constant #w11
+  %0 = nn.conv %x, %w11, %a : (!x, !w11, !c) -> !x
+  %1 = nn.add_n %x, %0, %y : (!x, !x, !x) -> !x
+  // WHY: remark: batch norm stays
+  %2 = nn.batch_norm %1 mean = %a variance = %v gamma = %a : (!x, !c, !c, !c) -> !x
+  %3 = nn.add %2, %y : (!x, !x) -> !x
+  return %3 : !x
+}
+
+// The conv carries the sum, because the broadcast operand cannot stand for it.
+// CHECK-LABEL: @beside_a_broadcast_operand
+// CHECK: %[[C:.*]] = nn.conv
+// CHECK: nn.add %[[C]], %arg1
+func.func @beside_a_broadcast_operand(%x: !x, %y: tensor<2x1x1xf32>) -> !x {
+  %w11 = nn.constant #w11
+  %w13 = nn.constant #w13
+  %0 = nn.conv %x, %w11 : (!x, !w11) -> !x
+  %1 = nn.add %0, %y : (!x, tensor<2x1x1xf32>) -> !x
+  %2 = nn.conv %x, %w13 pads = [0, 1, 0, 1] : (!x, !w13) -> !x
+  %3 = nn.add_n %1, %2 : (!x, !x) -> !x
+  return %3 : !x
+}
+
 !m = tensor<3x2xf32>
 // CHECK-LABEL: @dense_residual
 // CHECK: nn.dense

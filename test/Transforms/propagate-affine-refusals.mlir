@@ -180,6 +180,20 @@ func.func @half_range(%x: tensor<2x2x4xf16>, %y: tensor<2x2x4xf16>) -> !h {
   return %3 : !h
 }
 
+// The add would be scaled on both sides, so its one constant would have to be too.
+func.func @scalar_between_scaled_values(%x: !x) -> !y {
+  %w = nn.constant #w
+  %v = nn.constant #v
+  %none = nn.constant dense<0.0> : !c
+  %far = nn.constant dense<100.0> : tensor<f32>
+  %0 = nn.conv %x, %w : (!x, !w) -> !y
+  %1 = nn.add %0, %far activation = relu : (!y, tensor<f32>) -> !y
+  %2 = nn.add %0, %1 : (!y, !y) -> !y
+  // CHECK: the constant of nn.add cannot be rescaled channel by channel
+  %3 = nn.batch_norm %2 mean = %none variance = %v : (!y, !c, !c) -> !y
+  return %3 : !y
+}
+
 // Moving the shift would only move the addition.
 func.func @no_gain(%x: tensor<2x4x2xf32>) -> !y {
   %w = nn.constant dense<1.0> : tensor<2x3xf32>

@@ -214,3 +214,17 @@ func.func @rearrangements_cancel(%x: tensor<?x4x2xf32>) -> tensor<?x4x3xf32> {
   %5 = nn.transpose %4 permutation = [2, 0, 1] : (tensor<4x3x?xf32>) -> tensor<?x4x3xf32>
   return %5 : tensor<?x4x3xf32>
 }
+
+// A div holds no new scale, so it keeps its constant and lets the change pass.
+// CHECK-LABEL: @past_a_div
+// CHECK{LITERAL}: dense<[[2.000000e+00], [5.000000e-01], [3.000000e+00]]>
+// CHECK: nn.div
+func.func @past_a_div(%x: !x) -> !y {
+  %w = nn.constant #w
+  %k = nn.constant #k
+  %0 = nn.conv %x, %w : (!x, !w) -> !y
+  %1 = nn.div %0, %k : (!y, !k) -> !y
+  %2 = nn.relu %1 : (!y) -> !y
+  %3 = nn.mul %2, %k : (!y, !k) -> !y
+  return %3 : !y
+}
