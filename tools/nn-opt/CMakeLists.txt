@@ -1,1 +1,5 @@
 nn_add_tool(nn-opt SOURCES nn-opt.cpp LINK NNRegistration)
+if(NN_ENABLE_ONNX)
+  target_link_libraries(nn-opt PRIVATE NNTargetONNX)
+  target_compile_definitions(nn-opt PRIVATE NN_ENABLE_ONNX)
+endif()

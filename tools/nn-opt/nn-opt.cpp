@@ -6,6 +6,7 @@
 #include "mlir/InitAllPasses.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "nn/Driver/Registration.h"
+#include "nn/Target/ONNX.h"
 
 int main(int argc, char **argv) {
   mlir::DialectRegistry registry;
@@ -13,6 +14,9 @@ int main(int argc, char **argv) {
   mlir::registerAllExtensions(registry);
   mlir::registerAllPasses();
   mlir::nn::registerNNDialect(registry);
+#ifdef NN_ENABLE_ONNX
+  mlir::nn::registerOnnxModels(registry);
+#endif
   mlir::nn::registerNNPasses();
   return mlir::asMainReturnCode(mlir::MlirOptMain(
       argc, argv, "Folds and lowers neural networks in MLIR\n", registry));

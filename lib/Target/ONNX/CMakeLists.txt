@@ -7,6 +7,7 @@ nn_add_library(TargetONNX SOURCES
   Codec.cpp
   Evaluate.cpp
   Export.cpp
+  ExportNames.cpp
   Import.cpp
   Model.cpp
   Models.cpp
@@ -28,6 +29,7 @@ target_link_libraries(NNTargetONNX PRIVATE onnx_proto)
 if(NN_ENABLE_CODEGEN)
   add_subdirectory(Expand)
 endif()
+
 nn_add_library(FoldTool SOURCES
   Fold/FoldTool.cpp
   Fold/Report.cpp
