@@ -263,7 +263,7 @@ def test_folds_inside_a_body_that_captures_a_value(kind, tmp_path):
         y = net.node("Scan", *inputs, body=graph, num_scan_inputs=1, shape=[2, 4, 4, 4])
     left, report = fold_and_compare(net, [y], tmp_path, "--verify")
     assert (left["BatchNormalization"], left["Conv"]) == (1, 2)
-    assert report["verification"]["unchecked"] == []
+    assert report["verification"]["passed"]
     source = onnx.load(tmp_path / "in.onnx")
     assert through_mlir(source, tmp_path) == source
 

@@ -36,7 +36,8 @@ LogicalResult Exporter::writeInitializer(Operation *op, GraphScope &scope) {
 }
 
 LogicalResult Exporter::writeSubgraph(Operation *op, Attribute setting,
-                                      pb::GraphProto &graph, GraphScope &outer) {
+                                      pb::GraphProto &graph,
+                                      GraphScope &outer) {
   auto entries = cast<DictionaryAttr>(setting);
   auto index = entries.getAs<IntegerAttr>(entry::region);
   if (!index || index.getValue().uge(op->getNumRegions()))

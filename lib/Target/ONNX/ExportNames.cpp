@@ -98,7 +98,8 @@ void Exporter::claimNames(GraphScope &scope) {
 }
 
 /// Makes `name`, which is not defined yet, stand for `value` as well.
-void Exporter::giveName(Value value, const std::string &name, GraphScope &scope) {
+void Exporter::giveName(Value value, const std::string &name,
+                        GraphScope &scope) {
   pb::NodeProto *node = scope.graph.add_node();
   node->set_op_type("Identity");
   node->add_input(names.lookup(value));

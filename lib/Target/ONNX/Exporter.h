@@ -14,7 +14,8 @@ namespace mlir::nn::onnxio {
 
 /// The names that one graph defines.
 struct GraphScope {
-  GraphScope(pb::GraphProto &graph, Block &block, const GraphScope *outer = nullptr)
+  GraphScope(pb::GraphProto &graph, Block &block,
+             const GraphScope *outer = nullptr)
       : graph(graph), block(block), outer(outer) {}
 
   bool isVisible(StringRef name) const {
@@ -47,7 +48,8 @@ private:
   LogicalResult writeGraph(GraphScope &scope);
   LogicalResult writeInputs(GraphScope &scope);
   LogicalResult writeOutputs(GraphScope &scope);
-  void listInitializersAsInputs(GraphScope &scope, const pb::GraphProto &source);
+  void listInitializersAsInputs(GraphScope &scope,
+                                const pb::GraphProto &source);
   void claimNames(GraphScope &scope);
   bool isInitializer(Operation *op, const GraphScope &scope) const;
   LogicalResult writeInitializer(Operation *op, GraphScope &scope);

@@ -7,9 +7,12 @@
 namespace mlir::nn::onnxio {
 
 void NodeBuilder::noteInputs(ValueRange inputs) {
-  for (Value input : inputs)
-    sizes.getShape(input);
-  numInputSymbols = sizes.getNumSymbols();
+  // Tools that make an input dynamic tend to leave the other sizes as they
+  // were.
+  declaredSizesAreStale = llvm::any_of(inputs, [](Value input) {
+    auto type = dyn_cast<TensorType>(input.getType());
+    return type && !type.hasStaticShape();
+  });
 }
 
 /// Weights tell the type of the input, which may come from an unknown operator.
@@ -96,17 +99,13 @@ void NodeBuilder::applyDeclaredType(OpResult result, Type declared) {
   }
   Shape shape = inferred.value_or(Shape(said.getRank(), unknownSize));
   for (auto [size, word] : llvm::zip_equal(shape, said.getShape()))
-    if (ShapedType::isStatic(word) && size != word &&
-        (isNumber(size) || Sizes::isAmongFirst(size, numInputSymbols)))
+    if (ShapedType::isStatic(word) && size != word && isNumber(size))
       declaredSizesAreStale = true;
   if (!isOpaque)
     return;
-  for (auto [axis, size] : llvm::enumerate(shape)) {
-    // A fixed batch behind a dynamic input is stale more often than true.
-    bool isTrusted = !declaredSizesAreStale && (axis > 0 || !numInputSymbols);
-    if (isTrusted && !isNumber(size) && !said.isDynamicDim(axis))
+  for (auto [axis, size] : llvm::enumerate(shape))
+    if (!declaredSizesAreStale && !isNumber(size) && !said.isDynamicDim(axis))
       size = said.getDimSize(axis);
-  }
   if (inferred == shape)
     return;
   usedDeclaredTypes = true;

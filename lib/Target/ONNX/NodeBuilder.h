@@ -45,11 +45,9 @@ private:
   ConstantEvaluator constants;
   Sizes sizes;
   DenseSet<Operation *> parameters;
-  int64_t numInputSymbols = 0;
   /// Whether some type rests on the model's word, not on a rule.
   bool usedDeclaredTypes = false;
-  /// Whether a declared size was found to be wrong, as happens when a tool
-  /// changes a model's inputs and nothing else.
+  /// Whether to take only ranks from the declarations, and no sizes.
   bool declaredSizesAreStale = false;
 };
 

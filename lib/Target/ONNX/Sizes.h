@@ -38,12 +38,6 @@ public:
   /// Call this before erasing an op.
   void forget(Operation *op);
 
-  /// Whether `size` is a dynamic size of one of the first `count` symbols.
-  static bool isAmongFirst(int64_t size, int64_t count) {
-    return size > unknownSize && size <= unknownSize + count;
-  }
-  int64_t getNumSymbols() const { return numSymbols; }
-
   ConstantEvaluator &constants;
 
 private:
