@@ -90,7 +90,6 @@ void Plan::apply(FoldEngine &engine) {
   for (auto &[op, affine] : affines)
     engine.setAffine(op, std::move(affine));
   for (auto &[value, total] : values)
-    if (value.getDefiningOp() != victim)
-      engine.noteChanged(value, std::move(total));
+    engine.noteChanged(value, std::move(total));
   engine.bypass(victim);
 }
