@@ -47,7 +47,7 @@ public:
   void setLinear(Operation *op, PendingLinear linear);
   void setAffine(Operation *op, ChannelAffine affine);
 
-  /// All changes that were applied to `value` in this run, composed.
+  /// The changes to `value` in this run that other users undo, composed.
   ChannelAffine getHistory(Value value) const { return history.lookup(value); }
   /// Records that `value` now holds other numbers, and `total` as its history.
   void noteChanged(Value value, ChannelAffine total = {});

@@ -555,9 +555,9 @@ Objection Move::finish() {
   for (auto &[value, change] : changes) {
     ChannelAffine &history =
         plan.values.try_emplace(value, engine.getHistory(value)).first->second;
-    // What the users owe, the value no longer carries.
-    bool restarts =
-        change.isOwed || checkNested(history, change.affine, nullptr);
+    // Only what other users have to undo adds up.
+    bool restarts = change.isOwed || !plan.otherUser ||
+                    checkNested(history, change.affine, nullptr);
     history = restarts ? ChannelAffine() : history.then(change.affine);
   }
   return std::nullopt;
