@@ -8,7 +8,8 @@ add_subdirectory(tools)
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
 get_property(tools GLOBAL PROPERTY NN_TOOLS)
+get_property(libraries GLOBAL PROPERTY NN_LIBRARIES)
 add_custom_target(check-nn
   COMMAND "${NN_LIT}" -sv "${CMAKE_CURRENT_BINARY_DIR}"
-  DEPENDS ${tools}
+  DEPENDS ${tools} ${libraries}
   USES_TERMINAL)

@@ -14,6 +14,8 @@ config.test_exec_root = os.path.join(config.nn_build_dir, "test")
 config.environment["PATH"] = os.pathsep.join(
     [os.path.join(config.nn_build_dir, "bin"), config.llvm_tools_dir, os.environ["PATH"]]
 )
+# Tests build hosts against our libraries, which may need a sanitizer's runtime.
+config.environment.update(config.host_environment)
 config.substitutions += [
     ("%nn_plugin", os.path.join(config.nn_build_dir, "lib", "NNPlugin.so")),
     ("%examples", os.path.join(config.nn_source_dir, "docs", "examples")),

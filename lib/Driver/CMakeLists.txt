@@ -6,6 +6,8 @@ nn_add_library(Registration SOURCES
   NNReference
   NNTransforms
   NNDialect)
+# So that a host needs to name NNMLIR::Transforms only.
+target_link_libraries(NNTransforms INTERFACE NNRegistration)
 
 nn_add_library(ToolSupport SOURCES
   Files.cpp

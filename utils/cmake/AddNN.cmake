@@ -50,7 +50,8 @@ function(nn_add_library name)
   _nn_configure_target(NN${name})
   set_target_properties(NN${name} PROPERTIES
     EXPORT_NAME ${name} ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
-  target_link_libraries(NN${name} PUBLIC ${ARG_LINK} MLIR LLVM)
+  target_link_libraries(NN${name} PUBLIC ${ARG_LINK} ${NN_MLIR_LIBRARIES})
+  set_property(GLOBAL APPEND PROPERTY NN_LIBRARIES NN${name})
 endfunction()
 
 # nn_add_tool(name SOURCES ... [LINK ...]) makes bin/name.

@@ -8,7 +8,8 @@ class DialectRegistry;
 
 namespace nn {
 
-/// Adds the nn dialect, and all that the folds need to know about its ops.
+/// Adds the nn dialect, and all that the folds need to know about its ops and
+/// about those of linalg and TOSA.
 void registerNNDialect(DialectRegistry &registry);
 
 /// Makes the folds and the lowering known to pass pipelines and to the command
