@@ -11,10 +11,4 @@ find utils test docs -name '*.sh' -print0 | xargs -0 shellcheck -x .ci/run
 ruff format --quiet --check .
 ruff check --quiet .
 mypy --strict --ignore-missing-imports --no-error-summary utils
-
-python3 -c '
-import json
-for entry in json.load(open("build/compile_commands.json")):
-    if not entry["file"].startswith(entry["directory"]):
-        print(entry["file"], end="\0")
-' | xargs -0 -n 1 -P "$(nproc)" clang-tidy-22 -p build --quiet
+utils/tidy.py build
