@@ -12,6 +12,7 @@
 #include "Hosts/Models.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/IRMapping.h"
 
 using namespace mlir;
@@ -27,7 +28,8 @@ Outcome<AffineForm> hosts::describeAffine(Operation *op,
   if (!form)
     return form;
   if (isa<linalg::LinalgOp>(op)) {
-    form->holdsScale = form->holdsShift = true;
+    // A named op would have to turn into a generic.
+    form->holdsScale = form->holdsShift = isa<linalg::GenericOp>(op);
     return form;
   }
   // Only a linalg op can be cut in two.
@@ -80,8 +82,8 @@ class CutOp {
 public:
   CutOp(Operation *op, function_ref<bool(const FormulaInput &)> isData);
 
-  /// Whether the op does nothing after its affine.
-  bool hasNoTail() const { return cut == formula.result && isAligned; }
+  /// The tail, on the data itself.
+  Value buildTail(OpBuilder &builder);
   /// A generic that applies `affine`, and then the tail.
   Value rebuild(OpBuilder &builder, const ChannelAffine &affine);
 
@@ -186,13 +188,28 @@ Value CutOp::rebuild(OpBuilder &builder, const ChannelAffine &affine) {
   return generic.getResult(0);
 }
 
+Value CutOp::buildTail(OpBuilder &builder) {
+  if (cut != formula.result)
+    return rebuild(builder, {});
+  const FormulaInput &input = formula.inputs[formula.steps[data].number];
+  Value init = op.getDpsInits()[0];
+  if (isAligned)
+    return castTo(builder, op.getLoc(), init.getType(), input.value);
+  if (input.axes.size() != getShape(init).size() ||
+      !isPermutationVector(input.axes) ||
+      ArrayRef(applyPermutation(getShape(init), input.axes)) !=
+          getShape(input.value))
+    return rebuild(builder, {});
+  return linalg::TransposeOp::create(builder, op.getLoc(), input.value, init,
+                                     invertPermutationVector(input.axes))
+      ->getResult(0);
+}
+
 Value hosts::bypass(Operation *op, RewriterBase &rewriter, Value input) {
-  if (isa<linalg::LinalgOp>(op)) {
-    CutOp parts(op, [&](const FormulaInput &in) { return in.value == input; });
-    if (!parts.hasNoTail())
-      return parts.rebuild(rewriter, {});
-  }
-  return castTo(rewriter, op->getLoc(), op->getResult(0).getType(), input);
+  if (!isa<linalg::LinalgOp>(op))
+    return castTo(rewriter, op->getLoc(), op->getResult(0).getType(), input);
+  return CutOp(op, [&](const FormulaInput &in) { return in.value == input; })
+      .buildTail(rewriter);
 }
 
 void hosts::setAffine(Operation *op, RewriterBase &rewriter,
