@@ -50,6 +50,7 @@ def make_annotated_model():
     net.node("Tanh", second)
     words = net.node("Custom", "", x, shape=[2], domain="org.example", words=["a", "b"], rates=[0.5, np.inf], n=-3)
     net.graph.node[-1].attribute.append(helper.make_attribute("kind", net.types[x]))
+    net.graph.node[-1].attribute.sort(key=lambda attribute: attribute.name)  # their order means nothing, and is not kept
     net.graph.node[-1].attribute[0].doc_string = "about an attribute"
     twice = net.node("Twice", second, shape=net.shape(second), domain="org.local")
     net.graph.initializer.extend(

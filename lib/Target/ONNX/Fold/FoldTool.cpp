@@ -29,6 +29,9 @@ public:
   static void forgetName(Value value) {
     if (auto result = dyn_cast<OpResult>(value))
       setTensorName(result, "");
+    // On a plain opaque op, an empty name would leave the output out.
+    if (auto opaque = value.getDefiningOp<OpaqueOp>())
+      opaque->setAttr(key::kind, opaque.getKindAttr());
   }
 
 private:
