@@ -297,7 +297,9 @@ def gemm(net, x):
     columns = net.pick(min(inner, 8), 3, 5)
     weights = net.weights(*(inner, columns)[:: -1 if settings["transB"] else 1])
     bias = net.pick((columns,), (columns,), (1,), (1, columns), (rows, columns), (rows, 1))
-    return net.node("Gemm", x, weights, *([net.weights(*bias)] if net.opset < 11 or net.chance(0.7) else []), **settings)
+    return net.node(
+        "Gemm", x, weights, *([net.weights(*bias)] if net.opset < 11 or net.chance(0.7) else []), **settings
+    )
 
 
 @step(1)

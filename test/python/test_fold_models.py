@@ -50,7 +50,9 @@ def make_annotated_model():
     net.node("Tanh", second)
     words = net.node("Custom", "", x, shape=[2], domain="org.example", words=["a", "b"], rates=[0.5, np.inf], n=-3)
     net.graph.node[-1].attribute.append(helper.make_attribute("kind", net.types[x]))
-    net.graph.node[-1].attribute.sort(key=lambda attribute: attribute.name)  # their order means nothing, and is not kept
+    net.graph.node[-1].attribute.sort(
+        key=lambda attribute: attribute.name
+    )  # their order means nothing, and is not kept
     net.graph.node[-1].attribute[0].doc_string = "about an attribute"
     twice = net.node("Twice", second, shape=net.shape(second), domain="org.local")
     net.graph.initializer.extend(
@@ -65,7 +67,9 @@ def make_annotated_model():
     net.graph.sparse_initializer.append(helper.make_sparse_tensor(values, indices, [4]))
     model = net.model(y, words, twice, x)
     body = [helper.make_node("Add", ["a", "a"], ["b"])]
-    model.functions.append(helper.make_function("org.local", "Twice", ["a"], ["b"], body, [helper.make_opsetid("", 21)]))
+    model.functions.append(
+        helper.make_function("org.local", "Twice", ["a"], ["b"], body, [helper.make_opsetid("", 21)])
+    )
     model.graph.value_info.append(helper.make_tensor_value_info(second, TensorProto.FLOAT, ["n", 3, None, 9]))
     graph = model.graph
     for index, message in enumerate(
@@ -238,6 +242,23 @@ def test_overridable_initializers_fold_only_when_frozen(tmp_path):
     assert (count_operators(folded), report["hints"]) == ({"Conv": 1}, [])
     assert [info.name for info in folded.graph.input] == ["x"]
     assert_equivalent(model, folded, net.feeds)
+
+
+@pytest.mark.parametrize("opset", [29, 99])
+def test_a_gemm_of_a_later_opset_may_have_a_batch(opset, tmp_path):
+    net = Net(opset=opset)
+    model = net.model(net.node("Gemm", net.input(2, 3, 4), net.weights(4, 5), shape=[2, 3, 5]))
+    assert fold(model, tmp_path)[0] == model
+
+
+@pytest.mark.parametrize(("opset", "size", "norms"), [(17, 7, 1), (17, 8, 0), (19, 7, 0)])
+def test_no_shift_crosses_a_pool_on_which_runtimes_disagree(opset, size, norms, tmp_path):
+    net = Net(opset=opset)
+    settings = {"kernel_shape": [2, 2], "strides": [2, 2], "ceil_mode": 1, "count_include_pad": 1}
+    y = net.norm(net.node("AveragePool", net.conv(net.input(1, 3, size, size), 4), **settings))
+    left, report = fold_and_compare(net, [y], tmp_path)
+    assert left.get("BatchNormalization", 0) == norms
+    assert all("runtimes disagree" in entry["reason"] for entry in report["leftovers"])
 
 
 def test_nodes_in_any_order(tmp_path):

@@ -138,8 +138,10 @@ struct OpaqueCrossing
                                      ConstantEvaluator &constants) const {
     auto opaque = cast<OpaqueOp>(op);
     Node node = Node::of(opaque);
+    auto why = op->getAttrOfType<StringAttr>(key::whyOpaque);
     if (node.domain == marker::domain)
-      return Refusal("a tensor in the way is to be kept");
+      return Refusal(why ? why.getValue()
+                         : "a tensor in the way is to be kept");
     if (node.isAnyOf({"Shape", "Size"})) {
       Crossing readsOnlyShape;
       readsOnlyShape.kind = Crossing::Kind::ShapeOnly;
@@ -148,15 +150,10 @@ struct OpaqueCrossing
     Subject subject{opaque, node, getRankedType(node.getInput(0)),
                     node.numOutputs ? getRankedType(op->getResult(0)) : nullptr,
                     constants};
-    if (auto why = op->getAttrOfType<StringAttr>(key::whyOpaque);
-        why && !(subject.input && subject.result))
-      return Refusal("{op} is not understood: " + why.getValue(), op);
-    if (!subject.input || !subject.result ||
-        !isa<FloatType>(subject.input.getElementType()))
-      return subject.refuse();
-    Outcome<Crossing> crossing = cross(subject);
-    if (auto why = op->getAttrOfType<StringAttr>(key::whyOpaque);
-        why && !crossing)
+    bool hasFloats = subject.input && subject.result &&
+                     isa<FloatType>(subject.input.getElementType());
+    Outcome<Crossing> crossing = hasFloats ? cross(subject) : subject.refuse();
+    if (why && !crossing)
       return Refusal("{op} is not understood: " + why.getValue(), op);
     if (crossing && crossing->kind == Crossing::Kind::ChannelWise &&
         int64_t(crossing->sourceAxes.size()) != subject.result.getRank())

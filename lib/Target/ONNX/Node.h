@@ -71,6 +71,11 @@ constexpr llvm::StringLiteral keep = "Keep";
 
 /// Operators of older sets pass through, and are never interpreted.
 constexpr int64_t oldestOpset = 6;
+/// The last set whose definitions this code was checked against. A later one
+/// may allow shapes that are errors today.
+constexpr int64_t newestOpset = 29;
+/// From this set on, Gemm's first input may have any rank.
+constexpr int64_t batchedGemmOpset = 29;
 /// The set for IR that did not come from ONNX.
 constexpr int64_t defaultOpset = 21;
 

@@ -20,7 +20,9 @@ void NodeBuilder::deduceInputType(Node &node, Location loc) {
   Value input = node.getInput(0);
   RankedTensorType weights = getRankedType(node.getInput(1));
   if (!node.isAnyOf({"Conv", "ConvTranspose", "Gemm"}) || !input || !weights ||
-      getRankedType(input) || weights.getRank() < 2)
+      getRankedType(input) || weights.getRank() < 2 ||
+      node.opset > newestOpset ||
+      (node.is("Gemm") && node.opset >= batchedGemmOpset))
     return;
   Shape shape(weights.getRank(), ShapedType::kDynamic);
   int64_t groups = node.getInt("group", 1);
@@ -147,7 +149,8 @@ NodeBuilder::build(Node node, Location loc, ArrayRef<Type> declared,
     raised = raiseNode(alignLegacyOperand(node, loc), loc, constants);
   }
   // A subgraph may never run with these shapes, and a declaration may be wrong.
-  bool shapesAreSure = !usedDeclaredTypes && subgraphDepth == 0;
+  bool shapesAreSure =
+      !usedDeclaredTypes && subgraphDepth == 0 && node.opset <= newestOpset;
   if (raised.problem == Raised::Problem::Invalid ||
       (raised.problem == Raised::Problem::BadShapes && shapesAreSure))
     return Refusal(raised.reason);

@@ -190,6 +190,8 @@ bool raisePool(Raiser &raiser) {
 
 bool raiseGemm(Raiser &raiser) {
   const Node &node = raiser.node;
+  if (node.opset >= batchedGemmOpset && raiser.getRank() != 2)
+    return raiser.decline("its input is not a matrix");
   raiser.setReal("alpha", node.getFloat("alpha", 1));
   raiser.setReal("beta", node.getFloat("beta", 1));
   raiser.setFlag("transpose_input", node.getInt("transA", 0));

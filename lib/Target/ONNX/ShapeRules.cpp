@@ -423,7 +423,7 @@ static const Rule *findRule(const Node &node) {
                      "ReduceSumSquare");
     add(inferReduce, "ArgMax ArgMin", Element::Index);
     add(inferNothing, "Einsum MatMul");
-    add(inferRank, "Concat Transpose");
+    add(inferRank, "Concat Gemm Transpose");
     add(inferAlongAxis, "Split TopK");
     add(inferBlocks, "DepthToSpace SpaceToDepth");
     add(inferResize, "Resize Upsample");
@@ -440,7 +440,6 @@ static const Rule *findRule(const Node &node) {
     add(inferConstantOfShape, "ConstantOfShape", Element::Special, false);
     add(inferFlatten, "Flatten", Element::First, false);
     add(inferLikeSecond, "GatherElements", Element::First, false);
-    add(inferMatrix, "Gemm", Element::First, false);
     add(inferMatrix, "NonMaxSuppression", Element::Index, false);
     add(inferRange, "Range", Element::First, false);
     add(inferReshape, "Reshape", Element::First, false);

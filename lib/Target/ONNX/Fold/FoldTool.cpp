@@ -197,6 +197,31 @@ static int64_t countApplied(const std::map<Fold, int64_t> &applied) {
   return llvm::sum_of(llvm::make_second_range(applied));
 }
 
+/// Before opset 19, some versions of ONNX Runtime divide by the whole kernel
+/// even where rounding up takes it past the padding. No shift would pass such a
+/// pool there, so its result must not change.
+static void pinDisputedPools(ModuleOp module) {
+  module.walk([](AvgPoolOp pool) {
+    if (getOpset(pool) >= 19 || !pool.getCountPadding() ||
+        pool.getRounding() == Rounding::Floor)
+      return;
+    bool mayOverhang = false;
+    for (auto [axis, size] :
+         llvm::zip(pool.getWindow(),
+                   pool.getInput().getType().getShape().drop_front(2)))
+      mayOverhang |= ShapedType::isDynamic(size) || axis.getOverhang(size) > 0;
+    if (!mayOverhang)
+      return;
+    OpBuilder builder(pool.getContext());
+    builder.setInsertionPointAfter(pool);
+    Node keep{marker::keep, marker::domain, 0, {pool.getResult()}};
+    createOpaque(builder, pool.getLoc(), keep, {})
+        ->setAttr(key::whyOpaque,
+                  builder.getStringAttr("runtimes disagree on the divisor of " +
+                                        describeAsNode(pool)));
+  });
+}
+
 void FoldTool::countFoldsIfFrozen(ModuleOp module, FoldOptions options) {
   auto function = *module.getOps<func::FuncOp>().begin();
   if (llvm::none_of(function.getArguments(), [&](BlockArgument argument) {
@@ -206,9 +231,12 @@ void FoldTool::countFoldsIfFrozen(ModuleOp module, FoldOptions options) {
   OnnxImportOptions import = request.import;
   import.freezeInitializers = true;
   options.explain = false;
-  if (auto frozen = importModel(source, &context, import))
-    report.foldsIfFrozen = countApplied(applyFolds(**frozen, options).applied) -
-                           countApplied(report.applied);
+  auto frozen = importModel(source, &context, import);
+  if (!frozen)
+    return;
+  pinDisputedPools(**frozen);
+  report.foldsIfFrozen = countApplied(applyFolds(**frozen, options).applied) -
+                         countApplied(report.applied);
 }
 
 LogicalResult FoldTool::fold(const FoldOptions &options) {
@@ -216,6 +244,7 @@ LogicalResult FoldTool::fold(const FoldOptions &options) {
   if (!module)
     return fail(module.getRefusal());
 
+  pinDisputedPools(**module);
   NameKeeper names;
   FoldOptions watched = options;
   watched.listener = &names;
