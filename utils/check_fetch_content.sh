@@ -15,7 +15,7 @@ for shared in ON OFF; do
   cmake -G Ninja -S "$work/host" -B "$work/build" --log-level=WARNING \
     -DCMAKE_C_COMPILER=gcc -DCMAKE_CXX_COMPILER=g++ -DMLIR_DIR="$(llvm-config-22 --prefix)/lib/cmake/mlir" \
     -DNN_MLIR_REPOSITORY="file://$PWD" -DNN_MLIR_TAG="$(git rev-parse HEAD)" -DNN_LINK_MLIR_DYLIB=$shared "$@"
-  cmake --build "$work/build" --target toy-fold
+  cmake --build "$work/build" --target toy-fold -- -k 0
   "$work/build/toy-fold" "$work/host/model.mlir" | tee "$work/folded.mlir"
   if ! grep -q 'toy.conv %arg0' "$work/folded.mlir" || grep -q arith.mulf "$work/folded.mlir"; then
     fail "the example did not fold"

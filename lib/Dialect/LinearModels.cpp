@@ -1,6 +1,7 @@
 //===- LinearModels.cpp - nn ops that absorb a scale and a shift ----------===//
 
 #include "Dialect/FoldModels.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
 
 using namespace mlir;
 using namespace mlir::nn;

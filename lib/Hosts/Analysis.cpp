@@ -12,14 +12,16 @@ using namespace mlir::nn::hosts;
 
 using Kind = Crossing::Kind;
 
-Analysis::Analysis(const Formula &formula, ConstantEvaluator &constants)
+Analysis::Analysis(const Formula &formula, ConstantEvaluator &constants,
+                   Value data)
     : formula(formula), constants(constants), constant(formula.steps.size()) {
   for (auto [index, step] : llvm::enumerate(formula.steps)) {
     bool known = step.opcode != Opcode::Unknown &&
                  llvm::all_of(step.arguments,
                               [&](unsigned other) { return constant[other]; });
     if (step.opcode == Opcode::Input)
-      known = hasConstantElements(getInput(index).value, constants);
+      known = getInput(index).value != data &&
+              hasConstantElements(getInput(index).value, constants);
     else if (step.opcode == Opcode::Lookup)
       known = known && constants.isConstant(getInput(index).value);
     constant[index] = known;

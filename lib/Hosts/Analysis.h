@@ -12,7 +12,9 @@ namespace mlir::nn::hosts {
 /// Splits a formula into tail(affine(input)), or sees how affines cross it.
 class Analysis {
 public:
-  Analysis(const Formula &formula, ConstantEvaluator &constants);
+  /// Naming `data`, which is known not to be constant, saves a search.
+  Analysis(const Formula &formula, ConstantEvaluator &constants,
+           Value data = {});
 
   /// The steps that read an operand whose elements are not constant.
   SmallVector<unsigned> getDataSteps() const;

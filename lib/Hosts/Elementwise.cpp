@@ -80,7 +80,7 @@ namespace {
 /// A linalg op, cut in two after the affine of one operand.
 class CutOp {
 public:
-  CutOp(Operation *op, function_ref<bool(const FormulaInput &)> isData);
+  explicit CutOp(OpOperand &input);
 
   /// The tail, on the data itself.
   Value buildTail(OpBuilder &builder);
@@ -95,22 +95,22 @@ private:
 
   linalg::LinalgOp op;
   Formula formula;
-  unsigned data = 0, cut = 0, operand = 0;
+  unsigned operand, data = 0, cut = 0;
   bool isAligned = false;
   SmallVector<Value> inputs;
   SmallVector<AffineMap> maps;
 };
 } // namespace
 
-CutOp::CutOp(Operation *op, function_ref<bool(const FormulaInput &)> isData)
-    : op(cast<linalg::LinalgOp>(op)), formula(*readElementwise(op)) {
+CutOp::CutOp(OpOperand &input)
+    : op(cast<linalg::LinalgOp>(input.getOwner())),
+      formula(*readElementwise(op)), operand(input.getOperandNumber()) {
   ConstantEvaluator constants;
-  Analysis analysis(formula, constants);
+  Analysis analysis(formula, constants, input.get());
   data = *llvm::find_if(analysis.getDataSteps(), [&](unsigned step) {
-    return isData(analysis.getInput(step));
+    return analysis.getInput(step).operand == operand;
   });
   cut = *analysis.findCut(data);
-  operand = *analysis.getInput(data).operand;
   isAligned = analysis.isAligned(analysis.getInput(data));
 }
 
@@ -208,8 +208,11 @@ Value CutOp::buildTail(OpBuilder &builder) {
 Value hosts::bypass(Operation *op, RewriterBase &rewriter, Value input) {
   if (!isa<linalg::LinalgOp>(op))
     return castTo(rewriter, op->getLoc(), op->getResult(0).getType(), input);
-  return CutOp(op, [&](const FormulaInput &in) { return in.value == input; })
-      .buildTail(rewriter);
+  // The folds remove no op that reads its input twice.
+  OpOperand *operand = llvm::find_if(op->getOpOperands(), [&](OpOperand &use) {
+    return use.get() == input && !isOverwrittenDestination(use);
+  });
+  return CutOp(*operand).buildTail(rewriter);
 }
 
 void hosts::setAffine(Operation *op, RewriterBase &rewriter,
@@ -218,8 +221,6 @@ void hosts::setAffine(Operation *op, RewriterBase &rewriter,
     return;
   if (!isa<linalg::LinalgOp>(op))
     return setTosaAffine(op, rewriter, form, affine);
-  CutOp parts(op, [&](const FormulaInput &input) {
-    return input.operand == form.inputOperand;
-  });
+  CutOp parts(op->getOpOperand(form.inputOperand));
   rewriter.replaceOp(op, parts.rebuild(rewriter, affine));
 }

@@ -47,10 +47,20 @@ bool ConstantEvaluator::isConstant(Value value) {
   if (!root)
     return false;
   int64_t steps = 0;
+  auto isVariable = [](Value input) {
+    return !input.getDefiningOp() || !getInputs(input.getDefiningOp());
+  };
   visitInputsFirst(
       root,
       [&](Operation *op) {
-        return constantOps.contains(op) || ++steps > searchLimit;
+        if (constantOps.contains(op) || ++steps > searchLimit)
+          return true;
+        // Looking one op ahead ends the search at the nearest layer.
+        std::optional<SmallVector<Value>> inputs = getInputs(op);
+        if (inputs && llvm::none_of(*inputs, isVariable))
+          return false;
+        constantOps[op] = false;
+        return true;
       },
       [&](Operation *op) {
         std::optional<SmallVector<Value>> inputs = getInputs(op);

@@ -5,6 +5,7 @@
 #include "Target/ONNX/Codec.h"
 #include "Target/ONNX/Expand/Expansion.h"
 #include "Target/ONNX/Raise.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/Verifier.h"
 #include "llvm/ADT/StringExtras.h"
 
