@@ -6,6 +6,7 @@
 # shellcheck source=utils/setup.sh
 source "$(dirname "$0")/setup.sh"
 
+install_packages build release
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cp -r docs/examples/host "$work/host"

@@ -11,6 +11,7 @@ source "$(dirname "$0")/setup.sh"
 if dpkg -s nn-mlir >/dev/null 2>&1; then
   fail "nn-mlir is already installed, and would be replaced"
 fi
+install_packages build release
 work=$(mktemp -d)
 trap 'dpkg --remove nn-mlir; rm -rf "$work"' EXIT
 cpack --config build/CPackConfig.cmake -B "$work"
