@@ -2,7 +2,6 @@
 
 #include "Driver/Mains.h"
 #include "Driver/Pipeline.h"
-#include "llvm/Support/FileSystem.h"
 
 #if NN_ENABLE_ONNX
 #include "Target/ONNX/Expand/Expand.h"
@@ -32,7 +31,9 @@ int nn::compileMain(int argc, char **argv) {
                             cl::desc("1 gives code without OpenMP. With 0, the "
                                      "default, nn_model_create chooses"));
 #if NN_ENABLE_ONNX
-  cl::opt<bool> listOperators("list-operators", category, cl::desc("Print the ONNX operators that can be compiled"),
+  cl::opt<bool> listOperators(
+      "list-operators", category,
+      cl::desc("Print the ONNX operators that can be compiled"),
       cl::callback([](const bool &) {
         onnxio::printOperatorTable(llvm::outs());
         std::exit(0);
@@ -46,11 +47,14 @@ int nn::compileMain(int argc, char **argv) {
     emitWarning(UnknownLoc::get(&context))
         << "only --threads=1 changes the code; give other counts to "
         << name.getValue() << "_create";
-  if (llvm::sys::fs::equivalent(flags.model, output)) {
-    emitToolError(context) << "the output would replace the model '"
-                           << output.getValue() << "'";
+  StringRef path = output;
+  if (path.ends_with(".a")) {
+    emitToolError(context) << "cannot write the archive '" << path
+                           << "'; name a .so or .o file";
     return 1;
   }
+  if (failed(flags.checkOutputs(path, context)))
+    return 1;
   CodegenOptions options = flags.getCodegenOptions();
   options.name = name;
   options.triple = target;

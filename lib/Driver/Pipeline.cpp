@@ -38,6 +38,25 @@ CodegenOptions PipelineFlags::getCodegenOptions() const {
   return options;
 }
 
+LogicalResult PipelineFlags::checkOutputs(ArrayRef<StringRef> paths,
+                                          MLIRContext &context) const {
+  namespace fs = llvm::sys::fs;
+  auto exists = [](StringRef path) { return fs::is_regular_file(path); };
+  if (!exists(model) || llvm::none_of(paths, exists))
+    return success();
+  std::vector<std::string> sources{model};
+#if NN_ENABLE_ONNX
+  llvm::append_range(sources, onnxio::findDataFiles(model));
+#endif
+  for (StringRef path : paths)
+    for (const std::string &source : sources)
+      if (fs::equivalent(path, source))
+        return emitToolError(context)
+               << "the output would replace the model's file '" << source
+               << "'";
+  return success();
+}
+
 std::string nn::getInputName(func::FuncOp function, unsigned index) {
   auto name = function.getArgAttrOfType<StringAttr>(index, "nn.name");
   return name ? name.str() : "input" + std::to_string(index);

@@ -20,6 +20,9 @@ struct PipelineFlags {
 
   /// Reads ONNX or MLIR, and applies `--input-shape`. Null on failure.
   OwningOpRef<ModuleOp> load(MLIRContext &context) const;
+  /// Fails if writing one of `paths` would replace the model or its weights.
+  LogicalResult checkOutputs(ArrayRef<StringRef> paths,
+                             MLIRContext &context) const;
   CodegenOptions getCodegenOptions() const;
 
   llvm::cl::opt<std::string> model;

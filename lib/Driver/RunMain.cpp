@@ -188,11 +188,11 @@ static LogicalResult execute(const RunFlags &flags, JitModel &model,
     names.push_back(output.name);
   FailureOr<SmallVector<StringRef>> paths =
       assignFiles(flags.outputs, names, context);
-  if (failed(paths))
+  if (failed(paths) || failed(flags.checkOutputs(*paths, context)))
     return failure();
 
   raw_ostream &log =
-      llvm::is_contained(*paths, "-") ? llvm::errs() : llvm::outs();
+      llvm::any_of(*paths, isStandardOutput) ? llvm::errs() : llvm::outs();
   Invocation invocation(model, arguments);
   if (failed(invocation.run()))
     return emitToolError(context) << "the model failed to run";

@@ -89,24 +89,31 @@ InFlightDiagnostic nn::emitToolError(MLIRContext &context) {
   return emitError(UnknownLoc::get(&context));
 }
 
+/// Reads "1x3x8x8" onto the end of `sizes`.
+static bool appendSizes(StringRef text, SmallVectorImpl<int64_t> &sizes) {
+  return llvm::all_of(llvm::split(text, 'x'), [&](StringRef digits) {
+    int64_t &size = sizes.emplace_back();
+    return !digits.getAsInteger(10, size) && size >= 1 && size <= maxElements;
+  });
+}
+
 FailureOr<std::vector<InputShape>>
 nn::parseInputShapes(ArrayRef<std::string> values, MLIRContext &context) {
   std::vector<InputShape> shapes;
   for (StringRef value : values) {
     for (StringRef entry : llvm::split(value, ',')) {
-      // A name may hold anything, so the last '=' counts.
+      // A name may hold anything, so the last '=' counts. Without one, a comma
+      // separates sizes, as in x=1,3,8,8.
       size_t equals = entry.rfind('=');
       bool isNamed = equals != StringRef::npos;
-      InputShape shape{entry.take_front(isNamed ? equals : 0).str(), {}};
-      for (StringRef size :
-           llvm::split(entry.drop_front(isNamed ? equals + 1 : 0), 'x'))
-        if (size.getAsInteger(10, shape.sizes.emplace_back()) ||
-            shape.sizes.back() < 1 || shape.sizes.back() > maxElements)
-          return emitToolError(context)
-                 << "--input-shape takes a name and positive sizes, as in "
-                    "x=1x3x224x224, but got '"
-                 << value << "'";
-      shapes.push_back(std::move(shape));
+      if (isNamed || entry.data() == value.data())
+        shapes.push_back({entry.take_front(isNamed ? equals : 0).str(), {}});
+      if (!appendSizes(entry.drop_front(isNamed ? equals + 1 : 0),
+                       shapes.back().sizes))
+        return emitToolError(context)
+               << "--input-shape takes a name and positive sizes, as in "
+                  "x=1x3x224x224, but got '"
+               << value << "'";
     }
   }
   return shapes;

@@ -43,7 +43,7 @@ struct InputShape {
   SmallVector<int64_t> sizes;
 };
 
-/// Parses values like "x=1x3x224x224". Commas separate several of them.
+/// Parses values like "x=1x3x224x224", "x=1,3,224,224" and "a=2x3,b=4".
 FailureOr<std::vector<InputShape>>
 parseInputShapes(ArrayRef<std::string> values, MLIRContext &context);
 

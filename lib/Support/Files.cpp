@@ -4,6 +4,8 @@
 
 #include "mlir/IR/Diagnostics.h"
 
+#include <unistd.h>
+
 using namespace mlir;
 using namespace mlir::nn;
 namespace fs = llvm::sys::fs;
@@ -18,13 +20,33 @@ std::shared_ptr<MappedFile> nn::openInput(StringRef path,
   return nullptr;
 }
 
+static bool isOpenAs(StringRef path, int descriptor) {
+  fs::file_status named, open;
+  return !fs::status(path, named) && !fs::status(descriptor, open) &&
+         fs::equivalent(named, open);
+}
+
+bool nn::isStandardOutput(StringRef path) {
+  return path == "-" || isOpenAs(path, STDOUT_FILENO);
+}
+
+bool OutputFile::isStream(StringRef path) {
+  // /dev/stdout may be a link to a regular file, and a rename would replace it.
+  return isStandardOutput(path) || isOpenAs(path, STDERR_FILENO) ||
+         (fs::exists(path) && !fs::is_regular_file(path));
+}
+
 std::unique_ptr<OutputFile> OutputFile::create(StringRef path,
                                                MLIRContext &context) {
   std::unique_ptr<OutputFile> file(new OutputFile(path, context));
   fs::file_status status;
   bool exists = !fs::status(path, status);
   std::error_code error;
-  if (path == "-" || (exists && !fs::is_regular_file(status))) {
+  if (isStandardOutput(path)) {
+    file->stream.emplace("-", error);
+  } else if (isOpenAs(path, STDERR_FILENO)) {
+    file->stream.emplace(STDERR_FILENO, /*shouldClose=*/false);
+  } else if (isStream(path)) {
     file->stream.emplace(path, error);
   } else if (auto temporary = fs::TempFile::create(path + ".%%%%%%%%.tmp")) {
     file->temporary = std::move(*temporary);

@@ -21,10 +21,15 @@ namespace mlir::nn {
 /// Null on failure. "-" is standard input.
 std::shared_ptr<MappedFile> openInput(StringRef path, MLIRContext &context);
 
+/// Whether `path` is "-", or another name for what standard output writes to.
+bool isStandardOutput(StringRef path);
+
 /// A file that is written under a temporary name, and takes its own in
 /// `commit`. Standard output ("-"), pipes and devices are written directly.
 class OutputFile {
 public:
+  /// Whether `path` would be written directly.
+  static bool isStream(StringRef path);
   /// Null on failure.
   static std::unique_ptr<OutputFile> create(StringRef path,
                                             MLIRContext &context);

@@ -2,6 +2,7 @@
 
 #include "Target/ONNX/Expand/Expand.h"
 
+#include "Support/MappedFile.h"
 #include "Target/ONNX/Codec.h"
 #include "Target/ONNX/Expand/Expansion.h"
 #include "Target/ONNX/Raise.h"
@@ -289,4 +290,12 @@ void onnxio::freezeDefaults(func::FuncOp function) {
     frozen.set(argument.getArgNumber());
   }
   (void)function.eraseArguments(frozen);
+}
+
+std::vector<std::string> onnxio::findDataFiles(StringRef path) {
+  Model model;
+  llvm::ErrorOr<std::shared_ptr<MappedFile>> file = MappedFile::open(path);
+  if (!file || readModel(*file, path, model))
+    return {};
+  return model.dataFiles;
 }

@@ -26,6 +26,9 @@ LogicalResult expandOperators(func::FuncOp function,
 /// `freezeInitializers` does.
 void freezeDefaults(func::FuncOp function);
 
+/// The external data files of the ONNX model at `path`; none if it is not one.
+std::vector<std::string> findDataFiles(StringRef path);
+
 /// A Markdown table of the operators that can be compiled.
 void printOperatorTable(raw_ostream &os);
 
