@@ -99,11 +99,12 @@ static std::unique_ptr<Kernel> chooseKernel(Node &node, const Target &target,
   if (node.kind == Node::Reduce)
     return createReduceKernel(node, target);
   packConstants(node.output, node.shape.size() - 1, plan);
-  if (node.kind == Node::Window)
-    return createWindowKernel(node, target, plan);
+
   if (winograd)
     if (auto kernel = createWinogradKernel(node, target, plan))
       return kernel;
+  if (node.kind == Node::Window)
+    return createWindowKernel(node, target, plan);
   return createDirectKernel(node, target, plan);
 }
 
@@ -112,7 +113,7 @@ void Program::chooseKernels() {
     shapes.push_back(describeShape(*node));
     flops.push_back(node->getFlops());
     kernels.push_back(chooseKernel(*node, target, plan, options.winograd));
-    int64_t bytes = kernels.back()->getScratchSize() * sizeof(float);
+    int64_t bytes = kernels.back()->getScratchSize() * floatBytes;
     scratchBytes = std::max(scratchBytes, roundUp(bytes, 2 * cacheLineBytes));
   }
 }

@@ -43,6 +43,8 @@ def winograd(f):
     yield f.binary("addf", f.relu(f.conv(x, 35, (3, 3))), x)
     yield f.conv(x, 52, (3, 3), pads=([0, 2], [1, 0]))
     yield f.conv(f.slice(x, 2, 3, 2), 40, (3, 3))
+    yield f.conv(f.input(1, 51, 15, 11), 57, (3, 3), groups=3)
+    yield f.conv(f.input(1, 24, 12, 23), 24, (3, 3), groups=3)
 
 
 def window(f):

@@ -49,20 +49,18 @@ private:
   Values emitTapRow(Emitter &e, const Tile &tile, Product product,
                     int64_t pixelStride, Values state) const;
   Product getWeights(Emitter &e, const Task &task) const;
+  void prefetchActivations(Emitter &e, const Task &task,
+                           const Tile &tile) const;
 
   int64_t getDepth() const { return node.getTaps() * node.channels; }
-  /// An odd number of cache lines, so that rows fall into different sets.
-  int64_t getStagedPitch() const {
-    constexpr int64_t line = cacheLineBytes / sizeof(float);
-    return (ceilDiv(node.channels, line) | 1) * line;
-  }
+  int64_t getStagedPitch() const { return roundToOddLines(node.channels); }
 
   /// Null if there is a prologue.
   const View *input;
   Panels panels;
   Tiling tiling;
   int64_t blockTiles;
-  bool packed, prefetches;
+  bool packed, prefetches, resident;
 };
 } // namespace
 
@@ -89,13 +87,13 @@ DirectKernel::DirectKernel(Node &node, const Target &target, Plan &plan)
 }
 
 void DirectKernel::chooseBlocks() {
-  int64_t weightBytes = node.weights.getNumElements() * sizeof(float);
-  int64_t tileBytes = tiling.getMaxWidth() * node.channels * sizeof(float);
+  int64_t weightBytes = node.weights.getNumElements() * floatBytes;
+  int64_t tileBytes = tiling.getMaxWidth() * node.channels * floatBytes;
   for (const Axis &axis : node.axes)
     tileBytes *= axis.stride;
   // Weights that stay in L2 can pass by a few tiles that stay in L1, and then
   // the output is written almost in order. Others should be read seldom.
-  bool resident = weightBytes <= target.l2Bytes / 4;
+  resident = weightBytes <= target.l2Bytes / 4;
   int64_t budget = resident ? target.l1Bytes / 4 : target.l2Bytes / 2;
   int64_t tiles = tiling.getNumTiles();
   blockTiles = std::clamp<int64_t>(budget / tileBytes, 1, resident ? 8 : tiles);
@@ -189,6 +187,36 @@ Values DirectKernel::emitTapRow(Emitter &e, const Tile &tile, Product product,
   return state;
 }
 
+/// A panel touches a line or two of each pixel, which is no pattern for the
+/// hardware's prefetchers.
+void DirectKernel::prefetchActivations(Emitter &e, const Task &task,
+                                       const Tile &tile) const {
+  int64_t last = node.axes.size() - 1,
+          blockPixels = blockTiles * tiling.getMaxWidth();
+  if (product(node.shape) * floatBytes < target.l2Bytes / 2)
+    return;
+  auto fetch = [&](const View &view, int64_t ahead, Int first, int64_t count) {
+    for (int64_t pixel = 0; pixel < tile.width; ++pixel) {
+      SmallVector<Int> index = tile.getPosition(pixel + ahead);
+      index.append({task.group, first});
+      for (int64_t i = 0; i < count; i += lineFloats)
+        e.prefetch(e.getPointer(view) + dot(index, view.strides) + i);
+    }
+  };
+  // A short tile ends before its own lines would arrive.
+  int64_t ahead = resident && getDepth() < 64 ? blockPixels : 0;
+  for (const View *view : node.output.getLoopViews())
+    if (view->buffer && view->strides[last] && view->strides.back() == 1)
+      fetch(*view, ahead, panels.getFilter(task.panel, 0),
+            task.vectors * panels.lanes);
+  // Each panel fetches its share of the next block's input.
+  int64_t share =
+      roundUp(ceilDiv(node.channels, panels.getCount()), lineFloats);
+  if (input && node.isPointwise() && input->strides.back() == 1 &&
+      share <= 4 * lineFloats && resident)
+    fetch(*input, blockPixels, task.panel * share, share);
+}
+
 void DirectKernel::emitTile(Emitter &e, const Task &task, Int number,
                             const Tile &tile) const {
   Product product = getWeights(e, task);
@@ -211,6 +239,8 @@ void DirectKernel::emitTile(Emitter &e, const Task &task, Int number,
     state.push_back(e.materialize(product.weights[0] + panelSize +
                                   inBlock * (panelSize / blockTiles)));
   }
+
+  prefetchActivations(e, task, tile);
 
   if (input) {
     int64_t last = node.axes.size() - 1;

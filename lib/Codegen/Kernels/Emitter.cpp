@@ -265,6 +265,21 @@ void Emitter::when(Value condition, function_ref<void()> then,
   }
 }
 
+void Emitter::interleave(int64_t count, function_ref<void(int64_t)> body) {
+  std::vector<Block> pieces(count);
+  {
+    InsertionGuard guard(*this);
+    for (auto [i, piece] : llvm::enumerate(pieces)) {
+      setInsertionPointToEnd(&piece);
+      body(i);
+    }
+  }
+  while (!llvm::all_of(pieces, std::mem_fn(&Block::empty)))
+    for (Block &piece : pieces)
+      if (!piece.empty())
+        piece.front().moveBefore(getInsertionBlock(), getInsertionPoint());
+}
+
 void Emitter::forEachTask(ArrayRef<int64_t> shape,
                           function_ref<void(ArrayRef<Int>, Value)> body) {
   // A batch should take a few microseconds, to hide the cost of claiming it.

@@ -108,6 +108,10 @@ public:
   void loop(Int begin, Int end, function_ref<void(Int)> body);
   void when(Value condition, function_ref<void()> then,
             function_ref<void()> otherwise = nullptr);
+  /// Emits `count` independent pieces of straight code, and deals their ops out
+  /// in turns. A core looks too few instructions ahead to overlap long chains
+  /// by itself.
+  void interleave(int64_t count, function_ref<void(int64_t)> body);
   /// Shares the tasks in `shape` among the threads. Also tells the body whether
   /// its first index differs from that of the thread's previous task.
   void forEachTask(ArrayRef<int64_t> shape,

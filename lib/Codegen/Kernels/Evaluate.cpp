@@ -170,6 +170,11 @@ Value Evaluator::emitSpecialCase(const Term &term, ArrayRef<Value> operands) {
     return emitErf(e, operands[0]);
   for (auto [i, operand] : llvm::enumerate(term.operands)) {
     const Term &source = formula.terms[operand];
+    // SiLU arrives as x * (1 / y).
+    if (term.name == "arith.mulf" && source.name == "arith.divf" &&
+        mayContract && matchPattern(values[source.operands[0]], m_OneFloat()))
+      return arith::DivFOp::create(
+          e, operands[1 - i], e.broadcast(values[source.operands[1]], lanes));
     auto constant = dyn_cast_if_present<FloatAttr>(source.attribute);
     if (!constant || constant.getValue().isNaN())
       continue;

@@ -65,6 +65,10 @@ public:
     reorder(views, order);
     node.shape = views[0]->shape;
     lanes = getLanes(node.shape.back(), target);
+    // LLVM splits a wide vector into several, whose instructions take turns.
+    while (isLong(node.output) && lanes < 4 * target.lanes &&
+           node.shape.back() >= 8 * lanes)
+      lanes *= 2;
     interleaves = node.output.stores.size() == 1 &&
                   views[0]->strides.back() == 2 &&
                   views[0]->strides.end()[-2] == 1 && node.shape.end()[-2] == 2;

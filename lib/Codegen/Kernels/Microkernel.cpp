@@ -67,7 +67,7 @@ static Values emitSteps(Emitter &e, const Product &product, Int first,
   if (product.prefetchFloatsPerStep > 0 && count > 0) {
     Pointer next{state.back(), e.getF32Type()};
     int64_t floats = std::ceil(product.prefetchFloatsPerStep * count);
-    for (int64_t i = 0; i < floats; i += cacheLineBytes / sizeof(float))
+    for (int64_t i = 0; i < floats; i += lineFloats)
       e.prefetch(next + i);
     state.back() = e.materialize(next + floats);
   }

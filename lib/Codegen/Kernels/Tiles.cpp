@@ -149,11 +149,16 @@ void emitEpilogue(Emitter &e, const Formula &epilogue, const Values &sums,
   Pointer local = e.allocateLocal(sums.size() * lanes);
   for (auto [i, sum] : llvm::enumerate(sums))
     e.store(sum, local + int64_t(i) * lanes);
-  e.loop(0, rows, [&](Int row) {
-    for (int64_t column = 0; column < columns; ++column)
-      finish(row, column,
-             e.load(local + (row * columns + column) * lanes, lanes));
-  });
+  auto finishRows = [&](Int first, int64_t count) {
+    e.interleave(count * columns, [&](int64_t i) {
+      Value sum = e.load(local + (first * columns + i) * lanes, lanes);
+      finish(first + i / columns, i % columns, sum);
+    });
+  };
+  int64_t step =
+      std::clamp<int64_t>(6 / columns, 1, std::min<int64_t>(rows, 3));
+  e.loop(0, rows / step, [&](Int i) { finishRows(i * step, step); });
+  finishRows(rows - rows % step, rows % step);
 }
 
 } // namespace mlir::nn::cpu

@@ -61,10 +61,10 @@ Value emitExp(Emitter &e, Value x) {
       arith::ConstantOp::create(e, DenseElementsAttr::get(integers, 23)));
   Value scale = arith::BitcastOp::create(e, x.getType(), bits);
   // A minimax fit of 2 exp(r), in relative error, that is exact at 0.
-  return e.mul(emitPolynomial(e, r,
-                              {0.0165805773, 0.083796237, 0.333352754,
-                               0.999982963, 1.99999941, 2}),
-               scale);
+  Value power = emitPolynomial(
+      e, r,
+      {0.0165805773, 0.083796237, 0.333352754, 0.999982963, 1.99999941, 2});
+  return arith::MulFOp::create(e, power, scale, arith::FastMathFlags::contract);
 }
 
 Value emitErf(Emitter &e, Value x) {

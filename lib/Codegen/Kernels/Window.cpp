@@ -94,6 +94,8 @@ Values WindowKernel::emitTapRow(Emitter &e, const Tile &tile,
   const Axis &axis = tile.axis;
   int64_t pixelStride = input.strides[node.axes.size() - 1];
   for (int64_t first = 0; first < axis.taps; first += heldTaps) {
+    if (first > 0)
+      e.forgetLoads();
     // The pixels and the weights that each input meets.
     std::map<int64_t, SmallVector<std::pair<int64_t, Value>>> meetings;
     for (int64_t tap = first; tap < std::min(first + heldTaps, axis.taps);
@@ -143,8 +145,11 @@ void WindowKernel::emitTile(Emitter &e, const Tile &tile, Int vector) const {
       return e.loop(0, node.channels, start, emitChannel);
     // The shuffles differ from channel to channel.
     Values sums = start;
-    for (int64_t channel = 0; channel < node.channels; ++channel)
+    for (int64_t channel = 0; channel < node.channels; ++channel) {
+      if (node.channels > 1)
+        e.forgetLoads();
       sums = emitChannel(channel, sums);
+    }
     return sums;
   };
   Values sums =

@@ -5,7 +5,7 @@
 // patch is the input of one such group of outputs. Each of its points is then
 // an independent matmul over the channels.
 //
-//   for each block of patches and panel          shared among the threads
+//   for each block of patches, group and panel   shared among the threads
 //     transform the block's input, if it is new
 //     for each point and tile of patches         the microkernel
 //     transform the output, and run the epilogue
@@ -101,10 +101,11 @@ public:
 
 private:
   void pack(const float *weights, float *out) const;
-  void emitInput(Emitter &e, Int patch, const Pointer &out) const;
-  void emitProducts(Emitter &e, Int begin, Int end, Int panel,
+  void emitInput(Emitter &e, Int patch, Int group, const Pointer &out) const;
+  void emitProducts(Emitter &e, Int begin, Int end, Int group, Int panel,
                     int64_t vectors) const;
-  void emitOutput(Emitter &e, Int patch, Int filter, const Pointer &in) const;
+  void emitOutput(Emitter &e, Int patch, Int group, Int filter,
+                  const Pointer &in) const;
 
   // Scratch memory holds the transformed input as [point, patch, channel], and
   // then the products as [patch, vector, point, lane].
@@ -112,19 +113,18 @@ private:
     return variant.blockTiles * tiling.getMaxWidth();
   }
   int64_t getPatchStride() const { return roundUp(node.channels, lanes); }
-  /// An odd number of cache lines, so that points fall into different sets.
   int64_t getPointStride() const {
-    constexpr int64_t line = cacheLineBytes / sizeof(float);
-    return (ceilDiv(getBlockPatches() * getPatchStride(), line) | 1) * line;
+    return roundToOddLines(getBlockPatches() * getPatchStride());
   }
   Pointer getProducts(Emitter &e, Int patch, Int vector) const {
     int64_t points = variant.getPoints();
     return e.getScratch() + points * getPointStride() +
            (patch * panels.vectors + vector) * (points * lanes);
   }
-  int64_t getPackedSize() const {
+  int64_t getGroupSize() const {
     return variant.getPoints() * node.channels * panels.getPaddedFilters();
   }
+  int64_t getPackedSize() const { return node.groups * getGroupSize(); }
 
   Variant variant;
   const View &input;
@@ -136,9 +136,7 @@ private:
 
 /// The cycles in which `floats` weights arrive. They come from main memory,
 /// since the rest of the model has passed through the caches meanwhile.
-static double getFetchCycles(double floats) {
-  return floats * sizeof(float) / 5;
-}
+static double getFetchCycles(double floats) { return floats * floatBytes / 5; }
 
 /// Arithmetic and fetching overlap, but not perfectly.
 static double overlap(double compute, double fetch) {
@@ -156,21 +154,22 @@ Variant::Variant(const Node &node, const Target &target, int64_t height,
   tile = chooseTile(patches, node.filters, target);
 
   // A block's input should stay in L2, but each block reads all the weights.
-  double weights = getPoints() * node.channels * node.filters;
-  int64_t tileBytes = getPoints() * tile.rows * node.channels * sizeof(float);
+  int64_t channels = node.groups * node.channels;
+  double weights = getPoints() * channels * node.filters;
+  int64_t tileBytes = getPoints() * tile.rows * channels * floatBytes;
   int64_t tiles = ceilDiv(patches, tile.rows);
-  int64_t fewest = weights * sizeof(float) > 4 * target.l2Bytes   ? 48
-                   : weights * sizeof(float) > target.l2Bytes / 2 ? 18
-                                                                  : 1;
+  int64_t fewest = weights * floatBytes > 4 * target.l2Bytes   ? 48
+                   : weights * floatBytes > target.l2Bytes / 2 ? 18
+                                                               : 1;
   blockTiles =
       std::max(target.l2Bytes / 3 / tileBytes, ceilDiv(fewest, tile.rows));
   blockTiles = ceilDiv(tiles, ceilDiv(tiles, blockTiles));
 
   constexpr double cyclesPerTransformedVector = 4.5;
-  cycles = overlap(tile.cycles * getPoints() * node.channels,
-                   getFetchCycles(weights)) +
-           cyclesPerTransformedVector * patches * getPoints() *
-               (node.channels + node.filters) / target.lanes;
+  cycles =
+      overlap(tile.cycles * getPoints() * channels, getFetchCycles(weights)) +
+      cyclesPerTransformedVector * patches * getPoints() * node.groups *
+          (node.channels + node.filters) / target.lanes;
 }
 
 WinogradKernel::WinogradKernel(Node &node, const Target &target,
@@ -185,7 +184,8 @@ WinogradKernel::WinogradKernel(Node &node, const Target &target,
 }
 
 void WinogradKernel::pack(const float *weights, float *out) const {
-  int64_t size = node.channels * node.filters, columns = variant.width + 2;
+  int64_t pitch = node.groups * node.filters, size = node.channels * pitch;
+  int64_t columns = variant.width + 2;
   std::vector<float> points(variant.getPoints() * size);
   for (int64_t row = 0; row < variant.height + 2; ++row) {
     for (int64_t column = 0; column < columns; ++column) {
@@ -205,11 +205,13 @@ void WinogradKernel::pack(const float *weights, float *out) const {
       }
     }
   }
-  panels.pack(points.data(), variant.getPoints() * node.channels, node.filters,
-              out);
+  for (int64_t group = 0; group < node.groups; ++group)
+    panels.pack(&points[group * node.filters],
+                variant.getPoints() * node.channels, pitch,
+                out + group * getGroupSize());
 }
 
-void WinogradKernel::emitInput(Emitter &e, Int patch,
+void WinogradKernel::emitInput(Emitter &e, Int patch, Int group,
                                const Pointer &out) const {
   SmallVector<Int> position = delinearize(patch, variant.counts);
   const Axis &down = node.axes.end()[-2], &across = node.axes.back();
@@ -217,7 +219,10 @@ void WinogradKernel::emitInput(Emitter &e, Int patch,
   y = y * variant.height - down.pad;
   x = x * variant.width - across.pad;
   int64_t rows = variant.height + 2, columns = variant.width + 2;
-  Pointer corner = e.getPointer(input) + dot(position, input.strides);
+  int64_t groupStride =
+      node.kind == Node::Window ? node.channels : input.strides.end()[-2];
+  Pointer corner =
+      e.getPointer(input) + dot(position, input.strides) + group * groupStride;
   Value zeros = e.materialize(e.getPointer(node.weights) + getPackedSize());
   auto isInside = [&](Int i, const Axis &axis) {
     Value above = e.less(-1, i);
@@ -253,12 +258,12 @@ void WinogradKernel::emitInput(Emitter &e, Int patch,
   });
 }
 
-void WinogradKernel::emitProducts(Emitter &e, Int begin, Int end, Int panel,
-                                  int64_t vectors) const {
+void WinogradKernel::emitProducts(Emitter &e, Int begin, Int end, Int group,
+                                  Int panel, int64_t vectors) const {
   int64_t points = variant.getPoints(),
           pointSize = node.channels * vectors * lanes;
   Int firstPatch = tiling.getPosition(begin)[0];
-  Pointer weights = e.getPointer(node.weights) +
+  Pointer weights = e.getPointer(node.weights) + group * getGroupSize() +
                     panel * (points * node.channels * panels.vectors * lanes);
   e.loop(0, points, [&](Int point) {
     e.loop(begin, end, [&](Int number) {
@@ -287,7 +292,7 @@ void WinogradKernel::emitProducts(Emitter &e, Int begin, Int end, Int panel,
   });
 }
 
-void WinogradKernel::emitOutput(Emitter &e, Int patch, Int filter,
+void WinogradKernel::emitOutput(Emitter &e, Int patch, Int group, Int filter,
                                 const Pointer &in) const {
   int64_t columns = variant.width + 2;
   Pointer half = e.allocateLocal(variant.height * columns * lanes);
@@ -304,7 +309,10 @@ void WinogradKernel::emitOutput(Emitter &e, Int patch, Int filter,
   Int top = index[last - 1] * variant.height,
       left = index[last] * variant.width;
   int64_t height = node.axes[last - 1].outputs, width = node.axes[last].outputs;
-  index.append({0, filter});
+  if (node.kind == Node::Window)
+    index.push_back(group * node.filters + filter);
+  else
+    index.append({group, filter});
   e.loop(0, min(height - top, variant.height), [&](Int row) {
     Values values;
     for (int64_t column = 0; column < columns; ++column)
@@ -314,7 +322,8 @@ void WinogradKernel::emitOutput(Emitter &e, Int patch, Int filter,
     for (int64_t column = 0; column < variant.width; ++column) {
       index[last] = left + column;
       auto finish = [&] {
-        evaluate(e, node.output, {index, last + 2, lanes}, values[column]);
+        evaluate(e, node.output, {index, int64_t(index.size()) - 1, lanes},
+                 values[column]);
       };
       if (column <= (width - 1) % variant.width)
         finish();
@@ -326,26 +335,29 @@ void WinogradKernel::emitOutput(Emitter &e, Int patch, Int filter,
 
 void WinogradKernel::emit(Emitter &e) const {
   int64_t tiles = tiling.getNumTiles();
-  Shape tasks = {ceilDiv(tiles, variant.blockTiles), panels.getCount()};
+  Shape tasks = {ceilDiv(tiles, variant.blockTiles) * node.groups,
+                 panels.getCount()};
   e.forEachTask(tasks, [&](ArrayRef<Int> task, Value isNewBlock) {
-    Int begin = task[0] * variant.blockTiles, panel = task[1];
+    Int begin = task[0] / node.groups * variant.blockTiles;
+    Int group = task[0] % node.groups, panel = task[1];
     Int end = min(begin + variant.blockTiles, tiles);
     Int first = tiling.getPosition(begin)[0], last = tiling.getPosition(end)[0];
     e.when(isNewBlock, [&] {
       e.loop(first, last, [&](Int patch) {
-        emitInput(e, patch,
+        emitInput(e, patch, group,
                   e.getScratch() + (patch - first) * getPatchStride());
       });
     });
     panels.dispatch(e, panel, [&](int64_t vectors) {
-      emitProducts(e, begin, end, panel, vectors);
+      emitProducts(e, begin, end, group, panel, vectors);
     });
     Int firstVector = panel * panels.vectors;
     Int vectors = min(panels.getNumVectors() - firstVector, panels.vectors);
     e.loop(first, last, [&](Int patch) {
       e.loop(0, vectors, [&](Int vector) {
         Int filter = getVectorStart(firstVector + vector, node.filters, lanes);
-        emitOutput(e, patch, filter, getProducts(e, patch - first, vector));
+        emitOutput(e, patch, group, filter,
+                   getProducts(e, patch - first, vector));
       });
     });
   });
@@ -360,7 +372,7 @@ std::unique_ptr<Kernel> createWinogradKernel(Node &node, const Target &target,
   const View *input = node.input.getPlainLoad();
   if (axes.size() < 2 || !llvm::all_of(axes.take_back(2), isThreeWide) ||
       !llvm::all_of(axes.drop_back(2), std::mem_fn(&Axis::isPointwise)) ||
-      node.groups != 1 || node.weights.buffer->kind != Buffer::Constant ||
+      !node.weights.buffer || node.weights.buffer->kind != Buffer::Constant ||
       std::min(node.channels, node.filters) < target.lanes ||
       input->strides.back() != 1)
     return nullptr;

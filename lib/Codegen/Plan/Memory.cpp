@@ -60,7 +60,7 @@ void elideCopies(Plan &plan) {
 
 /// The distance in floats at which to place rows of `length` floats.
 static int64_t choosePitch(int64_t length, const Target &target) {
-  constexpr int64_t lineFloats = cacheLineBytes / sizeof(float);
+
   if (length < 2 * target.lanes)
     return length;
   int64_t pitch = roundUp(length, target.lanes);

@@ -18,7 +18,14 @@ int64_t product(ArrayRef<int64_t> values);
 inline int64_t ceilDiv(int64_t a, int64_t b) { return (a + b - 1) / b; }
 inline int64_t roundUp(int64_t a, int64_t b) { return ceilDiv(a, b) * b; }
 
-constexpr int64_t cacheLineBytes = 64;
+constexpr int64_t floatBytes = sizeof(float);
+constexpr int64_t cacheLineBytes = 64, lineFloats = cacheLineBytes / floatBytes;
+
+/// Rounds up to an odd number of cache lines. Rows at that distance spread over
+/// all the sets of a cache.
+inline int64_t roundToOddLines(int64_t floats) {
+  return (ceilDiv(floats, lineFloats) | 1) * lineFloats;
+}
 
 /// A piece of memory. Each element is written once, unless `overwritten`.
 struct Buffer {
