@@ -156,12 +156,14 @@ def call(path, f, threads):
     return outputs
 
 
-def check(outputs, expected):
+def check(outputs, expected, slack=1):
     for number, (got, want) in enumerate(zip(outputs, expected, strict=True)):
         tolerance = {"float16": 2e-3, "float32": 2e-5, "float64": 1e-13}.get(want.dtype.name, 0)
         scale = np.abs(want.astype(np.float64)).max()
-        assert scale > 0
-        np.testing.assert_allclose(got * 1, want * 1, rtol=0, atol=tolerance * scale, err_msg=f"result {number}")
+        assert np.isfinite(scale)
+        np.testing.assert_allclose(
+            got * 1, want * 1, rtol=0, atol=slack * tolerance * scale, err_msg=f"result {number}"
+        )
 
 
 @pytest.fixture(scope="module", params=CASES, ids=lambda case: case.__name__)

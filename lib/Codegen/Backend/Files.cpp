@@ -71,7 +71,8 @@ static std::vector<std::string> findLinker(const Target &target) {
   return {};
 }
 
-static LogicalResult link(const Program &program, Workspace &workspace) {
+static LogicalResult link(const Program &program, StringRef name,
+                          Workspace &workspace) {
   std::vector<std::string> command = findLinker(program.target);
   if (command.empty())
     return workspace.fail("found no C compiler for " +
@@ -80,7 +81,8 @@ static LogicalResult link(const Program &program, Workspace &workspace) {
                           "write an object file");
   command.insert(command.end(),
                  {"-shared", "-o", workspace.getPath("model.so"),
-                  workspace.getPath("model.o"), "-Wl,--as-needed", "-lm"});
+                  workspace.getPath("model.o"), "-Xlinker",
+                  "-soname=" + name.str(), "-Wl,--as-needed", "-lm"});
   if (!program.options.singleThreaded) {
     // OpenMP's threads outlive a handle, so their code must stay loaded.
     command.insert(command.end(), {"-l:libomp.so.5", "-Wl,-z,nodelete"});
@@ -100,8 +102,8 @@ static LogicalResult link(const Program &program, Workspace &workspace) {
   return workspace.fail("linking with '" + command[0] + "' failed: " + message);
 }
 
-/// Writes the library or object to `out`.
-static LogicalResult build(Program &program, bool shared, raw_ostream &out,
+/// Writes the library or object whose file is called `name` to `out`.
+static LogicalResult build(Program &program, StringRef name, raw_ostream &out,
                            MLIRContext &context) {
   Workspace workspace(context);
   auto writeWeights = [&](raw_ostream &os) {
@@ -115,14 +117,14 @@ static LogicalResult build(Program &program, bool shared, raw_ostream &out,
       failed(emitObject(program, workspace.getPath("weights"), object)))
     return failure();
   auto writeObject = [&](raw_ostream &os) { os << object; };
-  if (!shared) {
+  if (name.ends_with(".o")) {
     writeObject(out);
     return success();
   }
   if (failed(workspace.write("model.o", writeObject)))
     return failure();
   object = SmallVector<char, 0>();
-  if (failed(link(program, workspace)))
+  if (failed(link(program, name, workspace)))
     return failure();
   auto library = openInput(workspace.getPath("model.so"), context);
   if (library)
@@ -135,9 +137,9 @@ LogicalResult nn::compileToFile(ModuleOp module, StringRef path,
   MLIRContext &context = *module.getContext();
   SmallString<128> headerPath(path);
   llvm::sys::path::replace_extension(headerPath, "h");
-  if (path == "-" || path == headerPath)
+  if (path == "-" || path == headerPath || path.ends_with(".a"))
     return emitError(UnknownLoc::get(&context), "cannot write '")
-           << path << "' with a header beside it; name a .so or .o file";
+           << path << "': the output must be a .so or .o file";
   std::unique_ptr<OutputFile> code = OutputFile::create(path, context);
   std::unique_ptr<OutputFile> header =
       code ? OutputFile::create(headerPath, context) : nullptr;
@@ -149,8 +151,9 @@ LogicalResult nn::compileToFile(ModuleOp module, StringRef path,
   loadDialects(context);
   FailureOr<std::unique_ptr<Program>> program =
       Program::create(module, unprofiled);
-  if (failed(program) || failed(build(**program, !path.ends_with(".o"),
-                                      code->getStream(), context)))
+  if (failed(program) ||
+      failed(build(**program, llvm::sys::path::filename(path),
+                   code->getStream(), context)))
     return failure();
   header->getStream() << getHeader(**program);
   return success(succeeded(code->flush()) && succeeded(header->flush()) &&

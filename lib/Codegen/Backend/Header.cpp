@@ -69,7 +69,8 @@ typedef struct {0} {0};
 
 /* Takes one pointer for each tensor, none of them NULL, and returns 0 on
  * success. Tensors are dense, row-major and aligned as their elements are. An
- * output must not overlap another tensor. */
+ * output must not overlap another tensor. Values are not checked: an index that
+ * is out of range reads the nearest element. */
 int {0}_run({0} *model, const void *const *inputs, void *const *outputs);
 
 /* Accepts NULL. */

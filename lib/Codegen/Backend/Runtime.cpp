@@ -294,7 +294,10 @@ done:
 /// LLVM calls these, and libgcc has them only from version 13. A double first
 /// goes to a float that is odd if inexact, so that it is rounded only once.
 static constexpr llvm::StringLiteral bfloatHelpers = R"(
-define weak hidden bfloat @__truncsfbf2(float %x) {
+@llvm.compiler.used = appending global [2 x ptr]
+    [ptr @__truncsfbf2, ptr @__truncdfbf2], section "llvm.metadata"
+
+define internal bfloat @__truncsfbf2(float %x) {
   %bits = bitcast float %x to i32
   %high = lshr i32 %bits, 16
   %odd = and i32 %high, 1
@@ -325,7 +328,7 @@ define float @nn.roundToOdd(double %x) {
   ret float %result
 }
 
-define weak hidden bfloat @__truncdfbf2(double %x) {
+define internal bfloat @__truncdfbf2(double %x) {
   %odd = call float @nn.roundToOdd(double %x)
   %result = call bfloat @__truncsfbf2(float %odd)
   ret bfloat %result

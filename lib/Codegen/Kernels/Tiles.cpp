@@ -5,6 +5,8 @@
 #include "Codegen/Kernels/Evaluate.h"
 #include "Codegen/Kernels/Kernel.h"
 
+#include <functional>
+
 namespace mlir::nn::cpu {
 
 Tiling::Tiling(ArrayRef<Axis> axes, int64_t maxWidth) : axes(axes) {

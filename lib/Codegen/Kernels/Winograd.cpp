@@ -20,7 +20,7 @@
 #include "llvm/Support/FormatVariadic.h"
 
 #include <array>
-#include <cmath>
+#include <functional>
 
 namespace mlir::nn::cpu {
 

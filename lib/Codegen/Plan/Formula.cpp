@@ -7,6 +7,7 @@
 #include "llvm/ADT/StringSwitch.h"
 
 #include <limits>
+#include <utility>
 
 namespace mlir::nn::cpu {
 

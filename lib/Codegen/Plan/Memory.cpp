@@ -3,6 +3,7 @@
 #include "Codegen/Plan/Plan.h"
 #include "Codegen/Plan/Uses.h"
 
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/STLExtras.h"
 
 #include <map>

@@ -12,7 +12,6 @@
 #include "Codegen/Plan/View.h"
 #include "Codegen/Target.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "llvm/ADT/SetVector.h"
 
 #include <deque>
 #include <memory>

@@ -8,7 +8,7 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "llvm/ADT/DenseMap.h"
 
-#include <map>
+#include <optional>
 
 namespace mlir::nn::cpu {
 
