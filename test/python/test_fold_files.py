@@ -62,6 +62,7 @@ def test_the_inputs_data_is_never_overwritten(tmp_path):
     source = save_external(tmp_path / "old.onnx", "m.onnx.data")
     before = snapshot(tmp_path)
     assert "holds the input's weights" in refuse("nn-fold", source, "-o", tmp_path / "m.onnx.data")
+    assert "holds the input's weights" in refuse("nn-translate", "--import-onnx", source, "-o", tmp_path / "m.onnx.data")
     succeed("nn-fold", source, "-o", tmp_path / "m.onnx")
     assert before.items() <= snapshot(tmp_path).items()
     assert_folded(tmp_path / "m.onnx")
@@ -178,6 +179,7 @@ def shorten_gamma(graph):
         (lambda graph: graph.output.add(name="ghost"), "nothing defines the output 'ghost'"),
         (read_instead("ghost"), "reads 'ghost'"),
         (read_instead(None), "cycle"),
+        (lambda graph: graph.node.append(helper.make_node("Softmax", ["v0"], ["s"], axis=9)), "axis 9 is out of range"),
         (nest_deeply, "limit of 30"),
         (shorten_gamma, "gamma has 3 values"),
         (give_conv(strides=[0, 1]), "'strides' must be at least 1"),

@@ -216,6 +216,20 @@ def test_compact_weights_stay_compact(form, tmp_path):
     assert (tmp_path / "out.onnx").stat().st_size < 1.1 * (tmp_path / "in.onnx").stat().st_size
 
 
+@pytest.mark.parametrize("form", ["shared", "half"])
+def test_large_weights_are_not_copied_or_widened(form, tmp_path):
+    net = Net()
+    y, weights = net.input(2, 600), net.weights(600, 600)
+    if form == "half":
+        net.graph.initializer.pop()
+        weights = net.node("Cast", net.constant(net.rng.normal(size=(600, 600)), np.float16), to=TensorProto.FLOAT)
+    for _ in range(3 if form == "shared" else 1):
+        y = net.node("Tanh", net.norm(net.node("Gemm", y, weights)))
+    _, report = fold_and_compare(net, [y], tmp_path)
+    assert (tmp_path / "out.onnx").stat().st_size < 1.1 * (tmp_path / "in.onnx").stat().st_size
+    assert "much larger" in report["leftovers"][0]["reason"]
+
+
 def list_initializers_as_inputs(net):
     net.graph.input.extend(helper.make_value_info(name, net.types[name]) for name in net.stored)
 
@@ -285,7 +299,7 @@ def test_folds_inside_a_body_that_captures_a_value(kind, tmp_path):
         y = net.node("Scan", *inputs, body=graph, num_scan_inputs=1, shape=[2, 4, 4, 4])
     left, report = fold_and_compare(net, [y], tmp_path, "--verify")
     assert (left["BatchNormalization"], left["Conv"]) == (1, 2)
-    assert report["verification"]["passed"]
+    assert report["verification"]["complete"]
     source = onnx.load(tmp_path / "in.onnx")
     assert through_mlir(source, tmp_path) == source
 

@@ -21,7 +21,7 @@ struct Options {
                               cl::desc("The output (default: standard output)"),
                               cl::value_desc("file"), cl::init("-"), category};
   cl::opt<Direction> direction{
-      cl::desc("Direction:"), cl::Required, category,
+      cl::desc("Direction:"), category,
       cl::values(clEnumValN(Direction::Import, "import-onnx",
                             "Read ONNX, and write the nn dialect"),
                  clEnumValN(Direction::Export, "export-onnx",
@@ -52,10 +52,15 @@ static LogicalResult runImport(const Options &options,
   importOptions.freezeInitializers = options.freeze;
   for (const InputShape &shape : *shapes)
     importOptions.inputShapes[shape.name] = shape.sizes;
+  std::vector<std::string> dataFiles;
   OwningOpRef<ModuleOp> module =
-      importOnnx(file, options.input, &context, importOptions);
+      importOnnx(file, options.input, &context, importOptions, &dataFiles);
   if (!module)
     return failure();
+  for (const std::string &dataFile : dataFiles)
+    if (llvm::sys::fs::equivalent(dataFile, options.output))
+      return emitToolError(context) << "cannot write '" << options.output
+                                    << "': it holds the input's weights";
   auto output = OutputFile::create(options.output, context);
   if (!output)
     return failure();
@@ -72,6 +77,8 @@ static LogicalResult runImport(const Options &options,
 static LogicalResult runExport(const Options &options,
                                const std::shared_ptr<MappedFile> &file,
                                MLIRContext &context) {
+  if (StringRef(options.input).ends_with_insensitive(".onnx") && !isMlir(options.input, *file))
+    return emitToolError(context) << "'" << options.input << "' is not MLIR; --import-onnx reads ONNX";
   context.loadDialect<arith::ArithDialect>();
   OwningOpRef<ModuleOp> module = parseMlir(file, options.input, context);
   if (!module)
@@ -83,6 +90,10 @@ int main(int argc, char **argv) {
   Options options;
   Tool tool(argc, argv, "Converts between ONNX and the nn dialect\n");
   MLIRContext &context = tool.getContext();
+  if (options.direction.getNumOccurrences() == 0) {
+    emitToolError(context) << "give --import-onnx or --export-onnx";
+    return 1;
+  }
   std::shared_ptr<MappedFile> file = openInput(options.input, context);
   auto run = options.direction == Direction::Import ? runImport : runExport;
   return !file || failed(run(options, file, context));

@@ -32,6 +32,7 @@ endif()
 
 nn_add_library(FoldTool SOURCES
   Fold/FoldTool.cpp
+  Fold/Guards.cpp
   Fold/Report.cpp
   Fold/Verify.cpp
   LINK NNTargetONNX NNTransforms)

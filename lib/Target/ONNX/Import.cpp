@@ -491,9 +491,11 @@ namespace mlir::nn {
 
 OwningOpRef<ModuleOp> importOnnx(const std::shared_ptr<MappedFile> &file,
                                  StringRef path, MLIRContext *context,
-                                 const OnnxImportOptions &options) {
+                                 const OnnxImportOptions &options, std::vector<std::string> *dataFiles) {
   onnxio::Model model;
   Objection objection = onnxio::readModel(file, path, model);
+  if (dataFiles)
+    *dataFiles = model.dataFiles;
   if (!objection) {
     auto module = onnxio::importModel(model, context, options);
     if (module)

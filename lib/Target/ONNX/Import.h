@@ -6,13 +6,15 @@
 #include "Support/MappedFile.h"
 #include "nn/Target/ONNX.h"
 
+#include <vector>
+
 namespace mlir::nn {
 
 /// As the public `importOnnx`. `path` locates external data, and names the file
-/// in errors.
+/// in errors. `dataFiles` gets the files of external data that were read.
 OwningOpRef<ModuleOp> importOnnx(const std::shared_ptr<MappedFile> &file,
                                  StringRef path, MLIRContext *context,
-                                 const OnnxImportOptions &options = {});
+                                 const OnnxImportOptions &options = {}, std::vector<std::string> *dataFiles = nullptr);
 
 } // namespace mlir::nn
 

@@ -131,6 +131,11 @@ static Outcome<Crossing> cross(const Subject &subject) {
   return subject.refuse();
 }
 
+static bool isHold(Operation *op) {
+  auto opaque = cast<OpaqueOp>(op);
+  return opaque.getDomain() == marker::domain && opaque.getKind() == marker::hold;
+}
+
 namespace {
 struct OpaqueCrossing
     : CrossableOpInterface::ExternalModel<OpaqueCrossing, OpaqueOp> {
@@ -166,10 +171,12 @@ struct OpaqueEvaluation
     : EvaluableOpInterface::ExternalModel<OpaqueEvaluation, OpaqueOp> {
   bool isEvaluable(Operation *op) const {
     return op->getNumResults() > 0 &&
-           onnxio::isEvaluable(Node::of(cast<OpaqueOp>(op)));
+           (isHold(op) || onnxio::isEvaluable(Node::of(cast<OpaqueOp>(op))));
   }
   Outcome<SmallVector<Tensor>> evaluate(Operation *op, ArrayRef<Tensor> inputs,
                                         int64_t budget) const {
+    if (isHold(op))
+      return Refusal("they are shared or stored compactly, so new ones would make the file much larger");
     return evaluateNode(cast<OpaqueOp>(op), inputs, budget);
   }
 };

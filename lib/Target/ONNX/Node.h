@@ -67,6 +67,8 @@ constexpr llvm::StringLiteral domain = "nn.marker";
 constexpr llvm::StringLiteral initializer = "Initializer";
 /// A user that keeps its operand's name and value in the model.
 constexpr llvm::StringLiteral keep = "Keep";
+/// A constant that the folds may not read, since they would write it anew.
+constexpr llvm::StringLiteral hold = "Hold";
 } // namespace marker
 
 /// Operators of older sets pass through, and are never interpreted.

@@ -139,14 +139,31 @@ Operation *NodeBuilder::foldShapeArithmetic(Operation *op) {
   return ConstantOp::create(builder, loc, value->toDenseAttribute());
 }
 
-Outcome<Operation *>
-NodeBuilder::build(Node node, Location loc, ArrayRef<Type> declared,
+/// Says what is wrong if an operator that stays opaque has an impossible axis.
+static std::string checkAxis(const Node &node) {
+  RankedTensorType input = getRankedType(node.getInput(0));
+  if (!input || !node.get("axis") ||
+      !node.isAnyOf({"ArgMax", "ArgMin", "Compress", "Gather", "GatherElements",
+                     "Hardmax", "LayerNormalization", "LogSoftmax",
+                     "LpNormalization", "RMSNormalization", "Scatter",
+                     "ScatterElements", "Softmax", "TopK"}))
+    return "";
+  int64_t axis = node.getInt("axis", 0), rank = input.getRank();
+  // Some of them once took the rank itself, to mean no axes.
+  if (resolveAxis(axis, rank) || (axis == rank && node.opset < 11))
+    return "";
+  return ("axis " + Twine(axis) + " is out of range for rank " + Twine(rank)).str();
+}
+
+Outcome<Operation *> NodeBuilder::build(Node node, Location loc, ArrayRef<Type> declared,
                    MutableArrayRef<std::unique_ptr<Region>> bodies) {
   Raised raised;
   raised.reason = whyAllOpaque;
   if (whyAllOpaque.empty() && bodies.empty()) {
     deduceInputType(node, loc);
     raised = raiseNode(alignLegacyOperand(node, loc), loc, constants);
+    if (std::string fault = checkAxis(node); !fault.empty())
+      raised = {nullptr, 0, Raised::Problem::BadShapes, fault};
   }
   // A subgraph may never run with these shapes, and a declaration may be wrong.
   bool shapesAreSure =

@@ -5,6 +5,7 @@
 #include "Driver/Files.h"
 #include "Driver/Npy.h"
 #include "Driver/Tool.h"
+#include "Target/ONNX/Fold/Guards.h"
 #include "Target/ONNX/Fold/Report.h"
 #include "Target/ONNX/Node.h"
 #include "Target/ONNX/Translate.h"
@@ -197,31 +198,6 @@ static int64_t countApplied(const std::map<Fold, int64_t> &applied) {
   return llvm::sum_of(llvm::make_second_range(applied));
 }
 
-/// Before opset 19, some versions of ONNX Runtime divide by the whole kernel
-/// even where rounding up takes it past the padding. No shift would pass such a
-/// pool there, so its result must not change.
-static void pinDisputedPools(ModuleOp module) {
-  module.walk([](AvgPoolOp pool) {
-    if (getOpset(pool) >= 19 || !pool.getCountPadding() ||
-        pool.getRounding() == Rounding::Floor)
-      return;
-    bool mayOverhang = false;
-    for (auto [axis, size] :
-         llvm::zip(pool.getWindow(),
-                   pool.getInput().getType().getShape().drop_front(2)))
-      mayOverhang |= ShapedType::isDynamic(size) || axis.getOverhang(size) > 0;
-    if (!mayOverhang)
-      return;
-    OpBuilder builder(pool.getContext());
-    builder.setInsertionPointAfter(pool);
-    Node keep{marker::keep, marker::domain, 0, {pool.getResult()}};
-    createOpaque(builder, pool.getLoc(), keep, {})
-        ->setAttr(key::whyOpaque,
-                  builder.getStringAttr("runtimes disagree on the divisor of " +
-                                        describeAsNode(pool)));
-  });
-}
-
 void FoldTool::countFoldsIfFrozen(ModuleOp module, FoldOptions options) {
   auto function = *module.getOps<func::FuncOp>().begin();
   if (llvm::none_of(function.getArguments(), [&](BlockArgument argument) {
@@ -234,7 +210,7 @@ void FoldTool::countFoldsIfFrozen(ModuleOp module, FoldOptions options) {
   auto frozen = importModel(source, &context, import);
   if (!frozen)
     return;
-  pinDisputedPools(**frozen);
+  addGuards(**frozen);
   report.foldsIfFrozen = countApplied(applyFolds(**frozen, options).applied) -
                          countApplied(report.applied);
 }
@@ -244,7 +220,7 @@ LogicalResult FoldTool::fold(const FoldOptions &options) {
   if (!module)
     return fail(module.getRefusal());
 
-  pinDisputedPools(**module);
+  addGuards(**module);
   NameKeeper names;
   FoldOptions watched = options;
   watched.listener = &names;
@@ -254,6 +230,7 @@ LogicalResult FoldTool::fold(const FoldOptions &options) {
   };
   progress.show("Folding");
   report.addFolds(applyFolds(**module, watched), **module);
+  removeGuards(**module);
   countFoldsIfFrozen(**module, options);
   if (failed(mlir::verify(**module)) || failed(exportModel(**module, folded)))
     return failure();
@@ -335,6 +312,10 @@ LogicalResult FoldTool::run() {
   std::shared_ptr<MappedFile> file = openInput(request.input, context);
   if (!file)
     return failure();
+  if (isMlir(request.input, *file))
+    return fail(Refusal("the file is MLIR; fold it with nn-opt --nn-fuse, or convert it with nn-translate --export-onnx"));
+  if (StringRef(request.output).ends_with_insensitive(".mlir"))
+    return emitToolError(context) << "the output is ONNX; for '" << request.output << "', use nn-translate --import-onnx";
   if (Objection objection = readModel(file, request.input, source))
     return fail(*objection);
 

@@ -43,13 +43,24 @@ static std::string getDisplayName(Operation *op) {
   return path ? path.str() : getNodeName(op);
 }
 
+static bool isKeepMarker(Operation *op) {
+  auto opaque = dyn_cast<OpaqueOp>(op);
+  return opaque && opaque.getDomain() == marker::domain && opaque.getKind() == marker::keep;
+}
+
 std::string describeAsNode(Operation *op) {
+  if (isKeepMarker(op)) {
+    auto why = op->getAttrOfType<StringAttr>(key::whyOpaque);
+    return why ? "a guard (" + why.str() + ")" : "--keep " + getNodeName(op);
+  }
   std::string name = getDisplayName(op);
   return name.empty() ? "the " + getOperatorName(op)
                       : getOperatorName(op) + " '" + name + "'";
 }
 
 static std::string describeKind(Operation *op) {
+  if (isKeepMarker(op))
+    return describeAsNode(op);
   std::string name = getOperatorName(op);
   return (StringRef("AEIOU").contains(name.front()) ? "an " : "a ") + name;
 }
@@ -179,7 +190,7 @@ static void printVerdict(raw_ostream &os, const Verdict &verdict) {
   else
     os << formatv("{0}: the largest error is {1:e1} (limit {2:e1}), in {3}; "
                   "tensors compared: {4}.\n",
-                  verdict.passed ? "Verified" : "Verification failed",
+                  !verdict.passed ? "Verification failed" : verdict.unchecked.empty() ? "Verified" : "Partly verified",
                   verdict.largestError, verdict.tolerance,
                   sanitize(verdict.worstTensor), verdict.numCompared);
   for (const auto &[name, shape] : verdict.chosenShapes)
@@ -276,6 +287,7 @@ static json::Object toJson(const Verdict &verdict) {
   bool hasError =
       verdict.numCompared > 0 && std::isfinite(verdict.largestError);
   return json::Object{{"passed", verdict.passed},
+{"complete", verdict.unchecked.empty()},
                       {"compared", verdict.numCompared},
                       {"largest_error", hasError
                                             ? json::Value(verdict.largestError)

@@ -137,15 +137,24 @@ void Trace::stepOver(Operation *op, ArrayRef<Tensor> inputs) {
   // Folds change only floats.
   auto record = [&](Value value, const Tensor &tensor, const Twine &what) {
     if (isa<FloatType>(getElementTypeOrSelf(value)) &&
-        !value.getDefiningOp<ConstantOp>())
+        isa<OpResult>(value) && !value.getDefiningOp<ConstantOp>())
       points[(key + what).str()] = {(what + " of " + name).str(), tensor};
   };
   for (auto [index, input] : llvm::enumerate(inputs))
     record(op->getOperand(index), input, "input " + Twine(index));
   for (Region &region : op->getRegions()) {
     std::string body = "subgraph " + std::to_string(region.getRegionNumber());
-    for (BlockArgument argument : region.getArguments())
+    for (BlockArgument argument : region.getArguments()) {
+      // What a loop carries starts with the shape of the matching operand.
+      size_t fromEnd = region.getNumArguments() - argument.getArgNumber();
+      if (getOperatorName(op) == "Loop" && argument.getArgNumber() >= 2 &&
+          fromEnd <= inputs.size())
+        if (const Tensor &first = inputs[inputs.size() - fromEnd];
+            first && succeeded(verifyCompatibleShape(argument.getType(), first.getType())) &&
+            getElementTypeOrSelf(argument) == first.getElementType())
+          argument.setType(first.getType());
       seed(argument, key + body + std::to_string(argument.getArgNumber()));
+    }
     run(region.front());
     for (auto [index, value] :
          llvm::enumerate(region.front().getTerminator()->getOperands()))

@@ -1,0 +1,18 @@
+//===- Guards.h - Keeps folds from what is exact but unwise in ONNX -------===//
+
+#ifndef NN_LIB_TARGET_ONNX_FOLD_GUARDS_H
+#define NN_LIB_TARGET_ONNX_FOLD_GUARDS_H
+
+#include "mlir/IR/BuiltinOps.h"
+
+namespace mlir::nn::onnxio {
+
+/// Adds markers that stop the folds which would bloat the file, or whose result
+/// would depend on the runtime. Each marker carries its reason.
+void addGuards(ModuleOp module);
+/// Removes those of them that cannot be exported.
+void removeGuards(ModuleOp module);
+
+} // namespace mlir::nn::onnxio
+
+#endif // NN_LIB_TARGET_ONNX_FOLD_GUARDS_H
