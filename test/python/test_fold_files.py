@@ -62,7 +62,9 @@ def test_the_inputs_data_is_never_overwritten(tmp_path):
     source = save_external(tmp_path / "old.onnx", "m.onnx.data")
     before = snapshot(tmp_path)
     assert "holds the input's weights" in refuse("nn-fold", source, "-o", tmp_path / "m.onnx.data")
-    assert "holds the input's weights" in refuse("nn-translate", "--import-onnx", source, "-o", tmp_path / "m.onnx.data")
+    assert "holds the input's weights" in refuse(
+        "nn-translate", "--import-onnx", source, "-o", tmp_path / "m.onnx.data"
+    )
     succeed("nn-fold", source, "-o", tmp_path / "m.onnx")
     assert before.items() <= snapshot(tmp_path).items()
     assert_folded(tmp_path / "m.onnx")

@@ -77,8 +77,10 @@ static LogicalResult runImport(const Options &options,
 static LogicalResult runExport(const Options &options,
                                const std::shared_ptr<MappedFile> &file,
                                MLIRContext &context) {
-  if (StringRef(options.input).ends_with_insensitive(".onnx") && !isMlir(options.input, *file))
-    return emitToolError(context) << "'" << options.input << "' is not MLIR; --import-onnx reads ONNX";
+  if (StringRef(options.input).ends_with_insensitive(".onnx") &&
+      !isMlir(options.input, *file))
+    return emitToolError(context)
+           << "'" << options.input << "' is not MLIR; --import-onnx reads ONNX";
   context.loadDialect<arith::ArithDialect>();
   OwningOpRef<ModuleOp> module = parseMlir(file, options.input, context);
   if (!module)

@@ -491,7 +491,8 @@ namespace mlir::nn {
 
 OwningOpRef<ModuleOp> importOnnx(const std::shared_ptr<MappedFile> &file,
                                  StringRef path, MLIRContext *context,
-                                 const OnnxImportOptions &options, std::vector<std::string> *dataFiles) {
+                                 const OnnxImportOptions &options,
+                                 std::vector<std::string> *dataFiles) {
   onnxio::Model model;
   Objection objection = onnxio::readModel(file, path, model);
   if (dataFiles)

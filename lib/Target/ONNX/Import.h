@@ -14,7 +14,8 @@ namespace mlir::nn {
 /// in errors. `dataFiles` gets the files of external data that were read.
 OwningOpRef<ModuleOp> importOnnx(const std::shared_ptr<MappedFile> &file,
                                  StringRef path, MLIRContext *context,
-                                 const OnnxImportOptions &options = {}, std::vector<std::string> *dataFiles = nullptr);
+                                 const OnnxImportOptions &options = {},
+                                 std::vector<std::string> *dataFiles = nullptr);
 
 } // namespace mlir::nn
 

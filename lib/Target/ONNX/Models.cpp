@@ -54,7 +54,9 @@ static Outcome<Crossing> crossReduce(const Subject &subject) {
   std::optional<Ints> axes = node.getList("axes", 1, subject.constants);
   if (node.is("GlobalMaxPool") && rank > 2)
     axes = llvm::to_vector(llvm::seq<int64_t>(2, rank));
-  if (!axes || axes->empty() || !(axes = resolveAxes(*axes, rank)))
+  if (axes)
+    axes = resolveAxes(*axes, rank);
+  if (!axes || axes->empty())
     return subject.refuse();
   Crossing crossing = Crossing::keepingAxes(rank, *axes);
   if (!node.getInt("keepdims", 1))
@@ -133,7 +135,8 @@ static Outcome<Crossing> cross(const Subject &subject) {
 
 static bool isHold(Operation *op) {
   auto opaque = cast<OpaqueOp>(op);
-  return opaque.getDomain() == marker::domain && opaque.getKind() == marker::hold;
+  return opaque.getDomain() == marker::domain &&
+         opaque.getKind() == marker::hold;
 }
 
 namespace {
@@ -176,7 +179,8 @@ struct OpaqueEvaluation
   Outcome<SmallVector<Tensor>> evaluate(Operation *op, ArrayRef<Tensor> inputs,
                                         int64_t budget) const {
     if (isHold(op))
-      return Refusal("they are shared or stored compactly, so new ones would make the file much larger");
+      return Refusal("they are shared or stored compactly, so new ones would "
+                     "make the file much larger");
     return evaluateNode(cast<OpaqueOp>(op), inputs, budget);
   }
 };

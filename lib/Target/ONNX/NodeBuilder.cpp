@@ -152,10 +152,12 @@ static std::string checkAxis(const Node &node) {
   // Some of them once took the rank itself, to mean no axes.
   if (resolveAxis(axis, rank) || (axis == rank && node.opset < 11))
     return "";
-  return ("axis " + Twine(axis) + " is out of range for rank " + Twine(rank)).str();
+  return ("axis " + Twine(axis) + " is out of range for rank " + Twine(rank))
+      .str();
 }
 
-Outcome<Operation *> NodeBuilder::build(Node node, Location loc, ArrayRef<Type> declared,
+Outcome<Operation *>
+NodeBuilder::build(Node node, Location loc, ArrayRef<Type> declared,
                    MutableArrayRef<std::unique_ptr<Region>> bodies) {
   Raised raised;
   raised.reason = whyAllOpaque;

@@ -189,8 +189,10 @@ static MaybeShape inferSqueeze(Query &query) {
 static MaybeShape inferUnsqueeze(Query &query) {
   Shape result = query.first;
   std::optional<Ints> axes = query.getList("axes", 1);
-  if (!axes || int64_t(axes->size()) > maxRank ||
-      !(axes = resolveAxes(*axes, result.size() + axes->size())))
+  if (!axes || int64_t(axes->size()) > maxRank)
+    return std::nullopt;
+  axes = resolveAxes(*axes, result.size() + axes->size());
+  if (!axes)
     return std::nullopt;
   llvm::sort(*axes);
   for (int64_t axis : *axes)
@@ -251,7 +253,9 @@ static MaybeShape inferAlongAxis(Query &query) {
 
 static MaybeShape inferSlice(Query &query) {
   std::optional<Ints> axes = query.getList("axes", 3);
-  if (!axes || !(axes = resolveAxes(*axes, query.first.size())))
+  if (axes)
+    axes = resolveAxes(*axes, query.first.size());
+  if (!axes)
     return inferRank(query);
   Shape result = query.first;
   for (int64_t axis : *axes)
@@ -267,8 +271,9 @@ static MaybeShape inferPad(Query &query) {
   std::optional<Ints> axes = llvm::to_vector(llvm::seq<int64_t>(result.size()));
   if (query.node.getInput(3))
     axes = query.getList("axes", 3);
-  if (!pads || !axes || !(axes = resolveAxes(*axes, result.size())) ||
-      pads->size() != 2 * axes->size())
+  if (axes)
+    axes = resolveAxes(*axes, result.size());
+  if (!pads || !axes || pads->size() != 2 * axes->size())
     return inferRank(query);
   for (auto [i, pad] : llvm::enumerate(*pads)) {
     int64_t &size = result[(*axes)[i % axes->size()]];

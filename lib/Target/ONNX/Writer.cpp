@@ -83,9 +83,7 @@ FailureOr<std::string> writeModel(Model &model, StringRef path,
   if (fs::is_directory(path))
     return refuse("it is a folder");
   // Nothing lies beside a pipe or a device.
-  bool isStream =
-      path == "-" || (fs::exists(path) && !fs::is_regular_file(path));
-  bool maySplit = !options.singleFile && !isStream;
+  bool maySplit = !options.singleFile && !OutputFile::isStream(path);
   std::unique_ptr<OutputFile> file = OutputFile::create(path, context), data;
   if (!file)
     return failure();

@@ -284,9 +284,8 @@ LogicalResult FoldTool::write() {
 
 LogicalResult FoldTool::printReport() {
   progress.clear();
-  bool modelTakesStdout =
-      request.output == "-" || request.output == "/dev/stdout";
-  llvm::raw_fd_ostream &os = modelTakesStdout ? llvm::errs() : llvm::outs();
+  llvm::raw_fd_ostream &os =
+      isStandardOutput(request.output) ? llvm::errs() : llvm::outs();
   if (request.reportAsJson)
     report.printJson(os);
   else
@@ -313,9 +312,12 @@ LogicalResult FoldTool::run() {
   if (!file)
     return failure();
   if (isMlir(request.input, *file))
-    return fail(Refusal("the file is MLIR; fold it with nn-opt --nn-fuse, or convert it with nn-translate --export-onnx"));
+    return fail(Refusal("the file is MLIR; fold it with nn-opt --nn-fuse, or "
+                        "convert it with nn-translate --export-onnx"));
   if (StringRef(request.output).ends_with_insensitive(".mlir"))
-    return emitToolError(context) << "the output is ONNX; for '" << request.output << "', use nn-translate --import-onnx";
+    return emitToolError(context)
+           << "the output is ONNX; for '" << request.output
+           << "', use nn-translate --import-onnx";
   if (Objection objection = readModel(file, request.input, source))
     return fail(*objection);
 

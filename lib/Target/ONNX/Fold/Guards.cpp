@@ -60,7 +60,8 @@ static void holdCostlyWeights(ModuleOp module) {
   module.walk([&](Operation *op) {
     if (!isa<ConvOp, ConvTransposeOp, DenseOp, MatMulOp>(op))
       return;
-    bool isOnLeft = isa<MatMulOp>(op) && !constants.isConstant(op->getOperand(1));
+    bool isOnLeft =
+        isa<MatMulOp>(op) && !constants.isConstant(op->getOperand(1));
     OpOperand &weights = op->getOpOperand(isOnLeft ? 0 : 1);
     if (!constants.isConstant(weights.get()))
       return;
@@ -71,8 +72,9 @@ static void holdCostlyWeights(ModuleOp module) {
     }
     OpBuilder builder(op);
     Node hold{marker::hold, marker::domain, 0, {weights.get()}};
-    weights.set(createOpaque(builder, op->getLoc(), hold, weights.get().getType())
-                    ->getResult(0));
+    weights.set(
+        createOpaque(builder, op->getLoc(), hold, weights.get().getType())
+            ->getResult(0));
   });
 }
 

@@ -45,7 +45,8 @@ static std::string getDisplayName(Operation *op) {
 
 static bool isKeepMarker(Operation *op) {
   auto opaque = dyn_cast<OpaqueOp>(op);
-  return opaque && opaque.getDomain() == marker::domain && opaque.getKind() == marker::keep;
+  return opaque && opaque.getDomain() == marker::domain &&
+         opaque.getKind() == marker::keep;
 }
 
 std::string describeAsNode(Operation *op) {
@@ -190,7 +191,9 @@ static void printVerdict(raw_ostream &os, const Verdict &verdict) {
   else
     os << formatv("{0}: the largest error is {1:e1} (limit {2:e1}), in {3}; "
                   "tensors compared: {4}.\n",
-                  !verdict.passed ? "Verification failed" : verdict.unchecked.empty() ? "Verified" : "Partly verified",
+                  !verdict.passed             ? "Verification failed"
+                  : verdict.unchecked.empty() ? "Verified"
+                                              : "Partly verified",
                   verdict.largestError, verdict.tolerance,
                   sanitize(verdict.worstTensor), verdict.numCompared);
   for (const auto &[name, shape] : verdict.chosenShapes)
@@ -287,7 +290,7 @@ static json::Object toJson(const Verdict &verdict) {
   bool hasError =
       verdict.numCompared > 0 && std::isfinite(verdict.largestError);
   return json::Object{{"passed", verdict.passed},
-{"complete", verdict.unchecked.empty()},
+                      {"complete", verdict.unchecked.empty()},
                       {"compared", verdict.numCompared},
                       {"largest_error", hasError
                                             ? json::Value(verdict.largestError)

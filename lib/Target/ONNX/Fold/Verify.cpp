@@ -136,8 +136,8 @@ void Trace::stepOver(Operation *op, ArrayRef<Tensor> inputs) {
   ++steppedOver[getOperatorName(op)];
   // Folds change only floats.
   auto record = [&](Value value, const Tensor &tensor, const Twine &what) {
-    if (isa<FloatType>(getElementTypeOrSelf(value)) &&
-        isa<OpResult>(value) && !value.getDefiningOp<ConstantOp>())
+    if (isa<FloatType>(getElementTypeOrSelf(value)) && isa<OpResult>(value) &&
+        !value.getDefiningOp<ConstantOp>())
       points[(key + what).str()] = {(what + " of " + name).str(), tensor};
   };
   for (auto [index, input] : llvm::enumerate(inputs))
@@ -150,7 +150,9 @@ void Trace::stepOver(Operation *op, ArrayRef<Tensor> inputs) {
       if (getOperatorName(op) == "Loop" && argument.getArgNumber() >= 2 &&
           fromEnd <= inputs.size())
         if (const Tensor &first = inputs[inputs.size() - fromEnd];
-            first && succeeded(verifyCompatibleShape(argument.getType(), first.getType())) &&
+            first &&
+            succeeded(
+                verifyCompatibleShape(argument.getType(), first.getType())) &&
             getElementTypeOrSelf(argument) == first.getElementType())
           argument.setType(first.getType());
       seed(argument, key + body + std::to_string(argument.getArgNumber()));
@@ -375,7 +377,8 @@ chooseShapes(const Model &model, ModuleOp dynamic, const InputShapes &fixed) {
       auto module = importModel(model, dynamic.getContext(), options);
       if (module && countMisfits(**module) <= tolerated)
         return chosen;
-      if ((nodeBudget -= model.proto.graph().node_size()) < 0)
+      nodeBudget -= model.proto.graph().node_size();
+      if (nodeBudget < 0)
         return std::nullopt;
     }
   }
