@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
 # Installs what the build needs, builds the tools, and folds and runs an example.
+# Any arguments go to cmake.
 
 # shellcheck source=utils/setup.sh
 source "$(dirname "$0")/setup.sh"
 
 install_packages build
-build_project
+build_project "$@"
 
 example=docs/examples/conv_bn.mlir
 folded=build/conv_bn.folded.mlir

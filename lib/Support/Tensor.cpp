@@ -80,6 +80,7 @@ static auto visitStorage(Type type, Visitor visit) {
   if (type.isBF16())
     return visit(BrainFloat());
   bool isUnsigned = type.isUnsignedInteger();
+  // NOLINTBEGIN(bugprone-branch-clone): the branches differ in their types.
   switch (type.isIndex() ? 64 : type.getIntOrFloatBitWidth()) {
   case 1:
     return visit(Boolean());
@@ -92,6 +93,7 @@ static auto visitStorage(Type type, Visitor visit) {
   default:
     return isUnsigned ? visit(uint64_t()) : visit(int64_t());
   }
+  // NOLINTEND(bugprone-branch-clone)
 }
 
 template <typename T>
