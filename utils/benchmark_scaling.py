@@ -51,6 +51,7 @@ BLOCKS: dict[str, Block] = {
     "s + conv(relu(bn(s)))": lambda c, s: c.op("add", s, c.conv(c.op("relu", c.norm(s)))),
     "s + conv(tanh(bn(s)))": lambda c, s: c.op("add", s, c.conv(c.op("tanh", c.norm(s)))),
     "s + tanh(conv(bn(s)))": lambda c, s: c.op("add", s, c.op("tanh", c.conv(c.norm(s)))),
+    "s + relu(conv(bn(s)))": lambda c, s: c.op("add", s, c.op("relu", c.conv(c.norm(s)))),
     "bn(s + conv(relu(conv(s))))": lambda c, s: c.norm(c.op("add", s, c.conv(c.op("relu", c.conv(s))))),
     "bn(s + conv(s))": lambda c, s: c.norm(c.op("add", s, c.conv(s))),
 }

@@ -137,8 +137,7 @@ struct ArithmeticModel : AffineModel<ArithmeticModel<OpT>, OpT> {
       form.affine = affine->inverse();
 
     form.activation = getFusedActivation(op);
-    // A divisor cannot hold a scale of zero.
-    form.holdsScale = isMul;
+    form.holdsScale = isMul || isDiv;
     form.holdsShift = !isMul && !isDiv;
     int64_t missing = data.size() - constant->getShape().size();
     for (auto [position, size] : llvm::enumerate(constant->getShape()))
@@ -149,7 +148,8 @@ struct ArithmeticModel : AffineModel<ArithmeticModel<OpT>, OpT> {
 
   void setAffine(Operation *op, RewriterBase &rewriter, const AffineForm &form,
                  const ChannelAffine &affine) const {
-    std::vector<double> values(isMul ? affine.getScale() : affine.getShift());
+    std::vector<double> values(form.holdsScale ? affine.getScale()
+                                               : affine.getShift());
     if (isSub && form.inputOperand == 0)
       for (double &value : values)
         value = -value;
@@ -160,7 +160,29 @@ struct ArithmeticModel : AffineModel<ArithmeticModel<OpT>, OpT> {
         rewriter, op->getLoc(),
         ArrayRef(shape).take_back(getShapeOf(operand.get()).size()),
         getElementTypeOrSelf(operand.get()), values);
-    rewriter.modifyOpInPlace(op, [&] { operand.set(constant); });
+    if (!isDiv)
+      return rewriter.modifyOpInPlace(op, [&] { operand.set(constant); });
+    // A divisor could not stand for a scale of zero.
+    auto product = MulOp::create(rewriter, op->getLoc(), op->getResultTypes(),
+                                 op->getOperand(0), constant,
+                                 cast<OpT>(op).getActivation());
+    product->setDiscardableAttrs(op->getDiscardableAttrDictionary());
+    rewriter.replaceOp(op, product);
+  }
+};
+
+struct NegModel : AffineModel<NegModel, NegOp> {
+  Outcome<AffineForm> describeAffine(Operation *op, ConstantEvaluator &) const {
+    if (!isa<FloatType>(getElementTypeOrSelf(op->getResult(0))))
+      return Refusal("{op} works on integers", op);
+    AffineForm form;
+    form.affine = {{}, {-1}, {0}};
+    return form;
+  }
+
+  void setAffine(Operation *, RewriterBase &, const AffineForm &,
+                 const ChannelAffine &) const {
+    llvm_unreachable("a negation holds nothing");
   }
 };
 
@@ -195,6 +217,7 @@ struct BiasAddModel : AffineModel<BiasAddModel, BiasAddOp> {
 
 void nn::attachAffineModels(MLIRContext &context) {
   BatchNormOp::attachInterface<BatchNormModel>(context);
+  NegOp::attachInterface<NegModel>(context);
   BiasAddOp::attachInterface<BiasAddModel>(context);
   AddOp::attachInterface<ArithmeticModel<AddOp>>(context);
   SubOp::attachInterface<ArithmeticModel<SubOp>>(context);

@@ -30,6 +30,14 @@ static Outcome<Crossing> describe(IdentityOp op) {
   return crossing;
 }
 
+static Outcome<Crossing> describe(CastOp op) {
+  if (op.getInput().getType().getElementType() != op.getType().getElementType())
+    return Refusal("{op} changes the type, and with it the rounding", op);
+  Crossing crossing = Crossing::keepingAxes(op.getType().getRank());
+  crossing.kind = Kind::Transpose;
+  return crossing;
+}
+
 static Crossing describeRectifier(Value input) {
   Crossing crossing = Crossing::keepingAxes(getRankOf(input));
   crossing.needsPositiveScale = true;
@@ -39,12 +47,6 @@ static Crossing describeRectifier(Value input) {
 
 static Crossing describe(ReluOp op) { return describeRectifier(op); }
 static Crossing describe(LeakyReluOp op) { return describeRectifier(op); }
-
-static Crossing describe(NegOp op) {
-  Crossing crossing = overAllOperands(op, Kind::Sum);
-  crossing.signs = {-1};
-  return crossing;
-}
 
 static Crossing describe(AddOp op) { return overAllOperands(op, Kind::Sum); }
 
@@ -210,7 +212,7 @@ static void attach(MLIRContext &context) {
 }
 
 void nn::attachCrossingModels(MLIRContext &context) {
-  attach<AddNOp, AddOp, AvgPoolOp, ConcatOp, IdentityOp, LeakyReluOp, MaxPoolOp,
-         MeanOp, MulOp, NegOp, PadOp, ReluOp, ReshapeOp, SliceOp, SplitOp,
+  attach<AddNOp, AddOp, AvgPoolOp, CastOp, ConcatOp, IdentityOp, LeakyReluOp,
+         MaxPoolOp, MeanOp, MulOp, PadOp, ReluOp, ReshapeOp, SliceOp, SplitOp,
          SubOp, TransposeOp>(context);
 }

@@ -115,14 +115,30 @@ Objection nn::checkUndoable(const ChannelAffine &change, Type type,
 
 Objection nn::checkDeferrable(const ChannelAffine &affine, Type type,
                               Operation *absorber) {
-  // No activation is rounded anew, and the errors of a sum's terms partly
-  // cancel, so there is a little more room than for an offset.
   auto channel = findChannel(affine, [&](double, double shift) {
-    return !(std::abs(shift) <= 4 * getOffsetLimit(type));
+    return !(std::abs(shift) <= getOffsetLimit(type));
   });
   if (!channel)
     return std::nullopt;
   return Refusal("the shift is too large" + inChannel(affine, *channel) +
                      " for {op} to absorb accurately in " + spellType(type),
                  absorber);
+}
+
+Objection nn::checkGrownBias(const ChannelAffine &old,
+                             const ChannelAffine &grown, Type type,
+                             Operation *op) {
+  auto findLargest = [](const ChannelAffine &affine) {
+    double largest = 0;
+    for (double shift : affine.getShift())
+      largest = std::max(largest, std::abs(shift));
+    return largest;
+  };
+  // A layer sums many terms, so its result has more room than an activation.
+  if (findLargest(grown) <=
+      std::max(2 * findLargest(old), 16 * getOffsetLimit(type)))
+    return std::nullopt;
+  return Refusal("the bias of {op} would have to cancel too large a shift in " +
+                     spellType(type),
+                 op);
 }

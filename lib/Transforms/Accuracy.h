@@ -39,6 +39,12 @@ Objection checkUndoable(const ChannelAffine &change, Type type, Operation *user,
 Objection checkDeferrable(const ChannelAffine &affine, Type type,
                           Operation *absorber);
 
+/// Checks that the shift of `op`, which goes from `old` to `grown` to make up
+/// for one on its input, stays moderate. The shift records every fold so far,
+/// even those of an earlier run, so this bounds what they add up to.
+Objection checkGrownBias(const ChannelAffine &old, const ChannelAffine &grown,
+                         Type type, Operation *op);
+
 } // namespace mlir::nn
 
 #endif // NN_LIB_TRANSFORMS_ACCURACY_H

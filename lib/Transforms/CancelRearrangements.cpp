@@ -14,44 +14,77 @@ using namespace mlir::nn;
 
 using Kind = Crossing::Kind;
 
-/// Whether `second` gives back `source`, the operand of `first`.
-static bool undoes(const Crossing &first, const Crossing &second,
-                   Value source) {
-  if (first.kind != second.kind)
-    return false;
-  if (first.kind == Kind::Transpose)
-    return llvm::all_of(llvm::enumerate(second.sourceAxes), [&](auto entry) {
-      return first.sourceAxes[entry.value()] == int64_t(entry.index());
-    });
-  // With equal types, one dynamic size follows from the number of elements.
-  ArrayRef<int64_t> shape = cast<ShapedType>(source.getType()).getShape();
-  return llvm::count(
-             shape.drop_front(std::min(first.keptAxes, second.keptAxes)),
-             ShapedType::kDynamic) <= 1;
+/// Longer runs do not occur, and looking for them would not be linear.
+static constexpr int longestRun = 6;
+
+/// The crossing of `op`, if that is a reshape or a transpose.
+static const Crossing *getRearrangement(FoldEngine &engine, Operation *op) {
+  if (!op || !engine.getCrossing(op))
+    return nullptr;
+  const Crossing &crossing = *engine.getCrossing(op);
+  bool rearranges =
+      crossing.kind == Kind::Transpose || crossing.kind == Kind::Reshape;
+  return rearranges ? &crossing : nullptr;
+}
+
+/// The value that `end` equals, through a run of only reshapes or only
+/// transposes that is more than `shortest` ops long. Copies count as either.
+static Value findOrigin(FoldEngine &engine, Value end, int shortest) {
+  ArrayRef<int64_t> shape = cast<ShapedType>(end.getType()).getShape();
+  auto axes = llvm::to_vector(llvm::seq<int64_t>(shape.size()));
+  int64_t kept = shape.size();
+  bool reshapes = false, transposes = false;
+  Value value = end;
+  for (int length = 1; length <= longestRun; ++length) {
+    const Crossing *step = getRearrangement(engine, value.getDefiningOp());
+    if (!step)
+      break;
+    reshapes |= step->kind == Kind::Reshape;
+    transposes |= !llvm::is_sorted(step->sourceAxes);
+    if (reshapes && transposes)
+      break;
+    if (step->kind == Kind::Reshape)
+      kept = std::min(kept, step->keptAxes);
+    else if (transposes)
+      for (int64_t &axis : axes)
+        axis = step->sourceAxes[axis];
+    value = value.getDefiningOp()->getOperand(step->operands[0]);
+    // With equal types, one dynamic size follows from the number of elements.
+    if (length > shortest && value.getType() == end.getType() &&
+        llvm::is_sorted(axes) &&
+        llvm::count(shape.drop_front(kept), ShapedType::kDynamic) <= 1)
+      return value;
+  }
+  return {};
+}
+
+/// Bypasses one run that passes through a value `depth` ops before `value`, and
+/// gives the run's origin.
+static Value cancelOne(FoldEngine &engine, Value value, int depth) {
+  for (OpOperand &use : value.getUses()) {
+    Operation *user = use.getOwner();
+    const Crossing *step = getRearrangement(engine, user);
+    if (!step || step->operands[0] != use.getOperandNumber() ||
+        depth == longestRun)
+      continue;
+    Value origin = findOrigin(engine, user->getResult(0), depth + 1);
+    if (!origin) {
+      if (Value found = cancelOne(engine, user->getResult(0), depth + 1))
+        return found;
+      continue;
+    }
+    engine.replace(user, origin);
+    while (value != origin && value.use_empty()) {
+      Operation *unused = value.getDefiningOp();
+      value = unused->getOperand(getRearrangement(engine, unused)->operands[0]);
+      engine.erase(unused);
+    }
+    return origin;
+  }
+  return {};
 }
 
 void nn::cancelRearrangements(FoldEngine &engine, Value value) {
-  while (Operation *op = value.getDefiningOp()) {
-    const Outcome<Crossing> &first = engine.getCrossing(op);
-    if (!first ||
-        (first->kind != Kind::Transpose && first->kind != Kind::Reshape))
-      return;
-    Value source = op->getOperand(first->operands[0]);
-    bool cancelled = false;
-    for (Operation *user :
-         llvm::SetVector<Operation *>(llvm::from_range, op->getUsers())) {
-      const Outcome<Crossing> &second = engine.getCrossing(user);
-      if (second && undoes(*first, *second, source) &&
-          user->getOperand(second->operands[0]) == value &&
-          user->getResult(0).getType() == source.getType()) {
-        engine.replace(user, source);
-        cancelled = true;
-      }
-    }
-    if (!cancelled)
-      return;
-    if (op->use_empty())
-      engine.erase(op);
-    value = source;
-  }
+  while (value && getRearrangement(engine, value.getDefiningOp()))
+    value = cancelOne(engine, value, 0);
 }

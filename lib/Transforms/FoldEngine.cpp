@@ -129,8 +129,7 @@ void FoldEngine::setAffine(Operation *op, ChannelAffine affine) {
   markChanged(op);
 }
 
-void FoldEngine::noteChanged(Value value, ChannelAffine total) {
-  history[value] = std::move(total);
+void FoldEngine::noteChanged(Value value) {
   if (options.onValueChanged)
     options.onValueChanged(value);
 }
@@ -155,8 +154,6 @@ void FoldEngine::forget(Operation *op) {
     roles.erase(nested);
     positions.erase(nested);
     loose.erase(nested);
-    for (Value result : nested->getResults())
-      history.erase(result);
   });
 }
 

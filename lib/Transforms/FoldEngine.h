@@ -47,10 +47,8 @@ public:
   void setLinear(Operation *op, PendingLinear linear);
   void setAffine(Operation *op, ChannelAffine affine);
 
-  /// The changes to `value` in this run that other users undo, composed.
-  ChannelAffine getHistory(Value value) const { return history.lookup(value); }
-  /// Records that `value` now holds other numbers, and `total` as its history.
-  void noteChanged(Value value, ChannelAffine total = {});
+  /// Says that `value` now holds other numbers.
+  void noteChanged(Value value);
 
   /// Removes an affine op whose work is now done elsewhere.
   void bypass(Operation *op);
@@ -84,7 +82,7 @@ private:
   ConstantEvaluator constants;
   DenseMap<Operation *, std::unique_ptr<Roles>> roles;
   DenseMap<Operation *, int64_t> positions;
-  DenseMap<Value, ChannelAffine> history;
+
   DenseSet<Operation *> loose;
   /// In the order of their first change. Some may have been erased since.
   std::vector<Operation *> changed;

@@ -37,11 +37,14 @@ std::vector<Leftover> nn::findLeftovers(Operation *root,
   DenseMap<Operation *, Refusal> branches = explainBranches(engine, root);
   BlockedValues blocked;
   std::vector<Leftover> leftovers;
-  for (Operation *op : engine.listOps(root)) {
+  // In the order in which the folds went, for the same reason: it is linear.
+  std::vector<Operation *> ops = engine.listOps(root);
+  for (Operation *op : llvm::reverse(ops)) {
     if (auto found = branches.find(op); found != branches.end())
       leftovers.push_back({Leftover::Kind::Branches, op, {found->second}});
     else if (std::optional<Leftover::Kind> kind = classify(engine, op))
       leftovers.push_back({*kind, op, explainAffine(engine, op, blocked)});
   }
+  std::reverse(leftovers.begin(), leftovers.end());
   return leftovers;
 }

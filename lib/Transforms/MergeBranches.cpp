@@ -45,12 +45,13 @@ public:
   /// Adds the ops inside the tree to `covered`.
   SumTree(FoldEngine &engine, Operation *root, DenseSet<Operation *> &covered);
 
-  /// Merges one group of terms, after which the tree is stale. With `dryRun` it
-  /// only finds out. A refusal without a blocker means that no terms share an
-  /// input.
+  /// Merges what it can in each group of terms. With `dryRun` it only finds out
+  /// whether any would. A refusal without a blocker means that no terms share
+  /// an input.
   Objection mergeSome(bool dryRun);
   /// The op that now stands for the root, if any.
   Operation *getRoot() const { return root; }
+  int64_t getNumMerges() const { return merges; }
 
 private:
   struct Cut {
@@ -74,11 +75,15 @@ private:
   Outcome<Cut> planCut(ArrayRef<Term> terms, const Term &carrier);
   void applyCut(const Cut &cut, ArrayRef<Term> terms, const Term &carrier);
   void replaceNode(int index, Value value);
+  void shrink(const Cut &cut, const Term &carrier);
   SmallVector<Branch> getBranches(ArrayRef<Term> terms);
 
   FoldEngine &engine;
   Operation *root;
   std::vector<Node> nodes;
+  int64_t merges = 0;
+  /// Whether the root is gone.
+  bool isStale = false;
 };
 } // namespace
 
@@ -88,6 +93,26 @@ static bool isSum(FoldEngine &engine, Operation *op) {
   const Outcome<Crossing> &crossing = engine.getCrossing(op);
   return crossing && crossing->kind == Crossing::Kind::Sum &&
          !engine.getAffine(op) && !engine.isConstant(op->getResult(0));
+}
+
+/// The operand of an op that gives it back unchanged, if `value` comes from
+/// one.
+static OpOperand *getCopied(FoldEngine &engine, Value value) {
+  Operation *op = value.getDefiningOp();
+  if (!op || !engine.getCrossing(op))
+    return nullptr;
+  const Crossing &crossing = *engine.getCrossing(op);
+  if (crossing.kind != Crossing::Kind::Transpose ||
+      !llvm::is_sorted(crossing.sourceAxes))
+    return nullptr;
+  OpOperand &operand = op->getOpOperand(crossing.operands[0]);
+  return operand.get().getType() == value.getType() ? &operand : nullptr;
+}
+
+static Value skipCopies(FoldEngine &engine, Value value) {
+  while (OpOperand *copied = getCopied(engine, value))
+    value = copied->get();
+  return value;
 }
 
 SumTree::SumTree(FoldEngine &engine, Operation *root,
@@ -123,6 +148,10 @@ void SumTree::expand(int index) {
     nodes[index].shift = affine.then(node.weight).withoutScale();
     return addChild(pending->original.inputOperand, affine.withoutShift(), 1);
   }
+  if (engine.isConstant(node.value))
+    return;
+  if (OpOperand *copied = getCopied(engine, node.value))
+    return addChild(copied->getOperandNumber(), {}, 1);
   if (!isSum(engine, op))
     return;
   // The root's activation can be put back, if it is one of ours.
@@ -240,6 +269,31 @@ void SumTree::applyCut(const Cut &cut, ArrayRef<Term> terms,
   for (const Term &term : terms)
     if (term.linear && term.linear != carrier.linear)
       engine.erase(term.linear);
+  shrink(cut, carrier);
+}
+
+/// Makes the tree follow the IR, so that the next group can merge without a new
+/// one.
+void SumTree::shrink(const Cut &cut, const Term &carrier) {
+  auto promote = [&](int heir, int index) {
+    const Node &old = nodes[index];
+    isStale |= index == 0;
+    if (index == 0)
+      return;
+    nodes[heir].parent = old.parent;
+    nodes[heir].sign = old.sign;
+    nodes[heir].weight = old.weight;
+    llvm::replace(nodes[old.parent].children, index, heir);
+  };
+  for (auto [index, lost] : cut.lostChildren)
+    if (!cut.erased.count(index))
+      nodes[index].children = cut.getChildrenLeft(nodes[index]);
+  if (cut.top != carrier.node)
+    promote(carrier.node, cut.top);
+  for (auto [index, lost] : llvm::reverse(cut.lostChildren))
+    if (lost != 0 && !cut.erased.count(index) &&
+        nodes[index].children.size() == 1)
+      promote(nodes[index].children[0], index);
 }
 
 Objection SumTree::merge(ArrayRef<Term> terms, const Term &carrier,
@@ -321,7 +375,7 @@ Objection SumTree::mergeSome(bool dryRun) {
   for (auto [index, node] : llvm::enumerate(nodes)) {
     if (!node.children.empty() || engine.isConstant(node.value))
       continue;
-    groups[node.value].push_back({int(index), nullptr});
+    groups[skipCopies(engine, node.value)].push_back({int(index), nullptr});
     Operation *op = node.value.getDefiningOp();
     if (!op || !isa<LinearOpInterface>(op))
       continue;
@@ -332,7 +386,7 @@ Objection SumTree::mergeSome(bool dryRun) {
     Value input = op->getOperand(linear ? linear->getForm().inputOperand : 0);
     if (linear && linear->getForm().isPaddedByProducer)
       input = input.getDefiningOp()->getOperand(0);
-    groups[input].push_back({int(index), op});
+    groups[skipCopies(engine, input)].push_back({int(index), op});
   }
 
   Refusal first("no branches share an input");
@@ -341,11 +395,12 @@ Objection SumTree::mergeSome(bool dryRun) {
         llvm::none_of(group, [](const Term &term) { return term.linear; }))
       continue;
     Objection objection = mergeGroup(group, dryRun);
-    if (!objection)
-      return std::nullopt;
-    first = first.blocker ? first : *objection;
+    if (objection)
+      first = first.blocker ? first : *objection;
+    else if (++merges; dryRun || isStale)
+      break;
   }
-  return first;
+  return merges ? Objection() : first;
 }
 
 /// Calls `visit` for each sum that is not inside a larger tree.
@@ -369,7 +424,7 @@ bool nn::mergeBranches(FoldEngine &engine, Operation *root,
                   SumTree tree(engine, sum, covered);
                   if (tree.mergeSome(/*dryRun=*/false))
                     break;
-                  ++merges;
+                  merges += tree.getNumMerges();
                   sum = tree.getRoot();
                 }
               });

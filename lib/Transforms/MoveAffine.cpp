@@ -235,14 +235,11 @@ Objection Move::noteOtherUser(Value value, Operation *user) {
   if (search.reach != Reach::Shared)
     return Refusal("the value that would change is also read by {op}", user);
   plan.otherUser = user;
-  ChannelAffine history = engine.getHistory(value);
+
   Outcome<ChannelAffine> change = get(value, /*asOwed=*/false, user);
   if (!change)
     return change.getRefusal();
-  if (Objection objection = checkNested(history, *change, user))
-    return objection;
-  return checkUndoable(history.then(*change), getElementTypeOrSelf(value),
-                       user);
+  return checkUndoable(*change, getElementTypeOrSelf(value), user);
 }
 
 //===----------------------------------------------------------------------===//
@@ -288,7 +285,9 @@ Objection Move::finishLinear(Operation *op) {
       plan.linears.try_emplace(op, *engine.getLinear(op)).first->second;
   Value input = op->getOperand(linear.getForm().inputOperand);
   current = changes.contains(input) ? input : op->getResult(0);
-  linear.absorbInput(*get(input, /*asOwed=*/true, op));
+  if (Objection objection =
+          linear.absorbInput(*get(input, /*asOwed=*/true, op)))
+    return objection;
   ChannelAffine output = *get(op->getResult(0), /*asOwed=*/false, op);
   if (std::optional<unsigned> operand = linear.getForm().addendOperand) {
     Outcome<ChannelAffine> addend =
@@ -484,6 +483,10 @@ Objection Move::verifyCrossing(Operation *op) {
     return results.getRefusal();
   if (!llvm::equal(*results, *wanted, areClose))
     return refuseConflict(op);
+  // Without the scale that its users now owe, a result is that much larger.
+  if (isOwed && (crossing.kind == Kind::Sum || crossing.kind == Kind::Product))
+    return checkGrowth(wanted->front().withoutShift().inverse(),
+                       getElementTypeOrSelf(op->getResult(0)), op);
   return std::nullopt;
 }
 
@@ -552,14 +555,7 @@ Objection Move::finish() {
       return objection;
   for (auto &[op, affine] : affines)
     plan.affines[op] = affine;
-  for (auto &[value, change] : changes) {
-    ChannelAffine &history =
-        plan.values.try_emplace(value, engine.getHistory(value)).first->second;
-    // Only what other users have to undo adds up.
-    bool restarts = change.isOwed || !plan.otherUser ||
-                    checkNested(history, change.affine, nullptr);
-    history = restarts ? ChannelAffine() : history.then(change.affine);
-  }
+  llvm::append_range(plan.values, changes.keys());
   return std::nullopt;
 }
 

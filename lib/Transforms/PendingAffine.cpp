@@ -78,6 +78,7 @@ PendingAffine::absorb(const ChannelAffine &before,
   for (Objection objection :
        {checkStorable(result.held, original.parameterType, op),
         checkDeferrable(holdsShift ? entering : ChannelAffine(), type, op),
+        checkGrownBias(affine, isPull ? affine : result.held, type, op),
         checkActivation(op, original.activation, result.rest)})
     if (objection)
       return *objection;

@@ -254,7 +254,7 @@ Objection PendingLinear::checkOutput(const ChannelAffine &affine) const {
   return checkAxes(affine, biasAxes, op);
 }
 
-void PendingLinear::absorbInput(const ChannelAffine &affine) {
+Objection PendingLinear::absorbInput(const ChannelAffine &affine) {
   if (affine.hasShift()) {
     std::vector<double> shift = affine.getShiftOver(form.inputAxes);
     std::vector<double> added(ChannelAffine::countChannels(form.outputAxes));
@@ -264,10 +264,14 @@ void PendingLinear::absorbInput(const ChannelAffine &affine) {
             form.weightFactor * block.values[i] *
             shift[block.firstInput + block.inputs[i]];
     });
+    ChannelAffine old = form.bias;
     absorbOutput({form.outputAxes, {1}, std::move(added)});
+    if (Objection objection = checkGrownBias(old, form.bias, storageType, op))
+      return objection;
   }
   if (affine.hasScale())
     multiply(inputScale, affine.getScaleOver(form.inputAxes));
+  return std::nullopt;
 }
 
 void PendingLinear::absorbOutput(const ChannelAffine &affine) {
@@ -275,6 +279,17 @@ void PendingLinear::absorbOutput(const ChannelAffine &affine) {
     multiply(outputScale, affine.withoutShift().getScaleOver(form.outputAxes));
   biasChanged |= affine.hasShift() || form.bias.hasShift();
   form.bias = form.bias.then(affine).withoutScale();
+}
+
+ChannelAffine PendingLinear::guessOutputMagnitude() const {
+  std::vector<double> sizes(ChannelAffine::countChannels(form.outputAxes));
+  forEachBlock([&](const Block &block) {
+    for (auto [value, output] : llvm::zip_equal(block.values, block.outputs))
+      sizes[block.firstOutput + output] += value * value;
+  });
+  for (double &size : sizes)
+    size = std::abs(form.weightFactor) * std::sqrt(size);
+  return {form.outputAxes, std::move(sizes), {0}};
 }
 
 std::vector<double> PendingLinear::getEffectiveWeights() const {

@@ -35,12 +35,15 @@ public:
   Objection checkOutput(const ChannelAffine &affine) const;
   /// Makes the op apply `affine` to its input first, or to its result before
   /// any activation. The matching check must have passed.
-  void absorbInput(const ChannelAffine &affine);
+  [[nodiscard]] Objection absorbInput(const ChannelAffine &affine);
   void absorbOutput(const ChannelAffine &affine);
   /// Whether the weights may be written out, which a large splat may not.
   Objection checkExpansion() const { return tooLarge; }
   /// Whether the parameters fit the types that they will be stored in.
   Objection checkStorage() const;
+
+  /// The size of each output channel for inputs of size 1, as a scale.
+  ChannelAffine guessOutputMagnitude() const;
 
   /// What the op multiplies its input by, `weightFactor` included, in the order
   /// {Group, Output, Input, Kernel...}.

@@ -35,6 +35,39 @@ static Objection checkGain(FoldEngine &engine, const Plan &plan,
   return std::nullopt;
 }
 
+/// Checks that `input`, which `otherUser` also reads, is not so small that the
+/// offset in `change` drowns it. A batch norm's statistics tell its size; for
+/// other ops, the weights of a layer before it give a guess.
+static Objection checkOffset(FoldEngine &engine, const AffineForm &form,
+                             Value input, const ChannelAffine &change,
+                             Operation *otherUser) {
+  if (!change.hasShift())
+    return std::nullopt;
+  std::optional<ChannelAffine> magnitude = form.inputMagnitude;
+  Operation *producer = input.getDefiningOp();
+  if (!form.isBatchNorm && engine.getLinear(producer))
+    magnitude = engine.getLinear(producer)->guessOutputMagnitude();
+  if (!magnitude || checkNested(change, *magnitude, otherUser))
+    return std::nullopt;
+  return checkUndoable(change, getElementTypeOrSelf(input), otherUser,
+                       *magnitude);
+}
+
+/// In `(x - mean) / deviation`, the shift looks harmless once the scale has
+/// gone on alone. So the scale stays unless both could go.
+static Objection checkShiftBefore(FoldEngine &engine, Value input,
+                                  const ChannelAffine &forward,
+                                  Operation *victim) {
+  Operation *producer = input.getDefiningOp();
+  if (!forward.hasScale() || !producer || !engine.getAffine(producer))
+    return std::nullopt;
+  const ChannelAffine &before = engine.getAffine(producer)->affine;
+  if (checkNested(before, forward, victim))
+    return std::nullopt;
+  return checkDeferrable(before.then(forward.withoutShift()),
+                         getElementTypeOrSelf(input), victim);
+}
+
 Outcome<Plan> PlanSearch::find(Operation *victim, Route route) {
   ranOut = false;
   const PendingAffine &pending = *engine.getAffine(victim);
@@ -66,19 +99,26 @@ Outcome<Plan> PlanSearch::find(Operation *victim, Route route) {
   if (Objection objection = checkActivation(victim, form.activation, forward))
     return *objection;
 
+  if (Objection objection = checkShiftBefore(engine, input, forward, victim))
+    return *objection;
+
   Plan plan{victim};
-  if (Objection objection = moveAffine(*this, plan, input, back, false))
-    return *objection;
-  // Where the statistics say that the input is small, so must an offset be.
-  if (plan.otherUser && form.inputMagnitude && back.hasShift() &&
-      !checkNested(back, *form.inputMagnitude, victim))
+  Objection first = moveAffine(*this, plan, input, back, /*isForward=*/false);
+  if (first && !ranOut)
+    return *first;
+  if (!first && plan.otherUser)
     if (Objection objection =
-            checkUndoable(back, getElementTypeOrSelf(input), plan.otherUser,
-                          *form.inputMagnitude))
+            checkOffset(engine, form, input, back, plan.otherUser))
       return *objection;
-  if (Objection objection =
-          moveAffine(*this, plan, victim->getResult(0), forward, true))
-    return *objection;
+  // If the first half is long, the second may yet show that it is in vain.
+  Objection second = moveAffine(*this, plan, victim->getResult(0), forward,
+                                /*isForward=*/true);
+  if (second)
+    return *second;
+  if (first) {
+    ranOut = true;
+    return *first;
+  }
   if (Objection objection = checkGain(engine, plan, whole))
     return *objection;
   return plan;
@@ -89,7 +129,7 @@ void Plan::apply(FoldEngine &engine) {
     engine.setLinear(op, std::move(linear));
   for (auto &[op, affine] : affines)
     engine.setAffine(op, std::move(affine));
-  for (auto &[value, total] : values)
-    engine.noteChanged(value, std::move(total));
+  for (Value value : values)
+    engine.noteChanged(value);
   engine.bypass(victim);
 }

@@ -37,8 +37,8 @@ struct Plan {
   Operation *victim;
   llvm::MapVector<Operation *, PendingLinear> linears;
   llvm::MapVector<Operation *, ChannelAffine> affines;
-  /// The values that will hold other numbers, with their new histories.
-  llvm::MapVector<Value, ChannelAffine> values;
+  /// The values that will hold other numbers.
+  SmallVector<Value> values;
   /// An op that has to undo a change which another one asked for, if any does.
   Operation *otherUser = nullptr;
 

@@ -97,9 +97,9 @@ SmallVector<Refusal, 2> nn::explainAffine(FoldEngine &engine, Operation *op,
   SmallVector<Refusal, 2> reasons;
   for (Route route : {Route::Back, Route::Forward}) {
     Outcome<Plan> plan = search.find(op, route);
+    // Only a long walk, which the folds cut short from memory, can get here.
     if (plan)
-      return {
-          Refusal("earlier folds have changed its input as far as is safe")};
+      return {Refusal("it lies on a long chain that stopped its neighbours")};
     const Refusal &refusal = plan.getRefusal();
     reasons.emplace_back((route == Route::Back ? "backward, " : "forward, ") +
                              refusal.reason,

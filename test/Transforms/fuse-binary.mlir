@@ -25,6 +25,18 @@ func.func @mul_either_order(%x: !x) -> !y {
   return %2 : !y
 }
 
+// CHECK-LABEL: @neg
+// CHECK: dense<[-1.000000e+00, 2.000000e+00, -5.000000e-01]>
+// CHECK-NEXT: nn.conv
+// CHECK-NEXT: return
+func.func @neg(%x: !x) -> !y {
+  %w = nn.constant #w
+  %b = nn.constant #b
+  %0 = nn.conv %x, %w, %b : (!x, !w, !c) -> !y
+  %1 = nn.neg %0 : (!y) -> !y
+  return %1 : !y
+}
+
 // No bias is created for a scale alone.
 // CHECK-LABEL: @div
 // CHECK{LITERAL}: dense<[[[5.000000e-01], [1.000000e+00]], [[-6.000000e+00], [8.000000e+00]], [[1.250000e+00], [-1.500000e+00]]]>

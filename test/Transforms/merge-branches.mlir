@@ -118,6 +118,21 @@ func.func @beside_a_broadcast_operand(%x: !x, %y: tensor<2x1x1xf32>) -> !x {
   return %3 : !x
 }
 
+// CHECK-LABEL: @two_groups_behind_copies
+// CHECK-COUNT-2: nn.conv
+// CHECK: nn.sub
+func.func @two_groups_behind_copies(%x: !x, %y: !x) -> !x {
+  %w11 = nn.constant #w11
+  %copy = nn.identity %x : (!x) -> !x
+  %0 = nn.conv %copy, %w11 : (!x, !w11) -> !x
+  %1 = nn.conv %y, %w11 : (!x, !w11) -> !x
+  %2 = nn.identity %1 : (!x) -> !x
+  %3 = nn.sub %0, %2 : (!x, !x) -> !x
+  %4 = nn.add %3, %x : (!x, !x) -> !x
+  %5 = nn.add %4, %y : (!x, !x) -> !x
+  return %5 : !x
+}
+
 !m = tensor<3x2xf32>
 // CHECK-LABEL: @dense_residual
 // CHECK: nn.dense

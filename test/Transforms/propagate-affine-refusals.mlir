@@ -213,3 +213,45 @@ func.func @mul_and_add(%y: !y) -> !y {
   %1 = nn.add %0, %k : (!y, tensor<3x1xf32>) -> !y
   return %1 : !y
 }
+
+// The rest have no remark, but the file is compared with itself.
+
+// Alone, the division could enter the conv, and then the shift would look small.
+func.func @scale_waits_for_its_shift(%y: !y) -> !x {
+  %u = nn.constant #u
+  %mean = nn.constant dense<2.0> : tensor<f32>
+  %deviation = nn.constant dense<0.01> : tensor<f32>
+  %0 = nn.sub %y, %mean : (!y, tensor<f32>) -> !y
+  %1 = nn.div %0, %deviation : (!y, tensor<f32>) -> !y
+  %2 = nn.conv %1, %u : (!y, !u) -> !x
+  return %2 : !x
+}
+
+func.func @bias_would_cancel_too_much(%y: !y) -> !x {
+  %u = nn.constant dense<1000.0> : !u
+  %mean = nn.constant dense<2.0> : tensor<f32>
+  %0 = nn.sub %y, %mean : (!y, tensor<f32>) -> !y
+  %1 = nn.conv %0, %u : (!y, !u) -> !x
+  return %1 : !x
+}
+
+// The weights say that the shared value is about 1e-4, which adding 1 would drown.
+func.func @small_weights(%x: !x) -> (!y, !x) {
+  %w = nn.constant dense<1.0e-4> : !w
+  %u = nn.constant #u
+  %one = nn.constant dense<1.0> : tensor<f32>
+  %0 = nn.conv %x, %w : (!x, !w) -> !y
+  %1 = nn.add %0, %one : (!y, tensor<f32>) -> !y
+  %2 = nn.conv %0, %u : (!y, !u) -> !x
+  return %1, %2 : !y, !x
+}
+
+// The division is there to keep the square within f16.
+func.func @square_would_overflow(%x: !h) -> tensor<2x2x4xf16> {
+  %u = nn.constant dense<1.0> : tensor<2x3x1xf16>
+  %k = nn.constant dense<64.0> : tensor<f16>
+  %0 = nn.div %x, %k : (!h, tensor<f16>) -> !h
+  %1 = nn.mul %0, %0 : (!h, !h) -> !h
+  %2 = nn.conv %1, %u : (!h, tensor<2x3x1xf16>) -> tensor<2x2x4xf16>
+  return %2 : tensor<2x2x4xf16>
+}

@@ -215,16 +215,47 @@ func.func @rearrangements_cancel(%x: tensor<?x4x2xf32>) -> tensor<?x4x3xf32> {
   return %5 : tensor<?x4x3xf32>
 }
 
-// A div holds no new scale, so it keeps its constant and lets the change pass.
-// CHECK-LABEL: @past_a_div
-// CHECK{LITERAL}: dense<[[2.000000e+00], [5.000000e-01], [3.000000e+00]]>
+// A div that takes on a scale becomes a mul, since the scale may be zero.
+// CHECK-LABEL: @into_a_div
+// CHECK{LITERAL}: dense<[[2.000000e+00], [2.500000e-01], [5.000000e-01]]>
+// CHECK: nn.mul %arg0
+// CHECK-NEXT: nn.relu
+func.func @into_a_div(%y: !y) -> !y {
+  %d = nn.constant dense<[[1.0], [2.0], [6.0]]> : !k
+  %k = nn.constant #k
+  %0 = nn.div %y, %d : (!y, !k) -> !y
+  %1 = nn.relu %0 : (!y) -> !y
+  %2 = nn.mul %1, %k : (!y, !k) -> !y
+  return %2 : !y
+}
+
+// A scalar cannot hold a scale for each channel, and lets it pass.
+// CHECK-LABEL: @past_a_scalar
+// CHECK: nn.constant dense<3.000000e+00>
 // CHECK: nn.div
-func.func @past_a_div(%x: !x) -> !y {
+func.func @past_a_scalar(%x: !x) -> !y {
   %w = nn.constant #w
   %k = nn.constant #k
+  %three = nn.constant dense<3.0> : tensor<f32>
   %0 = nn.conv %x, %w : (!x, !w) -> !y
-  %1 = nn.div %0, %k : (!y, !k) -> !y
+  %1 = nn.div %0, %three : (!y, tensor<f32>) -> !y
   %2 = nn.relu %1 : (!y) -> !y
   %3 = nn.mul %2, %k : (!y, !k) -> !y
   return %3 : !y
+}
+
+// CHECK-LABEL: @a_longer_run_cancels
+// CHECK: %[[Y:.*]] = nn.conv
+// CHECK-NEXT: return %[[Y]]
+func.func @a_longer_run_cancels(%x: !x) -> !y {
+  %w = nn.constant #w
+  %a = nn.constant #a
+  %v = nn.constant #v
+  %0 = nn.conv %x, %w : (!x, !w) -> !y
+  %1 = nn.reshape %0 shape = [2, 3, 4, 1] : (!y) -> tensor<2x3x4x1xf32>
+  %2 = nn.reshape %1 shape = [2, 3, 2, 2] : (tensor<2x3x4x1xf32>) -> tensor<2x3x2x2xf32>
+  %3 = nn.batch_norm %2 mean = %a variance = %v : (tensor<2x3x2x2xf32>, !c, !c) -> tensor<2x3x2x2xf32>
+  %4 = nn.cast %3 : (tensor<2x3x2x2xf32>) -> tensor<2x3x2x2xf32>
+  %5 = nn.reshape %4 shape = [2, 3, 4] : (tensor<2x3x2x2xf32>) -> !y
+  return %5 : !y
 }
