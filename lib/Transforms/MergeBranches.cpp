@@ -245,6 +245,16 @@ void SumTree::applyCut(const Cut &cut, ArrayRef<Term> terms,
                        const Term &carrier) {
   Value merged = carrier.linear->getResult(0);
   engine.noteChanged(merged);
+  // A partial sum changes if it has some of the terms below it, but not all.
+  std::set<int> front;
+  for (const Term &term : terms)
+    front.insert(term.node);
+  while (front.size() > 1) {
+    const Node &node = nodes[front.extract(std::prev(front.end())).value()];
+    if (!node.children.empty())
+      engine.noteChanged(node.value);
+    front.insert(node.parent);
+  }
   if (cut.top != carrier.node)
     replaceNode(cut.top, merged);
   for (auto [index, lost] : llvm::reverse(cut.lostChildren)) {
@@ -261,7 +271,6 @@ void SumTree::applyCut(const Cut &cut, ArrayRef<Term> terms,
     engine.getRewriter().modifyOpInPlace(
         sum, [&] { sum.getInputsMutable().assign(left); });
     engine.forgetRoles(sum);
-    engine.noteChanged(sum);
   }
   for (int index : cut.erased)
     if (index != cut.top && !nodes[index].children.empty())
