@@ -4,6 +4,7 @@
 #include "mlir/IR/Matchers.h"
 #include "nn/Conversion/Passes.h"
 #include "nn/Interfaces/ConstantEvaluator.h"
+#include "llvm/ADT/SetVector.h"
 
 namespace mlir::nn {
 #define GEN_PASS_DEF_EVALUATECONSTANTSPASS
@@ -38,21 +39,21 @@ void lowering::evaluateConstants(Operation *root) {
       evaluated.insert(op);
   });
 
-  IRRewriter rewriter(root->getContext());
+  OpBuilder builder(root->getContext());
   auto isLeft = [&](OpOperand &use) {
     return !evaluated.contains(use.getOwner());
   };
   for (Operation *op : evaluated) {
-    rewriter.setInsertionPoint(op);
+    builder.setInsertionPoint(op);
     for (Value result : op->getResults()) {
       if (llvm::none_of(result.getUses(), isLeft))
         continue;
       Value value = ConstantOp::create(
-          rewriter, op->getLoc(),
+          builder, op->getLoc(),
           cast<ElementsAttr>(storeConstant(*constants.evaluate(result))));
       if (value.getType() != result.getType())
         value =
-            IdentityOp::create(rewriter, op->getLoc(), result.getType(), value);
+            IdentityOp::create(builder, op->getLoc(), result.getType(), value);
       result.replaceUsesWithIf(value, isLeft);
     }
   }

@@ -109,3 +109,10 @@ def test_named_dimension_and_half_precision(tmp_path):
     assert "dimension 0 ('batch')" in fails("nn-run", path)
     # The square overflows in f16.
     assert nn_run(path, [np.float16([-1000, 3])], 1)[0].tolist() == [1000, 3]
+
+
+@needs_onnx
+def test_interpolated_integers(tmp_path):
+    body = '{ s = Constant<value_floats = [1.0, 2.0]>() y = Resize<mode = "linear">(x, , s) }'
+    path = save_onnx(tmp_path / "m.onnx", "g (uint8[1, 2] x) => (uint8[1, 4] y) " + body)
+    assert nn_run(path, [np.uint8([[200, 255]])], 1)[0].tolist() == [[200, 214, 241, 255]]

@@ -228,17 +228,16 @@ Term Resizer::extrapolate(Term x, const ResizedAxis &axis) {
 Term Resizer::run() {
   if (mode != "nearest" && mode != "linear" && mode != "cubic")
     return e.fail("'mode' cannot be '" + mode + "'");
-  if (mode != "nearest" && !e[0].isFloat())
-    return e.fail("it interpolates integers");
   SmallVector<ResizedAxis> axes = readAxes();
-  Term x = e[0];
+  bool rounds = mode != "nearest" && !e[0].isFloat();
+  Term x = rounds ? e[0].cast(e.builder.getF64Type()) : e[0];
   for (const ResizedAxis &axis : llvm::reverse(axes))
     if (x && (axis.scale != 1 || axis.roiStart != 0 || axis.roiEnd != 1))
       x = mode == "nearest" ? pickNearest(x, axis) : interpolate(x, axis);
   for (const ResizedAxis &axis : axes)
     if (x && crops())
       x = extrapolate(x, axis);
-  return x;
+  return rounds ? x.apply(UnaryKind::Round).cast(e[0].getElementType()) : x;
 }
 
 ArrayRef<ExpansionRule> onnxio::getResizeRules() {
@@ -248,9 +247,8 @@ ArrayRef<ExpansionRule> onnxio::getResizeRules() {
        "antialias axes coordinate_transformation_mode cubic_coeff_a "
        "exclude_outside "
        "extrapolation_value keep_aspect_ratio_policy mode nearest_mode",
-       "constant scales, sizes and roi; integers only with `nearest`", 1},
-      {"Upsample", expand, 1, "mode scales",
-       "constant scales; integers only with `nearest`", 1},
+       "constant scales, sizes and roi", 1},
+      {"Upsample", expand, 1, "mode scales", "constant scales", 1},
   };
   return rules;
 }
