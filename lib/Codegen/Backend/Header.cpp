@@ -54,7 +54,7 @@ static void describeTensors(raw_ostream &os, StringRef prefix, StringRef role,
   }
 }
 
-static constexpr llvm::StringLiteral declarations = R"(
+static constexpr const char *declarations = R"(
 #ifdef __cplusplus
 extern "C" {{
 #endif
@@ -92,7 +92,7 @@ std::string getHeader(const Program &program) {
      << "_INCLUDED\n#define " << options.name << "_INCLUDED\n";
   describeTensors(os, prefix, "INPUT", program.signature.inputs);
   describeTensors(os, prefix, "OUTPUT", program.signature.outputs);
-  os << llvm::formatv(declarations.data(), options.name,
+  os << llvm::formatv(declarations, options.name,
                       options.singleThreaded
                           ? "The model was compiled to use the calling thread."
                           : "`threads` = 0 uses all cores.");

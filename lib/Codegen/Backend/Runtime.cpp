@@ -363,7 +363,7 @@ std::string getRuntime(const Program &program, bool embedsWeights) {
   int level = program.target.x86Level;
   std::string text = llvm::join_items(
       "", interface, options.singleThreaded ? oneThread : openMP,
-      StringRef(options.profile ? profiling.data() : ""),
+      options.profile ? StringRef(profiling) : StringRef(),
       level > 1 ? x86Processor : anyProcessor, bfloatHelpers);
 
   constexpr int64_t arenaOffset = 2 * cacheLineBytes, hugePage = 2 << 20;

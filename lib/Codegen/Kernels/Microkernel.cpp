@@ -43,9 +43,11 @@ TileChoice chooseTile(int64_t pixels, int64_t filters, const Target &target) {
   std::optional<TileChoice> best;
   for (int64_t vectors = 1; vectors <= (pixels == 1 ? 8 : 6); ++vectors) {
     Panels panels{filters, lanes, vectors};
-    // One register holds the input, and one for each column the weights.
-    int64_t rows = std::min<int64_t>((target.registers - 1) / vectors - 1, 14);
-    rows = std::max<int64_t>(rows, 1);
+    // A quarter of the registers is left for inputs, weights and constants, and
+    // each column needs one of them.
+    int64_t rows = std::min(target.registers * 3 / 4 / vectors,
+                            (target.registers - 1) / vectors - 1);
+    rows = std::clamp<int64_t>(rows, 1, 12);
     int64_t tiles = ceilDiv(pixels, rows);
     int64_t narrow = pixels / tiles, wide = pixels % tiles;
     auto getCycles = [&](int64_t columns) {
