@@ -133,14 +133,33 @@ static ValueRange findNext(Emitter &b, TopKOp op, Value input,
       });
 }
 
+/// One op for each element, which a code generator can run in parallel.
+static SmallVector<Value> selectUnrolled(Emitter &b, TopKOp op, Value input,
+                                         ArrayRef<Size> one) {
+  SmallVector<Value> next = findNext(b, op, input, one);
+  if (op.getK() == 1)
+    return next;
+  Value isFirst = b.getNumber(b.getI1Type(), 0);
+  SmallVector<Value> values{next[0]}, indices{next[1]};
+  while (int64_t(values.size()) < op.getK()) {
+    next =
+        findNext(b, op, input, one, {values.back(), indices.back()}, isFirst);
+    values.push_back(next[0]);
+    indices.push_back(next[1]);
+  }
+  return {tensor::ConcatOp::create(b, op.getAxis(), values),
+          tensor::ConcatOp::create(b, op.getAxis(), indices)};
+}
+
 /// Selects one element after the other, which takes k passes over the input.
 SmallVector<Value> lowering::lower(Emitter &b, TopKOp op, ValueRange operands) {
   Value input = operands[0];
   Sizes one = b.getSizes(input), all = one;
   one[op.getAxis()] = 1;
   all[op.getAxis()] = op.getK();
-  if (op.getK() == 1)
-    return findNext(b, op, input, one);
+  constexpr int64_t maxUnrolled = 512;
+  if (op.getK() <= maxUnrolled)
+    return selectUnrolled(b, op, input, one);
 
   SmallVector<Value> inits{
       b.fill(all, b.getNumber(getElementTypeOrSelf(input), 0)),

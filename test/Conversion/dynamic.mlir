@@ -62,3 +62,9 @@ func.func @empty_window(%x: tensor<?x1x?xf16>) -> tensor<?x1x?xf16> {
   %y = nn.max_pool %x kernel = [2] pads = [3, 0] : (tensor<?x1x?xf16>) -> tensor<?x1x?xf16>
   return %y : tensor<?x1x?xf16>
 }
+
+// Too many to unroll.
+func.func @long_top_k(%x: tensor<?x600xf32>) -> tensor<?x513xi64> {
+  %v, %i = nn.top_k %x axis = 1 k = 513 : (tensor<?x600xf32>) -> (tensor<?x513xf32>, tensor<?x513xi64>)
+  return %i : tensor<?x513xi64>
+}
