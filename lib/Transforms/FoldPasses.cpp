@@ -5,6 +5,7 @@
 #include "nn/Transforms/Folds.h"
 #include "nn/Transforms/Passes.h"
 #include "nn/Transforms/Patterns.h"
+#include "llvm/ADT/StringExtras.h"
 
 namespace mlir::nn {
 #define GEN_PASS_DEF_FUSECONVBN
