@@ -19,6 +19,7 @@ nn_add_library(Transforms SOURCES
   LocalRules.cpp
   MergeBranches.cpp
   MoveAffine.cpp
+  MoveSteps.cpp
   PendingAffine.cpp
   PendingLinear.cpp
   Plan.cpp

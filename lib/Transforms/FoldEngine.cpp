@@ -27,7 +27,7 @@ std::vector<Operation *> FoldEngine::listOps(Operation *root) {
 std::vector<Operation *> FoldEngine::listAffineOps(Operation *root) {
   std::vector<Operation *> ops = listOps(root);
   llvm::erase_if(ops, [&](Operation *op) {
-    return !isa<AffineOpInterface>(op) || !getAffine(op);
+    return !isa<AffineOpInterface>(op) || op->use_empty() || !getAffine(op);
   });
   return ops;
 }

@@ -31,7 +31,7 @@ public:
 
   /// The ops inside `root` in program order, which `getPosition` then follows.
   std::vector<Operation *> listOps(Operation *root);
-  /// Those of them that have an affine.
+  /// Those of them that have an affine and a user. Dead code is left as it is.
   std::vector<Operation *> listAffineOps(Operation *root);
   int64_t getPosition(Operation *op) const { return positions.lookup(op); }
 

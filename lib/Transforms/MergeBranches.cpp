@@ -417,7 +417,9 @@ static void
 forEachRoot(FoldEngine &engine, Operation *root,
             function_ref<void(Operation *, DenseSet<Operation *> &)> visit) {
   std::vector<Operation *> sums = engine.listOps(root);
-  llvm::erase_if(sums, [&](Operation *op) { return !isSum(engine, op); });
+  llvm::erase_if(sums, [&](Operation *op) {
+    return op->use_empty() || !isSum(engine, op);
+  });
   DenseSet<Operation *> covered;
   for (Operation *op : llvm::reverse(sums))
     if (!covered.contains(op))

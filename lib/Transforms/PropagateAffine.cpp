@@ -5,7 +5,7 @@
 //   %2 = nn.concat %0, %1              %3 = nn.concat %0, %1
 //   %3 = nn.batch_norm %2 ...
 //
-// This file chooses among routes. MoveAffine.cpp follows one.
+// This file chooses among routes. A `Move` follows one.
 //
 //===----------------------------------------------------------------------===//
 
@@ -79,6 +79,8 @@ SmallVector<Refusal, 2> nn::explainAffine(FoldEngine &engine, Operation *op,
                                           BlockedValues &blocked) {
   if (const Outcome<PendingAffine> &affine = engine.getAffine(op); !affine)
     return {affine.getRefusal()};
+  if (op->use_empty())
+    return {Refusal("its result is unused")};
   auto turnedOff = [](Fold fold) {
     return Refusal("the " + getFoldName(fold) + " fold is turned off");
   };

@@ -214,7 +214,7 @@ func.func @mul_and_add(%y: !y) -> !y {
   return %1 : !y
 }
 
-// The rest have no remark, but the file is compared with itself.
+// Arithmetic that is no pair of a mul and an add gets no remark, but the IR is compared.
 
 // Alone, the division could enter the conv, and then the shift would look small.
 func.func @scale_waits_for_its_shift(%y: !y) -> !x {
@@ -254,4 +254,13 @@ func.func @square_would_overflow(%x: !h) -> tensor<2x2x4xf16> {
   %1 = nn.mul %0, %0 : (!h, !h) -> !h
   %2 = nn.conv %1, %u : (!h, tensor<2x3x1xf16>) -> tensor<2x2x4xf16>
   return %2 : tensor<2x2x4xf16>
+}
+
+func.func @dead_code(%x: !x) {
+  %w = nn.constant #w
+  %v = nn.constant #v
+  %0 = nn.conv %x, %w : (!x, !w) -> !y
+  // CHECK: its result is unused
+  %1 = nn.batch_norm %0 mean = %v variance = %v : (!y, !c, !c) -> !y
+  return
 }
