@@ -84,8 +84,7 @@ static LogicalResult link(const Program &program, StringRef name,
                   workspace.getPath("model.o"), "-Xlinker",
                   "-soname=" + name.str(), "-Wl,--as-needed", "-lm"});
   if (!program.options.singleThreaded) {
-    // OpenMP's threads outlive a handle, so their code must stay loaded.
-    command.insert(command.end(), {"-l:libomp.so.5", "-Wl,-z,nodelete"});
+    command.emplace_back("-l:libomp.so.5");
     if (program.target.isHostArchitecture())
       command.emplace_back("-L" NN_LLVM_LIB_DIR);
   }
