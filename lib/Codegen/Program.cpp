@@ -35,6 +35,18 @@ static LogicalResult simplify(ModuleOp module, func::FuncOp entry) {
   return failure(calls.wasInterrupted());
 }
 
+static bool isIdentifier(StringRef name) {
+  constexpr llvm::StringLiteral keywords =
+      "auto bool break case char const continue default do double else enum "
+      "extern false float for goto if inline int "
+      "long register restrict return short signed sizeof static struct switch "
+      "true typedef union unsigned void volatile while";
+  return !name.empty() && !llvm::isDigit(name.front()) &&
+         llvm::all_of(name,
+                      [](char c) { return llvm::isAlnum(c) || c == '_'; }) &&
+         !llvm::is_contained(llvm::split(keywords, ' '), name);
+}
+
 static std::string join(ArrayRef<int64_t> extents) {
   return extents.empty() ? "1" : llvm::interleaved(extents, "x").str();
 }
@@ -141,8 +153,7 @@ FailureOr<std::unique_ptr<Program>>
 Program::create(ModuleOp module, const CodegenOptions &options) {
   MLIRContext *context = module.getContext();
   StringRef name = options.name;
-  if (name.empty() || llvm::isDigit(name.front()) ||
-      !llvm::all_of(name, [](char c) { return llvm::isAlnum(c) || c == '_'; }))
+  if (!isIdentifier(name))
     return emitError(UnknownLoc::get(context), "the name '")
            << name << "' is not a C identifier";
   FailureOr<Target> target = Target::get(options, UnknownLoc::get(context));

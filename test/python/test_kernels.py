@@ -119,6 +119,7 @@ def indexing(f):
     yield f.map("%j = linalg.index 1 : index\n%r = arith.index_cast %j : index to i32", element="i32", shape=(3, 9, 2))
     init = f.op("tensor.empty() : $T", (12, 19))
     yield f.relu(f.generic("", [table], [["d0 floordiv 2", "18 - d1"], ["d0", "d1"]], init, 2))
+    yield f.conv(f.input(1, 3, 6, 7), 5, (3, 3))  # a tuned kernel beside plain loops
     part = f.relu(f.input(2, 9))
     yield f.op(f"tensor.insert_slice {part.name} into {table.name}[1, 1] [2, 9] [3, 2] : {part.type} into $T", (6, 19))
     yield f.op(

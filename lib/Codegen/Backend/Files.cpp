@@ -134,7 +134,9 @@ static LogicalResult build(Program &program, StringRef name, raw_ostream &out,
 LogicalResult nn::compileToFile(ModuleOp module, StringRef path,
                                 const CodegenOptions &options) {
   MLIRContext &context = *module.getContext();
-  SmallString<128> headerPath(path);
+  // A version after ".so" belongs to the extension.
+  StringRef stem = path.rtrim(".0123456789");
+  SmallString<128> headerPath(stem.ends_with(".so") ? stem : path);
   llvm::sys::path::replace_extension(headerPath, "h");
   if (path == "-" || path == headerPath || path.ends_with(".a"))
     return emitError(UnknownLoc::get(&context), "cannot write '")

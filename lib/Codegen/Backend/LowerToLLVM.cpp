@@ -81,21 +81,34 @@ static LogicalResult approximateMath(ModuleOp module) {
                                      GreedyRewriteStrictness::ExistingOps));
 }
 
-LogicalResult lowerToLLVM(ModuleOp module) {
-  PassManager passes(module.getContext());
-  if (holds<bufferization::MaterializeInDestinationOp>(module)) {
-    for (auto kernel : llvm::to_vector(module.getOps<func::FuncOp>()))
-      if (holds<bufferization::MaterializeInDestinationOp>(kernel) &&
-          failed(bufferize(kernel)))
-        return failure();
-    passes.addPass(createConvertLinalgToLoopsPass());
-    bufferization::buildBufferDeallocationPipeline(passes);
-    passes.addPass(memref::createExpandStridedMetadataPass());
-    passes.addPass(createLowerAffinePass());
-    passes.addPass(createConvertComplexToStandardPass());
+/// Lowers the opaque kernels in a module of their own, since deallocation
+/// refuses the prefetches and the assembly in other kernels.
+static LogicalResult lowerOpaqueKernels(ModuleOp module) {
+  OwningOpRef<ModuleOp> opaque = ModuleOp::create(module.getLoc());
+  for (auto kernel : llvm::to_vector(module.getOps<func::FuncOp>())) {
+    if (!holds<bufferization::MaterializeInDestinationOp>(kernel))
+      continue;
+    kernel->moveBefore(opaque->getBody(), opaque->getBody()->end());
+    if (failed(bufferize(kernel)))
+      return failure();
   }
-  if (failed(approximateMath(module)))
+  PassManager passes(module.getContext());
+  passes.addPass(createConvertLinalgToLoopsPass());
+  bufferization::buildBufferDeallocationPipeline(passes);
+  passes.addPass(memref::createExpandStridedMetadataPass());
+  passes.addPass(createLowerAffinePass());
+  passes.addPass(createConvertComplexToStandardPass());
+  if (failed(passes.run(*opaque)))
     return failure();
+  module.getBody()->getOperations().splice(module.getBody()->end(),
+                                           opaque->getBody()->getOperations());
+  return success();
+}
+
+LogicalResult lowerToLLVM(ModuleOp module) {
+  if (failed(lowerOpaqueKernels(module)) || failed(approximateMath(module)))
+    return failure();
+  PassManager passes(module.getContext());
   passes.addPass(createCSEPass());
   passes.addPass(math::createMathExtendToSupportedTypes());
   passes.addPass(arith::createArithExpandOpsPass());
