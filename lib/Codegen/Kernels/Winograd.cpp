@@ -155,7 +155,7 @@ Variant::Variant(const Node &node, const Target &target, int64_t height,
 
   // A block's input should stay in L2, but each block reads all the weights.
   int64_t channels = node.groups * node.channels;
-  double weights = getPoints() * channels * node.filters;
+  int64_t weights = getPoints() * channels * node.filters;
   int64_t tileBytes = getPoints() * tile.rows * channels * floatBytes;
   int64_t tiles = ceilDiv(patches, tile.rows);
   int64_t fewest = weights * floatBytes > 4 * target.l2Bytes   ? 48
