@@ -41,6 +41,7 @@ build_project() {
   [[ -f build/CMakeCache.txt ]] || first_time=(
     -G Ninja -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22
     -DCMAKE_{EXE,MODULE,SHARED}_LINKER_FLAGS=-fuse-ld=lld '-DCMAKE_CXX_FLAGS_RELEASE=-O2 -DNDEBUG'
+    -DNN_ENABLE_WERROR=ON # Or test.sh would rebuild all that quickstart.sh has built.
   )
   cmake -B build --log-level=WARNING "${first_time[@]}" "$@"
   cmake --build build --parallel "$(nproc)"
