@@ -13,7 +13,7 @@ if dpkg -s nn-mlir >/dev/null 2>&1; then
 fi
 install_packages build release
 work=$(mktemp -d)
-trap 'dpkg --remove nn-mlir; rm -rf "$work"' EXIT
+trap 'dpkg --purge nn-mlir; rm -rf "$work"' EXIT
 cpack --config build/CPackConfig.cmake -B "$work"
 cd "$work"
 
