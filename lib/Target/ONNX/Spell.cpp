@@ -388,10 +388,14 @@ LogicalResult Walk::convert(Operation *op) {
     op->replaceAllUsesWith(op->getOperands());
     op->erase();
     return success();
-  } else if (!(first = spellAsSource(speller, op))) {
+  } else {
+    first = spellAsSource(speller, op);
+  }
+  if (!first) {
     if (opset < oldestOpset)
       return success(bool(speller.needOpset(oldestOpset)));
-    if (!(first = spellAnew(speller, op)))
+    first = spellAnew(speller, op);
+    if (!first)
       return failure();
     if (auto activated = dyn_cast<ActivatedOpInterface>(op))
       first = speller.addActivation(first, activated.getActivation());

@@ -99,7 +99,8 @@ FailureOr<std::string> writeModel(Model &model, StringRef path,
                          fs::equivalent(dataPath, options.sourceFile);
          ++number)
       dataPath = (path + "." + Twine(number) + ".data").str();
-    if (!(data = OutputFile::create(dataPath, context)))
+    data = OutputFile::create(dataPath, context);
+    if (!data)
       return failure();
     writeData(model, data->getStream(), llvm::sys::path::filename(dataPath),
               options);
