@@ -237,7 +237,9 @@ def pad(net, x):
     first = net.pick(1, 2, 2, 2)
     pads = [net.pick(0, 1) if axis >= first and size > 1 else 0 for axis, size in list(enumerate(sizes)) * 2]
     fill = {"value": 1.5} if net.opset < 11 and net.chance(0.2) else {}
-    return net.node("Pad", x, lists={"pads": pads}, mode=mode, **fill)
+    padded = net.node("Pad", x, lists={"pads": pads}, mode=mode, **fill)
+    # Left to chance, a pad is seldom right before a convolution.
+    return (net.chance(0.5) and conv(net, padded)) or padded
 
 
 @step(1, (4,))
