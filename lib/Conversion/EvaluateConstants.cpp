@@ -4,6 +4,7 @@
 #include "mlir/IR/Matchers.h"
 #include "nn/Conversion/Passes.h"
 #include "nn/Interfaces/ConstantEvaluator.h"
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/SetVector.h"
 
 namespace mlir::nn {
@@ -30,20 +31,42 @@ Tensor lowering::matchConstant(Value value) {
   return data ? *data : Tensor();
 }
 
+/// Whether `op` has blown up a small constant for an op that was too costly to
+/// evaluate. If its result were stored, it would buy the next run of this pass
+/// a budget that the model's own weights do not justify.
+static bool isAbandoned(Operation *op, ConstantEvaluator &constants,
+                        const DenseSet<Operation *> &evaluated) {
+  auto hasGrown = [&](Value result) {
+    constexpr int64_t factor = 8, slack = 1 << 20;
+    return int64_t(constants.evaluate(result)->getBytes().size()) >
+           factor * constants.getOrigin(result).storedBytes + slack;
+  };
+  return llvm::any_of(op->getResults(), hasGrown) &&
+         llvm::any_of(op->getUsers(), [&](Operation *user) {
+           return !evaluated.contains(user) && user->getNumResults() > 0 &&
+                  constants.isConstant(user->getResult(0));
+         });
+}
+
 void lowering::evaluateConstants(Operation *root) {
   ConstantEvaluator constants(/*allowance=*/int64_t(1) << 26);
-  SetVector<Operation *> evaluated;
+  SmallVector<Operation *> ops;
   root->walk([&](Operation *op) {
     if (isa<ShapeRuleOpInterface, IdentityOp>(op) &&
         constants.evaluate(op->getResult(0)))
-      evaluated.insert(op);
+      ops.push_back(op);
   });
+  DenseSet<Operation *> evaluated(ops.begin(), ops.end());
+  for (Operation *op : llvm::reverse(ops))
+    if (isAbandoned(op, constants, evaluated))
+      evaluated.erase(op);
+  llvm::erase_if(ops, [&](Operation *op) { return !evaluated.contains(op); });
 
   OpBuilder builder(root->getContext());
   auto isLeft = [&](OpOperand &use) {
     return !evaluated.contains(use.getOwner());
   };
-  for (Operation *op : evaluated) {
+  for (Operation *op : ops) {
     builder.setInsertionPoint(op);
     for (Value result : op->getResults()) {
       if (llvm::none_of(result.getUses(), isLeft))
@@ -59,13 +82,13 @@ void lowering::evaluateConstants(Operation *root) {
   }
 
   SetVector<Operation *> sources;
-  for (Operation *op : evaluated) {
+  for (Operation *op : ops) {
     for (Value operand : op->getOperands())
       if (matchPattern(operand, m_Constant()))
         sources.insert(operand.getDefiningOp());
     op->dropAllReferences();
   }
-  for (Operation *op : llvm::concat<Operation *const>(evaluated, sources))
+  for (Operation *op : llvm::concat<Operation *const>(ops, sources))
     if (op->use_empty())
       op->erase();
 }

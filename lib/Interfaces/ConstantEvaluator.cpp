@@ -72,6 +72,53 @@ bool ConstantEvaluator::isConstant(Value value) {
   return constantOps.lookup(root);
 }
 
+/// The memory that `results` take beyond `inputs`, at four bytes to a step.
+static int64_t weighResults(ArrayRef<Tensor> results, ArrayRef<Tensor> inputs) {
+  int64_t bytes = 0;
+  for (const Tensor &result : results)
+    if (llvm::none_of(inputs, [&](const Tensor &input) {
+          return input.getBytes().data() == result.getBytes().data();
+        }))
+      bytes += result.getBytes().size();
+  return bytes / 4;
+}
+
+/// Evaluates `op` within `limit` steps, and takes them out of `balance`. An op
+/// does not say what it costs, but it refuses a budget that is too small before
+/// it does any work. So the budget doubles until the answer changes.
+static Outcome<SmallVector<Tensor>> evaluateAndPay(EvaluableOpInterface op,
+                                                   ArrayRef<Tensor> inputs,
+                                                   int64_t limit,
+                                                   int64_t &balance) {
+  // Shape arithmetic and per-channel constants never run out.
+  constexpr int64_t freeSteps = 1 << 14;
+  int64_t most = std::min(limit, std::max(balance, freeSteps));
+  int64_t budget = std::min(most, freeSteps), steps = 0;
+  Outcome<SmallVector<Tensor>> results = op.evaluate(inputs, budget);
+  if (results)
+    return results;
+  std::string tooSmall = results.getRefusal().reason;
+  auto isUnchanged = [&] {
+    return !results && results.getRefusal().reason == tooSmall;
+  };
+  while (isUnchanged() && budget < most) {
+    steps = budget;
+    budget += std::min(budget, most - budget);
+    results = op.evaluate(inputs, budget);
+  }
+  if (isUnchanged() && most < limit)
+    return Refusal(tooSmall + ", within what other constants have left of the "
+                              "limit on constant evaluation",
+                   results.getRefusal().blocker);
+  if (isUnchanged())
+    return results;
+  // It may have two stages, each with a refusal of its own.
+  if (!results && budget < most)
+    results = op.evaluate(inputs, most);
+  balance -= std::max(steps, results ? weighResults(*results, inputs) : 0);
+  return results;
+}
+
 Objection ConstantEvaluator::evaluateOp(Operation *op) {
   auto evaluable = dyn_cast<EvaluableOpInterface>(op);
   Origin origin;
@@ -92,7 +139,8 @@ Objection ConstantEvaluator::evaluateOp(Operation *op) {
   if (evaluable && evaluable.isEvaluable()) {
     int64_t budget = llvm::SaturatingMultiplyAdd<uint64_t>(
         origin.storedBytes, inputs.size(), std::min(allowance, INT64_MAX / 2));
-    Outcome<SmallVector<Tensor>> computed = evaluable.evaluate(inputs, budget);
+    Outcome<SmallVector<Tensor>> computed =
+        evaluateAndPay(evaluable, inputs, budget, balance);
     if (!computed)
       return computed.getRefusal();
     results = std::move(*computed);
@@ -103,6 +151,9 @@ Objection ConstantEvaluator::evaluateOp(Operation *op) {
     if (!stored)
       return stored.getRefusal();
     results.push_back(*stored);
+    // Enough to dequantize and transpose weights of one byte each.
+    constexpr int64_t stepsPerByte = 8;
+    balance += stepsPerByte * int64_t(stored->getBytes().size());
   }
 
   for (auto [result, tensor] : llvm::zip_equal(op->getResults(), results)) {

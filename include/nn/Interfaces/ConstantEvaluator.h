@@ -7,6 +7,8 @@
 #include "nn/Support/Tensor.h"
 #include "llvm/ADT/DenseMap.h"
 
+#include <algorithm>
+
 namespace mlir::nn {
 
 /// Computes values that depend only on constants, without changing the IR.
@@ -23,15 +25,19 @@ public:
 
   /// Each op may take a few steps for each byte that its inputs store, plus
   /// `allowance`. So weights of any size can be transposed or cast, but a few
-  /// bytes of input cannot ask for gigabytes.
+  /// bytes of input cannot ask for gigabytes. All ops together get four
+  /// allowances, plus eight steps for each byte that is read.
   explicit ConstantEvaluator(int64_t allowance = int64_t(1) << 24)
-      : allowance(allowance) {}
+      : allowance(allowance), balance(4 * std::min(allowance, INT64_MAX / 16)) {
+  }
 
   /// An evaluator for a single rewrite. It takes a value that depends on very
   /// many ops as not constant, or each rewrite would walk the whole graph.
+  /// For the same reason, it computes little beyond what is stored.
   static ConstantEvaluator forOneRewrite() {
     ConstantEvaluator evaluator;
     evaluator.searchLimit = 256;
+    evaluator.balance = int64_t(1) << 20;
     return evaluator;
   }
 
@@ -59,6 +65,8 @@ private:
   Objection evaluateOp(Operation *op);
 
   int64_t allowance;
+  /// The steps that are left for all ops together.
+  int64_t balance;
   /// How many ops one call of `isConstant` may look at.
   int64_t searchLimit = INT64_MAX;
   DenseMap<Value, Known> known;
