@@ -1,6 +1,7 @@
 //===- AffineModels.cpp - nn ops that are a scale and a shift -------------===//
 
 #include "Dialect/FoldModels.h"
+#include "Support/Shapes.h"
 
 #include <cmath>
 
@@ -124,7 +125,7 @@ struct ArithmeticModel : AffineModel<ArithmeticModel<OpT>, OpT> {
     if (isDiv && form.inputOperand == 1)
       return Refusal("{op} divides a constant by its input", op);
 
-    ArrayRef<int64_t> data = getShapeOf(op->getOperand(form.inputOperand));
+    ArrayRef<int64_t> data = getShape(op->getOperand(form.inputOperand));
     Outcome<ChannelAffine> affine =
         isMul || isDiv ? ChannelAffine::fromFactor(*constant, data)
                        : ChannelAffine::fromAddend(*constant, data);
@@ -155,10 +156,10 @@ struct ArithmeticModel : AffineModel<ArithmeticModel<OpT>, OpT> {
         value = -value;
     OpOperand &operand = op->getOpOperand(1 - form.inputOperand);
     SmallVector<int64_t> shape =
-        affine.getBroadcastShape(getShapeOf(op->getResult(0)).size());
+        affine.getBroadcastShape(getShape(op->getResult(0)).size());
     Value constant = createConstant(
         rewriter, op->getLoc(),
-        ArrayRef(shape).take_back(getShapeOf(operand.get()).size()),
+        ArrayRef(shape).take_back(getShape(operand.get()).size()),
         getElementTypeOrSelf(operand.get()), values);
     if (!isDiv)
       return rewriter.modifyOpInPlace(op, [&] { operand.set(constant); });

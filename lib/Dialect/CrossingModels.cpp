@@ -1,13 +1,15 @@
 //===- CrossingModels.cpp - nn ops that a scale and a shift pass through --===//
 
 #include "Dialect/FoldModels.h"
+#include "Interfaces/Answers.h"
+#include "Support/Shapes.h"
 
 using namespace mlir;
 using namespace mlir::nn;
 
 using Kind = Crossing::Kind;
 
-static int64_t getRankOf(Value value) { return getShapeOf(value).size(); }
+static int64_t getRankOf(Value value) { return getShape(value).size(); }
 
 static Crossing overAllOperands(Operation *op, Kind kind) {
   Crossing crossing;
@@ -39,10 +41,7 @@ static Outcome<Crossing> describe(CastOp op) {
 }
 
 static Crossing describeRectifier(Value input) {
-  Crossing crossing = Crossing::keepingAxes(getRankOf(input));
-  crossing.needsPositiveScale = true;
-  crossing.whyNoShift = "it bends at zero";
-  return crossing;
+  return rectify(Crossing::keepingAxes(getRankOf(input)));
 }
 
 static Crossing describe(ReluOp op) { return describeRectifier(op); }
@@ -99,7 +98,7 @@ static PaddingShare getPaddingShare(const WindowAxis &axis, int64_t size) {
 
 template <typename OpT>
 static std::pair<Crossing, PaddingShare> describePool(OpT op) {
-  ArrayRef<int64_t> shape = getShapeOf(op.getInput());
+  ArrayRef<int64_t> shape = getShape(op.getInput());
   SmallVector<int64_t> spatial;
   PaddingShare share = PaddingShare::None;
   for (const WindowAxis &axis : op.getWindow()) {
@@ -174,7 +173,7 @@ static Crossing describe(SliceOp op) {
   Crossing crossing;
   crossing.kind = Kind::Slice;
   crossing.ranges.emplace_back();
-  for (auto [axis, size] : llvm::enumerate(getShapeOf(op.getInput()))) {
+  for (auto [axis, size] : llvm::enumerate(getShape(op.getInput()))) {
     SliceOp::Range range = op.getRange(axis, size);
     crossing.ranges[0].push_back({range.start, range.step});
   }

@@ -22,10 +22,6 @@ inline FusedActivation getFusedActivation(Operation *op) {
              : FusedActivation::Other;
 }
 
-inline ArrayRef<int64_t> getShapeOf(Value value) {
-  return cast<ShapedType>(value.getType()).getShape();
-}
-
 /// An inline constant that holds `values`, or a splat of the only one.
 Value createConstant(OpBuilder &builder, Location loc, ArrayRef<int64_t> shape,
                      Type elementType, ArrayRef<double> values);

@@ -1,7 +1,7 @@
 //===- LinearModels.cpp - nn ops that absorb a scale and a shift ----------===//
 
 #include "Dialect/FoldModels.h"
-#include "mlir/IR/DialectResourceBlobManager.h"
+#include "Support/Shapes.h"
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -15,18 +15,9 @@ static void setConstant(RewriterBase &rewriter, Operation *op,
   rewriter.modifyOpInPlace(op, [&] { operand.assign(constant); });
 }
 
-/// The same data under another shape.
-static ElementsAttr reshapeAttribute(ElementsAttr value,
-                                     ArrayRef<int64_t> shape) {
-  ShapedType type = value.getShapedType().clone(shape);
-  if (auto resource = dyn_cast<DenseResourceElementsAttr>(value))
-    return DenseResourceElementsAttr::get(type, resource.getRawHandle());
-  return cast<DenseElementsAttr>(value).reshape(type);
-}
-
 /// The weights of `update` in the shape of `old`.
 static ElementsAttr getMatrix(const LinearUpdate &update, Value old) {
-  return update.window ? reshapeAttribute(update.weights, getShapeOf(old))
+  return update.window ? withShape(update.weights, getShape(old))
                        : update.weights;
 }
 
@@ -34,7 +25,7 @@ static ElementsAttr getMatrix(const LinearUpdate &update, Value old) {
 static std::optional<TapWindow> getTaps(ConvOp conv) {
   TapWindow taps;
   ArrayRef<int64_t> sizes =
-      getShapeOf(conv.getInput())
+      getShape(conv.getInput())
           .drop_front(getFirstSpatialAxis(conv.getLayout()));
   for (auto [axis, size] : llvm::zip(conv.getWindow(), sizes)) {
     std::optional<WindowAxis::Pads> pads = axis.getPads(size);
@@ -110,10 +101,10 @@ struct ConvolutionModel
     ElementsAttr weights = update.weights;
     if constexpr (std::is_same_v<OpT, ConvOp>) {
       if (update.window) {
-        Shape shape(getShapeOf(conv.getFilter()));
+        Shape shape(getShape(conv.getFilter()));
         llvm::copy(update.kernel,
                    shape.begin() + conv.getFilterShape().firstKernelAxis);
-        weights = reshapeAttribute(weights, shape);
+        weights = withShape(weights, shape);
         rewriter.modifyOpInPlace(op, [&] { setTaps(conv, *update.window); });
       }
     }
@@ -179,8 +170,8 @@ struct MatMulModel : LinearOpInterface::ExternalModel<MatMulModel, MatMulOp> {
     form.weights = op->getOperand(!weightsOnLeft);
     if (!constants.isConstant(form.weights))
       return Refusal("neither operand of {op} is constant", op);
-    ArrayRef<int64_t> matrix = getShapeOf(form.weights);
-    int64_t inputRank = getShapeOf(op->getOperand(form.inputOperand)).size();
+    ArrayRef<int64_t> matrix = getShape(form.weights);
+    int64_t inputRank = getShape(op->getOperand(form.inputOperand)).size();
     if (matrix.size() < 2 || inputRank < 2 ||
         ShapedType::isDynamicShape(matrix))
       return Refusal("{op} has a vector operand or dynamic weights", op);
@@ -219,7 +210,7 @@ struct MatMulModel : LinearOpInterface::ExternalModel<MatMulModel, MatMulOp> {
     if (isColumn)
       shape.push_back(1);
     Value bias =
-        ConstantOp::create(rewriter, loc, reshapeAttribute(update.bias, shape));
+        ConstantOp::create(rewriter, loc, withShape(update.bias, shape));
     if (form.hasBiasSlot) {
       auto dense = DenseOp::create(rewriter, loc, result.getType(),
                                    op->getOperand(0), op->getOperand(1), bias);

@@ -3,7 +3,8 @@
 #include "Hosts/Analysis.h"
 
 #include "Hosts/Constants.h"
-#include "Hosts/Models.h"
+#include "Interfaces/Answers.h"
+#include "Support/Shapes.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -385,13 +386,11 @@ std::optional<Crossing> Analysis::describeUnary(unsigned data) {
           !llvm::is_contained(crossing.sourceAxes, int64_t(own)))
         source = own;
 
-  if (activation == FusedActivation::Homogeneous) {
-    crossing.needsPositiveScale = true;
-    crossing.whyNoShift = "it bends at zero";
-  } else if (input.axes.size() == shape.size() &&
-             !llvm::is_contained(crossing.sourceAxes, Crossing::mixed)) {
+  if (activation == FusedActivation::Homogeneous)
+    return rectify(crossing);
+  if (input.axes.size() == shape.size() &&
+      !llvm::is_contained(crossing.sourceAxes, Crossing::mixed))
     crossing.kind = Kind::Transpose;
-  }
   return crossing;
 }
 

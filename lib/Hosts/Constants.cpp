@@ -2,9 +2,9 @@
 
 #include "Hosts/Constants.h"
 
+#include "Support/Shapes.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
-#include "mlir/IR/DialectResourceBlobManager.h"
 #include "nn/Interfaces/ChannelAffine.h"
 
 #include <cstring>
@@ -271,13 +271,6 @@ ElementsAttr hosts::makeAttribute(ArrayRef<int64_t> shape, Type elementType,
   auto type = RankedTensorType::get(shape, elementType);
   return cast<ElementsAttr>(
       Tensor::fromDoubles(type, values).toDenseAttribute());
-}
-
-ElementsAttr hosts::withShape(ElementsAttr value, ArrayRef<int64_t> shape) {
-  ShapedType type = value.getShapedType().clone(shape);
-  if (auto resource = dyn_cast<DenseResourceElementsAttr>(value))
-    return DenseResourceElementsAttr::get(type, resource.getRawHandle());
-  return cast<DenseElementsAttr>(value).reshape(type);
 }
 
 Value hosts::castTo(OpBuilder &builder, Location loc, Type type, Value value) {

@@ -43,8 +43,6 @@ Outcome<Tensor> reshape(const Tensor &source, ArrayRef<int64_t> shape);
 
 ElementsAttr makeAttribute(ArrayRef<int64_t> shape, Type elementType,
                            ArrayRef<double> values);
-/// The same data under another shape.
-ElementsAttr withShape(ElementsAttr value, ArrayRef<int64_t> shape);
 /// `value`, behind a tensor.cast if it has another type.
 Value castTo(OpBuilder &builder, Location loc, Type type, Value value);
 

@@ -10,6 +10,8 @@
 #include "Hosts/Analysis.h"
 #include "Hosts/Constants.h"
 #include "Hosts/Models.h"
+#include "Interfaces/Answers.h"
+#include "Support/Shapes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"

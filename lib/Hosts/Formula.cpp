@@ -2,6 +2,7 @@
 
 #include "Hosts/Formula.h"
 
+#include "Support/Shapes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -14,11 +15,6 @@
 using namespace mlir;
 using namespace mlir::nn;
 using namespace mlir::nn::hosts;
-
-ArrayRef<int64_t> hosts::getShape(Value value) {
-  auto type = dyn_cast<RankedTensorType>(value.getType());
-  return type ? type.getShape() : ArrayRef<int64_t>();
-}
 
 bool hosts::isFloatTensor(Type type) {
   auto tensor = dyn_cast<RankedTensorType>(type);

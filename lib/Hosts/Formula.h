@@ -83,8 +83,6 @@ struct Formula {
   const Step &skipConversions(unsigned index) const;
 };
 
-/// The shape of a ranked tensor. A scalar has rank 0.
-ArrayRef<int64_t> getShape(Value value);
 /// Whether `type` is a ranked tensor of floats without an encoding.
 bool isFloatTensor(Type type);
 

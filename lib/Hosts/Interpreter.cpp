@@ -8,6 +8,7 @@
 #include "Hosts/Constants.h"
 #include "Hosts/Formula.h"
 
+#include "Support/Shapes.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 #include <cmath>

@@ -14,6 +14,8 @@
 
 #include "Hosts/Constants.h"
 #include "Hosts/Models.h"
+#include "Interfaces/Answers.h"
+#include "Support/Shapes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -362,9 +364,10 @@ static Outcome<Crossing> describeReduction(LinalgOp op,
   crossing.needsPositiveScale = opcode != Opcode::Add;
   std::optional<double> init = readUniform(op.getDpsInits()[0], constants);
   double sign = opcode == Opcode::Min ? 1 : -1;
-  if (init == 0.0)
-    crossing.whyNoShift =
-        opcode == Opcode::Add ? "it adds up elements" : "it bends at zero";
+  if (init == 0.0 && opcode == Opcode::Add)
+    crossing.whyNoShift = "it adds up elements";
+  else if (init == 0.0)
+    crossing = rectify(crossing);
   else if (!init || opcode == Opcode::Add ||
            !(*init * sign >= getLargestFinite(formula->steps[*term].type)))
     return Refusal("the initial value of {op} would need the change too", op);

@@ -11,8 +11,6 @@
 
 namespace mlir::nn::hosts {
 
-Refusal refuseUnknown(Operation *op);
-
 /// How to compute an op's one result.
 struct Evaluation {
   SmallVector<Value> inputs;

@@ -7,6 +7,7 @@
 #include "nn/Hosts/Registration.h"
 
 #include "Hosts/Models.h"
+#include "Interfaces/Answers.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -17,11 +18,6 @@
 using namespace mlir;
 using namespace mlir::nn;
 using namespace mlir::nn::hosts;
-
-Refusal hosts::refuseUnknown(Operation *op) {
-  return Refusal("{op} can neither absorb a scale or shift nor let one pass",
-                 op);
-}
 
 namespace {
 struct AffineModel : AffineOpInterface::FallbackModel<AffineModel> {

@@ -4,6 +4,8 @@
 
 #include "Hosts/Constants.h"
 #include "Hosts/Models.h"
+#include "Interfaces/Answers.h"
+#include "Support/Shapes.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 #include <cmath>

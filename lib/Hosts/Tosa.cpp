@@ -7,6 +7,7 @@
 
 #include "Hosts/Constants.h"
 #include "Hosts/Models.h"
+#include "Support/Shapes.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"

@@ -2,6 +2,7 @@
 
 #include "Transforms/Crossings.h"
 
+#include "Support/Shapes.h"
 #include "Transforms/Accuracy.h"
 #include "llvm/Support/CheckedArithmetic.h"
 
@@ -13,10 +14,6 @@ using namespace mlir::nn;
 using Axes = ChannelAffine::Axes;
 using Axis = ChannelAffine::Axis;
 using Kind = Crossing::Kind;
-
-static ArrayRef<int64_t> getShape(Value value) {
-  return cast<ShapedType>(value.getType()).getShape();
-}
 
 static Refusal refuseMixing(Operation *op) {
   return Refusal("{op} mixes values that have different scales or shifts", op);

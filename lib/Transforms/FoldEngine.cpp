@@ -2,6 +2,7 @@
 
 #include "Transforms/FoldEngine.h"
 
+#include "Interfaces/Answers.h"
 #include "Transforms/Accuracy.h"
 #include "Transforms/Crossings.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -37,11 +38,6 @@ FoldEngine::Roles &FoldEngine::getRoles(Operation *op) {
   if (!entry)
     entry = std::make_unique<Roles>();
   return *entry;
-}
-
-static Refusal refuseUnknown(Operation *op) {
-  return Refusal("{op} can neither absorb a scale or shift nor let one pass",
-                 op);
 }
 
 static bool hasOneRankedResult(Operation *op) {

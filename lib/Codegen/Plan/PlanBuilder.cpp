@@ -2,6 +2,7 @@
 
 #include "Codegen/Plan/PlanBuilder.h"
 
+#include "Support/Shapes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -17,10 +18,6 @@ bool isPlannable(Type type) {
   if (!tensor || tensor.getEncoding())
     return false;
   return Tensor::getByteSize(tensor).has_value();
-}
-
-static ArrayRef<int64_t> getShape(Value value) {
-  return cast<ShapedType>(value.getType()).getShape();
 }
 
 View PlanBuilder::allocate(Type type, ArrayRef<int64_t> shape,
