@@ -158,8 +158,10 @@ static unsigned appendOp(Formula &formula, Operation *op,
       isa<tensor::SplatOp>(op))
     return arguments[0];
   if (name == "math.fma") {
+    // Only the sum is rounded.
+    Type wide = Float64Type::get(op->getContext());
     unsigned product =
-        append(formula, {Opcode::Mul, type, {arguments[0], arguments[1]}});
+        append(formula, {Opcode::Mul, wide, {arguments[0], arguments[1]}});
     return append(formula, {Opcode::Add, type, {product, arguments[2]}});
   }
   if (name == "tosa.clamp") {
@@ -220,7 +222,10 @@ static std::optional<Formula> readSingleOp(Operation *op) {
     arguments.push_back(appendInput(formula, input));
   }
   formula.result = appendOp(formula, op, arguments);
-  if (formula.steps[formula.result].opcode == Opcode::Unknown)
+  // TOSA's verifier lets an identity change the type.
+  const Step &last = formula.steps[formula.result];
+  if (last.opcode == Opcode::Unknown ||
+      last.type != getElementTypeOrSelf(op->getResult(0)))
     return std::nullopt;
   return formula;
 }

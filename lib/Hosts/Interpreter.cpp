@@ -61,8 +61,9 @@ static Objection roundColumn(Type type, Column &column) {
   } else {
     int bits = type.isIndex() ? 64 : type.getIntOrFloatBitWidth();
     double end = std::ldexp(1, std::clamp(bits - 1, 1, 53));
-    if (llvm::any_of(column, [&](double x) { return !(std::abs(x) < end); }))
-      return Refusal("an integer is too large");
+    double start = bits == 1 || type.isUnsignedInteger() ? -1 : -end;
+    if (!llvm::all_of(column, [&](double x) { return start < x && x < end; }))
+      return Refusal("an integer is out of range");
   }
   return std::nullopt;
 }

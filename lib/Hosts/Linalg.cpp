@@ -8,6 +8,8 @@
 //   an input  if it indexes only the input,
 //   a tap     if it is added to another loop to index the input.
 //
+// Of several inputs, as in batch_reduce_matmul, all but the last count as taps.
+//
 //===----------------------------------------------------------------------===//
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -86,6 +88,19 @@ static bool multipliesAndAdds(LinalgOp op) {
   return found == 0b11;
 }
 
+Objection hosts::checkPrecision(Operation *op, const LinearForm &form) {
+  auto getDigits = [](Value value) {
+    return cast<FloatType>(getElementTypeOrSelf(value)).getFPMantissaWidth();
+  };
+  if (getDigits(form.weights) >=
+      std::min(getDigits(op->getOperand(form.inputOperand)),
+               getDigits(op->getResult(0))))
+    return std::nullopt;
+  return Refusal("the weights of {op} have fewer digits than its data, so new "
+                 "ones would cost accuracy",
+                 op);
+}
+
 /// Fills in the layout and the channel axes, unless they fit no `LinearForm`.
 static bool readLayout(LinalgOp op, ArrayRef<int64_t> sizes, LinearForm &form) {
   SmallVector<AffineMap> maps = op.getIndexingMapsArray();
@@ -97,10 +112,16 @@ static bool readLayout(LinalgOp op, ArrayRef<int64_t> sizes, LinearForm &form) {
     if (!weights.isFunctionOfDim(loop) && !output.isFunctionOfDim(loop))
       return false;
 
+  auto isInput = [&](AffineExpr loop) {
+    return findAxis(input, loop) && !findAxis(output, loop);
+  };
   for (auto [axis, size] : llvm::enumerate(sizes)) {
     AffineExpr loop = weights.getResult(axis);
     std::optional<unsigned> in = findAxis(input, loop);
     std::optional<unsigned> out = findAxis(output, loop);
+    if (!out &&
+        llvm::any_of(weights.getResults().drop_front(axis + 1), isInput))
+      in.reset();
     bool isRead = input.isFunctionOfDim(weights.getDimPosition(axis));
     WeightAxis::Role role = in && out ? WeightAxis::Group
                             : in      ? WeightAxis::Input
@@ -217,7 +238,8 @@ Outcome<LinearForm> hosts::describeLinalgLinear(Operation *op,
       Outcome<Crossing> crossing = describeLinalgCrossing(op, constants);
       return crossing ? refuseUnknown(op) : crossing.getRefusal();
     }
-    return Refusal("{op} is quantized, or does not work on tensors of floats",
+    return Refusal("{op} is quantized, narrows its operands, or does not work "
+                   "on tensors of floats",
                    op);
   }
   LinearForm form;
@@ -227,6 +249,8 @@ Outcome<LinearForm> hosts::describeLinalgLinear(Operation *op,
   Outcome<Tensor> weights = constants.evaluate(form.weights, "weight", op);
   if (!weights)
     return weights.getRefusal();
+  if (Objection objection = checkPrecision(op, form))
+    return *objection;
   if (!readLayout(structured, weights->getShape(), form))
     return Refusal("the channels of {op} have an unsupported layout", op);
 
@@ -309,10 +333,11 @@ static void setWindow(RewriterBase &rewriter, LinalgOp op,
     Value zero = arith::ConstantOp::create(
         rewriter, op.getLoc(),
         rewriter.getZeroAttr(getElementTypeOrSelf(input)));
-    input = tensor::PadOp::create(rewriter, op.getLoc(), Type(), input,
-                                  getAsIndexOpFoldResult(op.getContext(), low),
-                                  getAsIndexOpFoldResult(op.getContext(), high),
-                                  zero);
+    input = tensor::PadOp::create(
+        rewriter, op.getLoc(), Type(), input,
+        getAsIndexOpFoldResult(op.getContext(), low),
+        getAsIndexOpFoldResult(op.getContext(), high), zero,
+        form.isPaddedByProducer && oldPad.getNofold());
   }
   rewriter.modifyOpInPlace(op, [&] {
     op->setOperand(0, input);

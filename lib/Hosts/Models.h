@@ -52,6 +52,10 @@ Outcome<Crossing> describeTosaCrossing(Operation *op,
                                        ConstantEvaluator &constants);
 std::optional<Evaluation> getTosaEvaluation(Operation *op);
 
+// What linalg and TOSA share.
+/// Checks that new weights would be rounded no coarser than the op's data.
+Objection checkPrecision(Operation *op, const LinearForm &form);
+
 // What tensor and TOSA share.
 Crossing describeConcat(Operation *op, int64_t axis);
 Crossing describeReshape(int64_t keptAxes);

@@ -136,6 +136,8 @@ Outcome<LinearForm> hosts::describeTosaLinear(Operation *op,
   Outcome<Tensor> weights = constants.evaluate(form.weights, "weight", op);
   if (!weights)
     return weights.getRefusal();
+  if (Objection objection = checkPrecision(op, form))
+    return *objection;
   if (isProduct)
     describeProduct(weights->getShape(), form);
   else if (Objection objection =
@@ -236,8 +238,8 @@ static Outcome<Crossing> describeTosaPad(tosa::PadOp op,
   return describePad(op, padded, op.getPadConst(), constants);
 }
 
-Outcome<Crossing> hosts::describeTosaCrossing(Operation *op,
-                                              ConstantEvaluator &constants) {
+static Outcome<Crossing> describeByKind(Operation *op,
+                                        ConstantEvaluator &constants) {
   // A pool's padding is narrower than its window, and never counts.
   return llvm::TypeSwitch<Operation *, Outcome<Crossing>>(op)
       .Case<tosa::AvgPool2dOp, tosa::ResizeOp>(
@@ -259,6 +261,24 @@ Outcome<Crossing> hosts::describeTosaCrossing(Operation *op,
       .Default([&](Operation *op) {
         return describeElementwiseCrossing(op, constants);
       });
+}
+
+/// TOSA's verifiers let a resize change the type, and a pool the channels.
+static bool keepsTypeAndSizes(Operation *op, const Crossing &crossing) {
+  Value input = op->getOperand(crossing.operands[0]), result = op->getResult(0);
+  for (auto [source, size] : llvm::zip(crossing.sourceAxes, getShape(result)))
+    if (source != Crossing::mixed && size_t(source) < getShape(input).size() &&
+        failed(verifyCompatibleDims({getShape(input)[source], size})))
+      return false;
+  return getElementTypeOrSelf(input) == getElementTypeOrSelf(result);
+}
+
+Outcome<Crossing> hosts::describeTosaCrossing(Operation *op,
+                                              ConstantEvaluator &constants) {
+  Outcome<Crossing> crossing = describeByKind(op, constants);
+  if (crossing && !keepsTypeAndSizes(op, *crossing))
+    return Refusal("{op} changes the type or the size of its channels", op);
+  return crossing;
 }
 
 /// Takes as many elements as the result has.

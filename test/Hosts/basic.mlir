@@ -1,4 +1,4 @@
-// Storage, types and remarks. test/python/test_hosts.py checks results by running them.
+// Storage, types and remarks. test/python/test_hosts*.py check results by running them.
 // RUN: nn-opt %s --nn-fuse=explain --verify-diagnostics | FileCheck %s --implicit-check-not=nn.
 
 #all = affine_map<(i, j) -> (i, j)>
@@ -99,6 +99,29 @@ func.func @tosa_refines_its_type(%x: tensor<1x?x1xf32>) -> tensor<1x3x2xf32> {
       : (tensor<1x?x1xf32>, tensor<1x1x2xf32>, tensor<1xf32>, tensor<1xf32>) -> tensor<1x?x2xf32>
   %1 = tosa.mul %0, %w, %shift : (tensor<1x?x2xf32>, tensor<1x1x2xf32>, tensor<1xi8>) -> tensor<1x3x2xf32>
   return %1 : tensor<1x3x2xf32>
+}
+
+// CHECK-LABEL: func @merged_pad_stays_nofold
+// CHECK:         tensor.pad %arg0 nofold low[0, 1, 0] high[0, 1, 0]
+// CHECK:         %[[Y:.*]] = linalg.conv_1d_nwc_wcf
+// CHECK-NEXT:    return %[[Y]]
+!row = tensor<1x3x1xf32>
+func.func @merged_pad_stays_nofold(%x: tensor<1x3x1xf32>) -> tensor<1x3x1xf32> {
+  %w = arith.constant dense<[[[2.0]], [[-3.0]]]> : tensor<2x1x1xf32>
+  %init = arith.constant dense<1.0> : tensor<1x3x1xf32>
+  %zero = arith.constant 0.0 : f32
+  %left = tensor.pad %x nofold low[0, 1, 0] high[0, 0, 0] {
+  ^bb0(%i: index, %j: index, %k: index):
+    tensor.yield %zero : f32
+  } : tensor<1x3x1xf32> to tensor<1x4x1xf32>
+  %right = tensor.pad %x nofold low[0, 0, 0] high[0, 1, 0] {
+  ^bb0(%i: index, %j: index, %k: index):
+    tensor.yield %zero : f32
+  } : tensor<1x3x1xf32> to tensor<1x4x1xf32>
+  %0 = linalg.conv_1d_nwc_wcf ins(%left, %w : tensor<1x4x1xf32>, tensor<2x1x1xf32>) outs(%init : !row) -> !row
+  %1 = linalg.conv_1d_nwc_wcf ins(%right, %w : tensor<1x4x1xf32>, tensor<2x1x1xf32>) outs(%init : !row) -> !row
+  %2 = arith.addf %0, %1 : !row
+  return %2 : !row
 }
 
 // CHECK-LABEL: func @says_why

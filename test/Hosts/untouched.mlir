@@ -259,3 +259,62 @@ func.func @tosa_may_broadcast(%x: tensor<?x2xf32>, %y: tensor<*xf32>) -> (tensor
   %1 = tosa.add %y, %zero : (tensor<*xf32>, tensor<3x2xf32>) -> tensor<*xf32>
   return %0, %1 : tensor<3x2xf32>, tensor<*xf32>
 }
+
+// New weights would be rounded to f16, in a model that is otherwise good to f32.
+func.func @tosa_narrow_weights(%x: tensor<1x2x2xf32>) -> tensor<1x2x2xf32> {
+  %w = "tosa.const"() <{values = dense<3.0> : tensor<1x2x2xf16>}> : () -> tensor<1x2x2xf16>
+  %zp = "tosa.const"() <{values = dense<0.0> : tensor<1xf32>}> : () -> tensor<1xf32>
+  %wzp = "tosa.const"() <{values = dense<0.0> : tensor<1xf16>}> : () -> tensor<1xf16>
+  %s = arith.constant dense<0.1> : tensor<1x2x2xf32>
+  %0 = tosa.matmul %x, %w, %zp, %wzp
+      : (tensor<1x2x2xf32>, tensor<1x2x2xf16>, tensor<1xf32>, tensor<1xf16>) -> tensor<1x2x2xf32>
+  %1 = arith.mulf %0, %s : tensor<1x2x2xf32>
+  return %1 : tensor<1x2x2xf32>
+}
+
+func.func @tosa_unsigned_wraps(%x: !m) -> !m {
+  %w = arith.constant dense<[[1.0, 2.0], [3.0, 4.0]]> : !m
+  %negative = arith.constant dense<-1> : tensor<2x2xi32>
+  %wrapped = tosa.cast %negative : (tensor<2x2xi32>) -> tensor<2x2xui32>
+  %s = tosa.cast %wrapped : (tensor<2x2xui32>) -> !m
+  %0 = linalg.matmul ins(%x, %w : !m, !m) outs(%w : !m) -> !m
+  %1 = arith.mulf %0, %s : !m
+  return %1 : !m
+}
+
+// TOSA forbids the ops in the next three functions, but MLIR's verifier lets them through.
+func.func @tosa_identity_changes_the_type(%x: !m) -> !m {
+  %half = arith.constant dense<[[1.0, 2.0], [3.0, 4.0]]> : tensor<2x2xf16>
+  %w = tosa.identity %half : (tensor<2x2xf16>) -> !m
+  %s = arith.constant dense<0.1> : !m
+  %0 = linalg.matmul ins(%x, %w : !m, !m) outs(%s : !m) -> !m
+  %1 = arith.mulf %0, %s : !m
+  return %1 : !m
+}
+
+!pixel = tensor<1x1x1x2xf32>
+func.func @tosa_pool_adds_channels(%x: !pixel) -> tensor<1x1x1x5xf32> {
+  %s = arith.constant dense<[[[[2.0, 3.0]]]]> : !pixel
+  %w = arith.constant dense<1.0> : tensor<1x1x7x5xf32>
+  %init = arith.constant dense<1.0> : tensor<1x1x1x5xf32>
+  %0 = arith.mulf %x, %s : !pixel
+  %1 = tosa.max_pool2d %0 {kernel = array<i64: 1, 1>, pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 1, 1>}
+      : (!pixel) -> tensor<1x1x1x5xf32>
+  %2 = tensor.concat dim(3) %1, %x : (tensor<1x1x1x5xf32>, !pixel) -> tensor<1x1x1x7xf32>
+  %3 = linalg.conv_2d_nhwc_hwcf ins(%2, %w : tensor<1x1x1x7xf32>, tensor<1x1x7x5xf32>)
+      outs(%init : tensor<1x1x1x5xf32>) -> tensor<1x1x1x5xf32>
+  return %3 : tensor<1x1x1x5xf32>
+}
+
+!half = tensor<1x1x1x1xf16>
+func.func @tosa_resize_changes_the_type(%x: tensor<1x1x1x1xf32>) -> !half {
+  %s = arith.constant dense<0.125> : tensor<1x1x1x1xf32>
+  %w = arith.constant dense<3.0> : !half
+  %scale = tosa.const_shape {values = dense<1> : tensor<4xindex>} : () -> !tosa.shape<4>
+  %none = tosa.const_shape {values = dense<0> : tensor<2xindex>} : () -> !tosa.shape<2>
+  %0 = arith.mulf %x, %s : tensor<1x1x1x1xf32>
+  %1 = tosa.resize %0, %scale, %none, %none {mode = BILINEAR}
+      : (tensor<1x1x1x1xf32>, !tosa.shape<4>, !tosa.shape<2>, !tosa.shape<2>) -> !half
+  %2 = linalg.conv_2d_nhwc_hwcf ins(%1, %w : !half, !half) outs(%w : !half) -> !half
+  return %2 : !half
+}

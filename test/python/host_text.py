@@ -10,9 +10,12 @@ import numpy as np
 
 PLUGIN = Path(os.environ.get("NN_BIN", "build/bin")).resolve().parent / "lib" / "NNPlugin.so"
 LLVM = Path(subprocess.check_output(["llvm-config-22", "--prefix"], text=True).strip())
+TOSA_TO_LINALG = (
+    "func.func(tosa-optional-decompositions,canonicalize,tosa-to-linalg-named,tosa-to-linalg,"
+    "tosa-to-arith,tosa-to-tensor)"
+)
 LOWER = (
-    "builtin.module(func.func(tosa-optional-decompositions,canonicalize,tosa-to-linalg-named,tosa-to-linalg,"
-    "tosa-to-arith,tosa-to-tensor),convert-elementwise-to-linalg,canonicalize,"
+    f"builtin.module({TOSA_TO_LINALG},convert-elementwise-to-linalg,canonicalize,"
     "one-shot-bufferize{bufferize-function-boundaries},convert-linalg-to-loops,"
     "expand-strided-metadata,lower-affine,convert-scf-to-cf,convert-to-llvm,reconcile-unrealized-casts)"
 )
@@ -304,11 +307,13 @@ class Folded:
             np.testing.assert_allclose(actual, expected, rtol=0, atol=5e-5 * np.abs(expected).max(initial=1))
 
 
-def fold_and_run(functions):
-    """Takes them all at once, since starting the tools is what costs."""
+def fold_and_run(functions, prepare=""):
+    """Takes them all at once, since starting the tools is what costs. The passes in `prepare` run first."""
     calls = "\n".join(function.write_call(name) for name, function in functions.items())
     module = "".join(function.write(name) for name, function in functions.items())
     module += f"func.func private @printMemrefF32(tensor<*xf32>)\nfunc.func @main() {{\n{calls}\nreturn\n}}"
+    if prepare:
+        module = run_tool("mlir-opt", module, f"--pass-pipeline=builtin.module({prepare})")
     loads = [f"--load-{kind}-plugin={PLUGIN}" for kind in ("dialect", "pass")]
     texts = [
         run_tool("mlir-opt", module, *loads, "--mlir-print-local-scope", f"--pass-pipeline=builtin.module({passes})")
