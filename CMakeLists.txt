@@ -18,9 +18,13 @@ option(NN_ENABLE_TESTS "Add the check-nn target" ${NN_IS_TOP_LEVEL})
 option(NN_ENABLE_INSTALL "Add the install rules" ${NN_IS_TOP_LEVEL})
 option(NN_ENABLE_WERROR "Treat warnings as errors" OFF)
 option(NN_ENABLE_PCH "Precompile MLIR's headers (clang only)" ON)
+option(NN_ENABLE_SANITIZERS "Build with ASan and UBSan, and link the fuzz targets (clang only)" OFF)
 
 include(utils/cmake/FindMLIRPackage.cmake)
 include(utils/cmake/AddNN.cmake)
+if(NN_ENABLE_SANITIZERS)
+  include(utils/cmake/Sanitizers.cmake)
+endif()
 
 add_subdirectory(include/nn)
 add_subdirectory(lib)

@@ -7,7 +7,7 @@ models=${1:+$(realpath "$1")}
 source "$(dirname "$0")/setup.sh"
 
 install_packages build benchmark
-build_project -DNN_ENABLE_CODEGEN=ON -DNN_ENABLE_ONNX=ON
+build_project build -DNN_ENABLE_CODEGEN=ON -DNN_ENABLE_ONNX=ON
 
 folder=build/benchmark
 python=$folder/venv/bin/python

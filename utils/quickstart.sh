@@ -6,7 +6,7 @@
 source "$(dirname "$0")/setup.sh"
 
 install_packages build
-build_project "$@"
+build_project build "$@"
 
 example=docs/examples/conv_bn.mlir
 folded=build/conv_bn.folded.mlir

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What quickstart.sh and test.sh share. Sourcing it moves to the project's root.
+# What the scripts here share. Sourcing it moves to the project's root.
 
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
@@ -34,15 +34,27 @@ install_packages() {
   "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# build_project [CMAKE_OPTION...]: a build folder that exists keeps its compiler.
+# build_project FOLDER [CMAKE_OPTION...]: a folder that exists keeps its compiler.
 build_project() {
-  announce "Building into build/"
-  local first_time=()
-  [[ -f build/CMakeCache.txt ]] || first_time=(
+  local folder=$1 first_time=()
+  shift
+  announce "Building into $folder/"
+  [[ -f $folder/CMakeCache.txt ]] || first_time=(
     -G Ninja -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22
     -DCMAKE_{EXE,MODULE,SHARED}_LINKER_FLAGS=-fuse-ld=lld '-DCMAKE_CXX_FLAGS_RELEASE=-O2 -DNDEBUG'
     -DNN_ENABLE_WERROR=ON # Or test.sh would rebuild all that quickstart.sh has built.
   )
-  cmake -B build --log-level=WARNING "${first_time[@]}" "$@"
-  cmake --build build --parallel "$(nproc)"
+  cmake -B "$folder" --log-level=WARNING "${first_time[@]}" "$@"
+  cmake --build "$folder" --parallel "$(nproc)"
+}
+
+# use_python_packages: installs requirements.txt, and puts its programs on the PATH.
+use_python_packages() {
+  if ! cmp -s utils/requirements.txt build/venv/requirements.txt; then
+    announce "Installing Python packages into build/venv: $(grep -v '^#' utils/requirements.txt | xargs)"
+    /usr/bin/python3 -m venv build/venv
+    build/venv/bin/pip install --quiet --disable-pip-version-check -r utils/requirements.txt
+    cp utils/requirements.txt build/venv/
+  fi
+  export PATH="$PWD/build/venv/bin:$PATH"
 }

@@ -5,15 +5,8 @@
 source "$(dirname "$0")/setup.sh"
 
 install_packages build test
-build_project -DNN_ENABLE_WERROR=ON
-
-if ! cmp -s utils/requirements.txt build/venv/requirements.txt; then
-  announce "Installing Python packages into build/venv: $(grep -v '^#' utils/requirements.txt | xargs)"
-  /usr/bin/python3 -m venv build/venv
-  build/venv/bin/pip install --quiet --disable-pip-version-check -r utils/requirements.txt
-  cp utils/requirements.txt build/venv/
-fi
-export PATH="$PWD/build/venv/bin:$PATH"
+build_project build -DNN_ENABLE_WERROR=ON
+use_python_packages
 
 announce "Linting"
 utils/lint.sh

@@ -1,0 +1,32 @@
+# Every build compiles the fuzz targets, so that they keep up with the code. Only one with
+# NN_ENABLE_SANITIZERS links them.
+
+add_library(NNFuzzing OBJECT Fuzzing.cpp)
+_nn_configure_target(NNFuzzing)
+
+function(nn_add_fuzzer name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;LINK" ${ARGN})
+  if(NN_ENABLE_SANITIZERS)
+    add_executable(${name} ${name}.cpp ${ARG_SOURCES})
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+  else()
+    add_library(${name} OBJECT ${name}.cpp ${ARG_SOURCES})
+  endif()
+  _nn_configure_target(${name})
+  target_link_libraries(${name} PRIVATE NNFuzzing NNToolSupport ${ARG_LINK})
+endfunction()
+
+nn_add_fuzzer(fuzz-npy)
+nn_add_fuzzer(fuzz-dialect SOURCES MutateIR.cpp)
+if(NN_ENABLE_ONNX)
+  find_package(Protobuf REQUIRED)
+  find_package(ONNX CONFIG REQUIRED)
+  add_library(NNMutateProto OBJECT MutateProto.cpp)
+  _nn_configure_target(NNMutateProto)
+  target_link_libraries(NNMutateProto PRIVATE onnx_proto)
+  nn_add_fuzzer(fuzz-onnx LINK NNMutateProto NNFoldTool)
+  if(NN_ENABLE_CODEGEN)
+    nn_add_fuzzer(fuzz-compile LINK NNMutateProto NNPipeline)
+  endif()
+endif()
