@@ -3,7 +3,9 @@
 #include "Transforms/DeadOps.h"
 
 #include "mlir/IR/Iterators.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
+#include "nn/Interfaces/ConstantEvaluator.h"
 #include "nn/Interfaces/FoldInterfaces.h"
 
 using namespace mlir;
@@ -23,10 +25,20 @@ static bool isRemovable(Operation *op) {
   return wouldOpBeTriviallyDead(op) || (evaluable && evaluable.isEvaluable());
 }
 
-void DeadOpSweeper::sweep(RewriterBase &rewriter) const {
+bool DeadOpSweeper::sweep(RewriterBase &rewriter) const {
+  ConstantEvaluator constants;
+  bool freedData = false;
   root->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
     if (op != root && op->getNumResults() > 0 && op->use_empty() &&
-        !unusedBefore.contains(op) && isRemovable(op))
+        !unusedBefore.contains(op) && isRemovable(op)) {
+      freedData =
+          freedData || llvm::any_of(op->getOperands(), [&](Value input) {
+            return isa<TensorType>(input.getType()) &&
+                   isa<FloatType>(getElementTypeOrSelf(input)) &&
+                   !constants.isConstant(input);
+          });
       rewriter.eraseOp(op);
+    }
   });
+  return freedData;
 }

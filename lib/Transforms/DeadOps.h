@@ -13,8 +13,10 @@ class DeadOpSweeper {
 public:
   explicit DeadOpSweeper(Operation *root);
 
-  /// Erases the ops without effects that have lost their users since.
-  void sweep(RewriterBase &rewriter) const;
+  /// Erases the ops without effects that have lost their users since. Says
+  /// whether one of them computed on data, and so may have been in a fold's
+  /// way.
+  bool sweep(RewriterBase &rewriter) const;
 
 private:
   Operation *root;

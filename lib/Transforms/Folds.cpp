@@ -40,6 +40,24 @@ StringRef nn::getFoldName(Fold fold) {
 }
 
 namespace {
+/// A rule moves an op's work into the producer of an operand, in place. This
+/// reports that the operand now holds other numbers.
+struct OperandWatcher : RewriterBase::ForwardingListener {
+  explicit OperandWatcher(const FoldOptions &options)
+      : ForwardingListener(options.listener), options(options) {}
+
+  void notifyOperationModified(Operation *op) override {
+    ForwardingListener::notifyOperationModified(op);
+    for (Value result : op->getResults())
+      if (options.onValueChanged && llvm::is_contained(operands, result))
+        options.onValueChanged(result);
+  }
+
+  const FoldOptions &options;
+  /// Of the op that is being matched.
+  SmallVector<Value> operands;
+};
+
 class FoldDriver {
 public:
   FoldDriver(Operation *root, const FoldOptions &options)
@@ -78,9 +96,13 @@ int64_t FoldDriver::applyPatterns(Populate populate,
   PatternApplicator applicator(frozen);
   applicator.applyDefaultCostModel();
   int64_t count = 0;
+  OperandWatcher watcher(options);
+  PatternRewriter watched(root->getContext(), &watcher);
   root->walk([&](Operation *op) {
-    if (op != root && filter(op))
-      count += succeeded(applicator.matchAndRewrite(op, rewriter));
+    if (op == root || !filter(op))
+      return;
+    watcher.operands = op->getOperands();
+    count += succeeded(applicator.matchAndRewrite(op, watched));
   });
   if (count)
     deadOps.sweep(rewriter);
@@ -98,7 +120,8 @@ bool FoldDriver::applyRules(Fold fold, Populate populate) {
 
 /// Each step runs only when those before it are stuck. Branches merge before an
 /// affine can leave them, and shared values change as a last resort.
-/// Says whether there are new affine ops, which another run may remove.
+/// Says whether another run may do more: there are new affine ops, or a value
+/// has lost a reader.
 bool FoldDriver::runEngine() {
   FoldEngine engine(rewriter, options);
   bool propagates = engine.isEnabled(Fold::PropagateAffine);
@@ -111,11 +134,11 @@ bool FoldDriver::runEngine() {
        propagateAffines(engine, root, Reach::Shared, report))) {
   }
   bool addedBiasOp = engine.commit();
-  deadOps.sweep(rewriter);
+  bool freedData = deadOps.sweep(rewriter);
   // A producer inherits the activation of an op that folded into it.
   applyPatterns(populateFuseActivationPatterns,
                 [&](Operation *op) { return engine.isLooseActivation(op); });
-  return addedBiasOp;
+  return addedBiasOp || freedData;
 }
 
 FoldReport FoldDriver::run() {

@@ -103,6 +103,16 @@ def test_a_fold_keeps_names_and_notes(tmp_path):
     assert len(folded.graph.initializer) == 2
 
 
+def test_a_layer_with_run_time_weights_takes_the_name_of_its_shift(tmp_path):
+    net = Net()
+    layer = net.node("Conv", net.input(1, 2, 4, 4), net.input(3, 2, 1, 1), net.weights(3))
+    shifted = net.node("Sub", layer, net.weights(3, 1, 1))
+    model = net.model(net.node("Tanh", shifted))
+    folded, _ = fold(model, tmp_path)
+    assert_equivalent(model, folded, net.feeds)
+    assert [list(node.output) for node in folded.graph.node if node.op_type == "Conv"] == [[shifted]]
+
+
 def test_new_names_are_unique_in_the_whole_model(tmp_path):
     net = Net()
     y = conv_norm(net)

@@ -27,47 +27,15 @@ namespace {
 /// name.
 class NameKeeper : public RewriterBase::Listener {
 public:
-  void noteChanged(Value value) {
-    if (value.getDefiningOp<AddNOp>())
-      noteMerge(value);
-    else
-      lastChanged = value;
-    forgetName(value);
-  }
-
-private:
-  static bool isSumOfTensors(Operation *op) {
-    return isa<AddOp, SubOp, AddNOp>(op) &&
-           llvm::count_if(op->getOperands(), [](Value operand) {
-             return !operand.getDefiningOp<ConstantOp>();
-           }) > 1;
-  }
-
-  /// A merge moves a term from `sum` into the convolution that changed last, so
-  /// the partial sums above either of them change too.
-  void noteMerge(Value sum) {
-    for (Value value : {sum, lastChanged}) {
-      SmallVector<Value> below;
-      while (value && value.hasOneUse() &&
-             isa<AddOp, SubOp, AddNOp, MulOp, DivOp, NegOp, BatchNormOp,
-                 IdentityOp>(*value.user_begin())) {
-        below.push_back(value);
-        value = value.user_begin()->getResult(0);
-        if (isSumOfTensors(value.getDefiningOp()))
-          llvm::for_each(std::exchange(below, {}), forgetName);
-      }
-    }
-  }
-
   static void forgetName(Value value) {
-    if (auto result = dyn_cast<OpResult>(value);
-        result && !getTensorName(result).empty())
+    if (auto result = dyn_cast<OpResult>(value))
       setTensorName(result, "");
     // On a plain opaque op, an empty name would leave the output out.
     if (auto opaque = value.getDefiningOp<OpaqueOp>())
       opaque->setAttr(key::kind, opaque.getKindAttr());
   }
 
+private:
   void notifyOperationInserted(Operation *op, OpBuilder::InsertPoint) override {
     created.insert(op);
     // A matmul's new bias is an op of its own, which takes over its users.
@@ -78,14 +46,8 @@ private:
       forgetName(product);
     }
   }
-  void notifyOperationErased(Operation *op) override {
-    created.erase(op);
-    if (lastChanged && lastChanged.getDefiningOp() == op)
-      lastChanged = {};
-  }
+  void notifyOperationErased(Operation *op) override { created.erase(op); }
   void notifyOperationReplaced(Operation *op, ValueRange values) override {
-    if (isSumOfTensors(op))
-      noteMerge(op->getResult(0));
     for (auto [old, value] : llvm::zip_equal(op->getResults(), values)) {
       StringRef name = getTensorName(old);
       // An identity that only adjusts a type will not be a node.
@@ -99,7 +61,6 @@ private:
   }
 
   DenseSet<Operation *> created;
-  Value lastChanged;
 };
 
 /// A line on the terminal that says what is going on, once that takes a while.
@@ -263,7 +224,7 @@ LogicalResult FoldTool::fold(const FoldOptions &options) {
   NameKeeper names;
   FoldOptions watched = options;
   watched.listener = &names;
-  watched.onValueChanged = [&](Value value) { names.noteChanged(value); };
+  watched.onValueChanged = NameKeeper::forgetName;
   watched.onProgress = [&](int64_t done, int64_t total) {
     progress.show("Folding weights: " + Twine(done) + " of " + Twine(total));
   };
