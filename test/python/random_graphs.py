@@ -42,12 +42,29 @@ class RandomNet(Net):
         """Often a tensor that is in use already, and sometimes one that a node provides."""
         if shape in self.shared and self.chance(0.25):
             return self.shared[shape]
-        if len(shape) > 1 and self.chance(0.05):
-            name = self.node("Transpose", self.node("Transpose", super().weights(*shape)))
-        else:
-            name = super().weights(*shape)
-        self.shared[shape] = self.node("Identity", name) if self.chance(0.05) else name
+        values = (self.rng.normal(size=shape) / np.sqrt(np.prod(shape[1:]))).astype(self.dtype)
+        self.shared[shape] = self.provide(values) if self.chance(0.15) else self.constant(values)
         return self.shared[shape]
+
+    def provide(self, values):
+        """The name of a tensor with about these values, which is no plain initializer."""
+        way = self.pick("transpose", "identity", "node", "cast", "reshape", "dequantize", "input", "default")
+        if way == "transpose":
+            return self.node("Transpose", self.constant(values.T))
+        if way == "node":
+            return self.node("Constant", value=onnx.numpy_helper.from_array(values))
+        if way == "cast":
+            return self.node("Cast", self.constant(values, self.pick(np.float16, np.float64)), to=1)
+        if way == "reshape":
+            return self.node("Reshape", self.constant(values.ravel()), self.ints(values.shape))
+        if way == "dequantize" and self.opset >= 10:
+            return self.node("DequantizeLinear", self.constant(values * 20, np.int8), self.constant(0.05))
+        if way in ("input", "default") and self.depth == 0:
+            name = self.input(value=values)
+            if way == "default":  # which the feed overrides
+                self.graph.initializer.append(onnx.numpy_helper.from_array(-values, name))
+            return name
+        return self.node("Identity", self.constant(values))
 
     def awkward(self, *shape, divisor=False):
         values = np.array(self.rng.uniform(0.5, 1.5, shape))
@@ -94,7 +111,7 @@ class RandomNet(Net):
                 x = self.pick(*made)
             else:
                 del self.graph.node[size:]
-                alive = {name for node in self.graph.node for name in node.output} | set(self.stored)
+                alive = {name for node in self.graph.node for name in node.output} | {*self.stored, *self.feeds}
                 self.shared = {shape: name for shape, name in self.shared.items() if name in alive}
         return x
 
@@ -118,7 +135,10 @@ def conv_transpose(net, x):
     group, outputs, kernel = net.pick(1, channels), net.pick(1, 2, 3), net.some(len(spatial), 2, 3)
     bias = [net.weights(outputs * group)] if net.chance(0.5) else []
     weights = net.weights(channels, outputs, *kernel)
-    return net.node("ConvTranspose", x, weights, *bias, group=group, **net.window(x, kernel, dilated=True))
+    settings = net.window(x, kernel, dilated=True)
+    if "auto_pad" not in settings:
+        settings["output_padding"] = [net.pick(0, stride - 1) for stride in settings["strides"]]
+    return net.node("ConvTranspose", x, weights, *bias, group=group, **settings)
 
 
 @step(16)
@@ -131,8 +151,14 @@ def arithmetic(net, x):
     sizes, kind = net.shape(x), net.pick("Add", "Sub", "Mul", "Mul", "Div")
     axes = net.pick([1], [1], [1], [1], [], [len(sizes) - 1], net.some(2, *range(len(sizes))))
     shape = [size if axis in axes else 1 for axis, size in enumerate(sizes)]
+    if net.chance(0.06):  # the constant widens the result
+        shape = [2 if size == 1 else n for size, n in zip(sizes, shape, strict=True)] if 1 in sizes else [1, *shape]
+        if len(shape) > 5:
+            return None
     while shape[:1] == [1] and net.chance(0.6):
         shape.pop(0)
+    if kind == "Div" and net.chance(0.1):
+        return net.node(kind, net.awkward(*shape), net.node("Add", net.node("Abs", x), net.constant(0.5)))
     constant = net.awkward(*shape, divisor=kind == "Div")
     return net.node(kind, *((constant, x) if kind != "Div" and net.chance(0.3) else (x, constant)))
 
@@ -158,11 +184,14 @@ def pass_on(net, x):
 @step(5, SPATIAL)
 def pool(net, x):
     kind, kernel = net.pick("MaxPool", "AveragePool"), [min(size, net.pick(2, 3)) for size in net.shape(x)[2:]]
-    settings = net.window(x, kernel, dilated=False)
-    if net.opset >= 22 and "auto_pad" not in settings:
+    settings = net.window(x, kernel, dilated=net.opset >= 19 and min(net.shape(x)[2:]) >= 5)
+    # Before opset 22, ONNX's shape inference and ONNX Runtime disagree on a last window that starts in the padding.
+    if net.opset >= (22 if "pads" in settings else 10) and "auto_pad" not in settings and min(kernel) > 1:
         settings["ceil_mode"] = net.pick(0, 1)
     if kind == "AveragePool":
         settings["count_include_pad"] = net.pick(0, 1)
+    elif net.opset >= 8 and net.chance(0.1):
+        return net.node(kind, x, kernel_shape=kernel, results=2, **settings)[0]
     return net.node(kind, x, kernel_shape=kernel, **settings)
 
 
@@ -177,8 +206,50 @@ def reduce(net, x):
 
 @step(8)
 def combine(net, x):
-    kind = net.pick("Add", "Add", "Add", "Sub", "Mul", "Sum")
-    return net.node(kind, x, *(net.like(x) for _ in range(2 if kind == "Sum" else 1)))
+    kind = net.pick("Add", "Add", "Add", "Add", "Sub", "Mul", "Sum", net.pick("Mean", "Max", "Min"))
+    others = [net.like(x) for _ in range(2 if kind == "Sum" else 1)]
+    if kind == "Sum" and net.opset >= 8 and net.chance(0.3):
+        others[1] = net.awkward(net.shape(x)[1], *[1] * (len(net.shape(x)) - 2))
+    return net.node(kind, x, *others)
+
+
+@step(2)
+def broadcast(net, x):
+    """Combines `x` with its mean along an axis, whose size 1 the model may leave open."""
+    axis = net.pick(1, *range(len(net.shape(x))))
+    thin = net.node("ReduceMean", net.like(x), lists={"axes": [axis]})
+    if net.depth == 0 and net.chance(0.4):
+        thin = net.input(*net.shape(thin), names=[None] * axis + [f"size_{thin}"])
+    operands = x, net.pick(norm, arithmetic, lambda _, value: value)(net, thin) or thin
+    return net.node(net.pick("Add", "Sub", "Mul"), *operands[:: net.pick(1, -1)])
+
+
+@step(2)
+def as_parameter(net, x):
+    """An activation where weights are expected."""
+    other, sizes = net.like(x), net.shape(x)
+    if net.chance(0.3):
+        return net.node("PRelu", other, x)
+    if net.chance(0.5) and len(sizes) > 2:
+        return net.node("Conv", other, x)
+    order = [*range(len(sizes) - 2), len(sizes) - 1, len(sizes) - 2]
+    return net.node("MatMul", other, net.node("Transpose", x, perm=order))
+
+
+@step(2, (4,))
+def other_layer(net, x):
+    """Operators that resemble those which an affine can cross."""
+    channels = net.shape(x)[1]
+    return net.pick(
+        lambda: net.node("Softmax", x, axis=1),
+        lambda: net.node("InstanceNormalization", x, net.weights(channels), net.weights(channels), epsilon=0.1),
+        lambda: net.node("LpPool", x, kernel_shape=[1, 1], p=2),
+        lambda: net.node("Tile", x, net.ints(net.some(4, 1, 1, 2))),
+        lambda: channels % 4 == 0 and net.node("DepthToSpace", x, blocksize=2),
+        lambda: all(size % 2 == 0 for size in net.shape(x)[2:]) and net.node("SpaceToDepth", x, blocksize=2),
+        lambda: net.node("Cast", net.node("Cast", x, to=onnx.TensorProto.DOUBLE), to=onnx.TensorProto.FLOAT),
+        lambda: net.node("Max", x, net.constant(np.zeros(net.shape(x)))),
+    )()
 
 
 @step(1, SPATIAL)
@@ -202,7 +273,7 @@ def branches(net, x):
             pads = before + [r - b for r, b in zip(reach, before, strict=True)]
             settings = {"group": group, "pads": pads, "dilations": dilations, "strides": [stride] * len(spatial)}
             term = net.node("Conv", x, net.weights(channels, channels // group, *kernel), **settings)
-        terms.append(net.pick(norm, norm, arithmetic, lambda _, value: value)(net, term))
+        terms.append(net.pick(norm, norm, arithmetic, lambda _, value: value)(net, term) or term)
     total = terms[0]
     for term in terms[1:]:
         total = net.node(net.pick("Add", "Add", "Sub"), *net.pick((total, term), (term, total)))
@@ -213,6 +284,11 @@ def branches(net, x):
 def concat(net, x):
     axis = net.pick(1, 1, 1, *range(len(net.shape(x))))
     return net.node("Concat", x, *(net.like(x, axis) for _ in range(net.pick(1, 2))), axis=axis)
+
+
+@step(1, (2, 3))
+def prepend_token(net, x):
+    return net.node("Concat", net.weights(net.shape(x)[0], 1, *net.shape(x)[2:]), x, axis=1)
 
 
 @step(4)
@@ -236,8 +312,17 @@ def pad(net, x):
     sizes, mode = net.shape(x), net.pick("constant", "constant", "constant", "edge", "reflect")
     first = net.pick(1, 2, 2, 2)
     pads = [net.pick(0, 1) if axis >= first and size > 1 else 0 for axis, size in list(enumerate(sizes)) * 2]
-    fill = {"value": 1.5} if net.opset < 11 and net.chance(0.2) else {}
-    padded = net.node("Pad", x, lists={"pads": pads}, mode=mode, **fill)
+    if mode == "constant" and net.chance(0.15):
+        pads[-1] = -1
+    if net.opset >= 19 and net.chance(0.1):
+        mode, pads = "wrap", [abs(amount) for amount in pads]
+    fill = net.pick(0.0, 0.0, 0.0, 1.5)
+    if net.opset < 11:
+        padded = net.node("Pad", x, pads=pads, mode=mode, value=fill)
+    else:
+        padded = net.node("Pad", x, net.ints(pads), *[net.constant(fill)] * net.chance(0.6), mode=mode)
+    if min(net.shape(padded)) <= 0:
+        return None
     # Left to chance, a pad is seldom right before a convolution.
     return (net.chance(0.5) and conv(net, padded)) or padded
 
@@ -256,7 +341,10 @@ def transpose(net, x):
     moved = net.node("Transpose", x, perm=order)
     if net.chance(0.5):
         return moved
-    return net.node("Transpose", net.pick(norm, arithmetic)(net, moved), perm=np.argsort(order).tolist())
+    changed = net.pick(norm, arithmetic)(net, moved)
+    if not changed or len(net.shape(changed)) != len(order):
+        return changed
+    return net.node("Transpose", changed, perm=np.argsort(order).tolist())
 
 
 @step(4)
@@ -287,6 +375,8 @@ def matmul(net, x):
     *batch, rows, columns = net.shape(x)
     if net.chance(0.2):
         return net.node("MatMul", net.weights(net.pick(rows, 3), rows), x)
+    if batch and net.chance(0.1):
+        return net.node("MatMul", x, net.weights(columns))
     stack = batch[-1:] if net.chance(0.15) else []
     return net.node("MatMul", x, net.weights(*stack, columns, net.pick(columns, 3, 5)))
 
@@ -298,6 +388,8 @@ def gemm(net, x):
     rows, inner = net.shape(x)[:: -1 if settings["transA"] else 1]
     columns = net.pick(min(inner, 8), 3, 5)
     weights = net.weights(*(inner, columns)[:: -1 if settings["transB"] else 1])
+    if net.chance(0.1):
+        return net.node("Gemm", net.weights(3, net.shape(x)[0]), x, net.weights(3, 1), alpha=2.0)
     bias = net.pick((columns,), (columns,), (1,), (1, columns), (rows, columns), (rows, 1))
     return net.node(
         "Gemm", x, weights, *([net.weights(*bias)] if net.opset < 11 or net.chance(0.7) else []), **settings
@@ -316,6 +408,22 @@ def condition(net, x):
             result = norm(inner, x)
         bodies[key] = inner.finish(inner.node("Identity", result))
     return net.node("If", net.input(value=net.chance(0.5)), shape=net.shape(x), **bodies)
+
+
+@step(1)
+def loop(net, x):
+    if net.depth > 0 or net.opset < 11:
+        return None
+    inner = RandomNet(None, outer=net)
+    inner.input(value=np.int64(0))
+    going, carried = inner.input(value=True), inner.input(*net.shape(x))
+    inner.graph.input[-1].type.tensor_type.shape.dim[0].Clear()
+    inner.values.append(carried)
+    result = inner.grow(carried, net.pick(1, 3))
+    if inner.shape(result) != net.shape(x):
+        result = norm(inner, carried)
+    body = inner.finish(inner.node("Identity", going), inner.node("Add", result, x))
+    return net.node("Loop", net.ints(2), net.constant(True, bool), x, shape=net.shape(x), body=body)
 
 
 def make_graph(seed):
