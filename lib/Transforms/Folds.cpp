@@ -97,7 +97,8 @@ int64_t FoldDriver::applyPatterns(Populate populate,
   applicator.applyDefaultCostModel();
   int64_t count = 0;
   OperandWatcher watcher(options);
-  PatternRewriter watched(root->getContext(), &watcher);
+  PatternRewriter watched(root->getContext());
+  watched.setListener(&watcher);
   root->walk([&](Operation *op) {
     if (op == root || !filter(op))
       return;

@@ -196,8 +196,8 @@ void IRMutator::mutate() {
     openSizes();
   Block &body = function.front();
   if (!body.empty())
-    function.setType(builder.getFunctionType(body.getArgumentTypes(),
-                                             body.back().getOperandTypes()));
+    function.setFunctionType(builder.getFunctionType(
+        body.getArgumentTypes(), body.back().getOperandTypes()));
 }
 
 static std::string mutateIR(const std::string &text, Dice &dice) {
