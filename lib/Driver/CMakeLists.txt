@@ -11,6 +11,7 @@ target_link_libraries(NNTransforms INTERFACE NNRegistration)
 
 nn_add_library(ToolSupport SOURCES
   Files.cpp
+  NamedSizes.cpp
   Npy.cpp
   Tool.cpp
   LINK NNRegistration)

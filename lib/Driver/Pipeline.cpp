@@ -4,6 +4,7 @@
 
 #include "Dialect/ShapeRules.h"
 #include "Driver/Files.h"
+#include "Driver/NamedSizes.h"
 #include "mlir/Pass/PassManager.h"
 #include "nn/Conversion/Passes.h"
 #include "nn/Transforms/Passes.h"
@@ -121,6 +122,12 @@ static LogicalResult applyInputShapes(ModuleOp module,
              << names[index] << "', which is " << types[index];
     types[index] = type.clone(shape.sizes);
   }
+  carryNamedSizes(
+      types, llvm::map_to_vector(llvm::seq<unsigned>(types.size()),
+                                 [&](unsigned index) {
+                                   return function->getArgAttrOfType<ArrayAttr>(
+                                       index, "onnx.dim_names");
+                                 }));
   return setInputTypes(module, types);
 }
 

@@ -3,6 +3,7 @@
 #include "Target/ONNX/Import.h"
 
 #include "Driver/Files.h"
+#include "Driver/NamedSizes.h"
 #include "Target/ONNX/Codec.h"
 #include "Target/ONNX/NodeBuilder.h"
 #include "Target/ONNX/Translate.h"
@@ -136,6 +137,20 @@ static Objection checkLimits(StringRef name, ArrayRef<int64_t> shape) {
   return std::nullopt;
 }
 
+/// An input with a default must go on fitting that.
+static void shareSizes(Block::BlockArgListType inputs,
+                       ArrayRef<NamedAttrList> attributes) {
+  SmallVector<Type> types(ValueRange(inputs).getTypes());
+  carryNamedSizes(
+      types, llvm::map_to_vector(attributes, [](const NamedAttrList &list) {
+        return list.get(key::defaultValue)
+                   ? nullptr
+                   : cast_or_null<ArrayAttr>(list.get(key::sizeNames));
+      }));
+  for (auto [input, type] : llvm::zip_equal(inputs, types))
+    input.setType(type);
+}
+
 Objection Importer::fixInputShapes(const Scope &scope) {
   SmallVector<StringRef> names;
   for (const NamedAttrList &attributes : argumentAttributes)
@@ -163,6 +178,7 @@ Objection Importer::fixInputShapes(const Scope &scope) {
     }
     input.setType(RankedTensorType::get(shape, type.getElementType()));
   }
+  shareSizes(function.getArguments(), argumentAttributes);
   for (const pb::ValueInfoProto &input : model.proto.graph().input())
     if (RankedTensorType type = getRankedType(scope.lookup(input.name())))
       if (Objection objection = checkLimits(input.name(), type.getShape()))
