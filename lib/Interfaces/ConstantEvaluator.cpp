@@ -181,10 +181,37 @@ Outcome<Tensor> ConstantEvaluator::evaluate(Value value) {
   return refused.at(value.getDefiningOp());
 }
 
+/// An op that cannot be evaluated, if only such ops keep `value` from being
+/// constant. The search is short, since it only improves a message.
+static Operation *findUnevaluable(Value value, ConstantEvaluator &constants) {
+  constexpr int mostSteps = 16;
+  Operation *found = nullptr;
+  SmallVector<Value> worklist{value};
+  for (int step = 0; step < mostSteps && !worklist.empty(); ++step) {
+    Operation *op = worklist.pop_back_val().getDefiningOp();
+    if (!op || op->getNumOperands() == 0)
+      return nullptr;
+    std::optional<SmallVector<Value>> inputs = getInputs(op);
+    if (!inputs && op->getNumRegions() > 0)
+      return nullptr;
+    if (!inputs)
+      found = op;
+    for (Value input : inputs.value_or(SmallVector<Value>(op->getOperands())))
+      if (!constants.isConstant(input))
+        worklist.push_back(input);
+  }
+  return worklist.empty() ? found : nullptr;
+}
+
 Outcome<Tensor> ConstantEvaluator::evaluate(Value value, StringRef role,
                                             Operation *user) {
-  if (!isConstant(value))
+  if (!isConstant(value)) {
+    if (Operation *source = findUnevaluable(value, *this))
+      return Refusal("the " + role +
+                         " comes from {op}, which cannot be evaluated",
+                     source);
     return Refusal("the " + role + " of {op} is not constant", user);
+  }
   Outcome<Tensor> tensor = evaluate(value);
   if (tensor)
     return tensor;
