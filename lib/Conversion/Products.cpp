@@ -83,7 +83,7 @@ Value lowering::lower(Emitter &b, DenseOp op, ValueRange operands) {
   Sizes sizes{b.getSize(operands[0], flipInput),
               b.getSize(operands[1], !flipWeights)};
   Type element = op.getType().getElementType(), type = getComputeType(element);
-  Value bias = op.getBias() ? operands[2] : nullptr;
+  Value bias = op.getBias() && op.getBeta() != 0 ? operands[2] : nullptr;
   // The usual bias, with one value for each column, starts the sum.
   bool isPlain = op.getAlpha() == 1;
   if (bias) {

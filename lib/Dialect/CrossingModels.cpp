@@ -1,5 +1,6 @@
 //===- CrossingModels.cpp - nn ops that a scale and a shift pass through --===//
 
+#include "Dialect/Disputed.h"
 #include "Dialect/FoldModels.h"
 #include "Interfaces/Answers.h"
 #include "Support/Shapes.h"
@@ -122,6 +123,8 @@ static Crossing describe(AvgPoolOp op) {
     crossing.whyNoShift = "a window can lie wholly in the padding";
   else if (share == PaddingShare::Some && op.getCountPadding())
     crossing.whyNoShift = "it counts the padding";
+  else if (isDisputed(op))
+    crossing.whyNoShift = "runtimes disagree on its divisor";
   return crossing;
 }
 

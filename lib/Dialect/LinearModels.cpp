@@ -1,5 +1,6 @@
 //===- LinearModels.cpp - nn ops that absorb a scale and a shift ----------===//
 
+#include "Dialect/Disputed.h"
 #include "Dialect/FoldModels.h"
 #include "Support/Shapes.h"
 
@@ -89,6 +90,8 @@ struct ConvolutionModel
       if (!form.window || !areAll(form.window->padBegin, 0) ||
           !areAll(form.window->padEnd, 0))
         form.whyNoInputShift = "it pads its input with zeros";
+      if (isDisputed(op))
+        form.window.reset();
     } else {
       form.whyNoInputShift = "its outputs gather different numbers of taps";
     }

@@ -273,8 +273,11 @@ Tensor reference::compute(DenseOp op, Inputs inputs, RankedTensorType type) {
   std::vector<double> sums =
       multiplyStacks<double>(moveAxis(inputs[0], op.getTransposeInput(), 0),
                              moveAxis(inputs[1], op.getTransposeWeights(), 0));
-  Tensor bias = op.getBias() ? broadcast(inputs[2], type.getShape()) : Tensor();
   double alpha = op.getAlpha(), beta = op.getBeta();
+  // As in BLAS, a beta of 0 hides even a bias that is not finite.
+  Tensor bias = op.getBias() && beta != 0
+                    ? broadcast(inputs[2], type.getShape())
+                    : Tensor();
   for (auto [index, sum] : llvm::enumerate(sums))
     sum = activate(op.getActivation(),
                    alpha * sum + (bias ? beta * bias.getDouble(index) : 0));

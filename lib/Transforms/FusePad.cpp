@@ -5,6 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Dialect/Disputed.h"
 #include "nn/Dialect/NNOps.h"
 #include "nn/Transforms/Patterns.h"
 
@@ -20,6 +21,8 @@ struct FusePadIntoConv : OpRewritePattern<ConvOp> {
     auto pad = conv.getInput().getDefiningOp<PadOp>();
     if (!pad || pad.getMode() != PadMode::Constant || pad.getValue() != 0)
       return rewriter.notifyMatchFailure(conv, "the input is no zero pad");
+    if (isDisputed(conv))
+      return rewriter.notifyMatchFailure(conv, "runtimes disagree on SAME");
 
     // A conv pads only its spatial axes, and needs something to slide over.
     ArrayRef<int64_t> padded = conv.getInput().getType().getShape();

@@ -13,6 +13,7 @@ nn_add_library(TargetONNX SOURCES
   Models.cpp
   Node.cpp
   NodeBuilder.cpp
+  OpaqueTypes.cpp
   Order.cpp
   Raise.cpp
   RaiseLayers.cpp
@@ -22,6 +23,7 @@ nn_add_library(TargetONNX SOURCES
   Sizes.cpp
   Spell.cpp
   SpellLayers.cpp
+  SpellTypes.cpp
   Writer.cpp
   LINK NNDialect NNToolSupport)
 target_link_libraries(NNTargetONNX PRIVATE onnx_proto)

@@ -10,8 +10,10 @@
 #include "Target/ONNX/Sizes.h"
 #include "llvm/ADT/StringMap.h"
 
+#include <cfloat>
 #include <cmath>
 #include <cstring>
+#include <numeric>
 
 namespace mlir::nn::onnxio {
 
@@ -65,6 +67,11 @@ struct Formula {
   size_t arity;
   double (*apply)(Values, const Node &);
 };
+
+struct Reduction {
+  double start;
+  double (*add)(double total, double value);
+};
 } // namespace
 
 static Refusal refuseInputs() { return Refusal("its inputs do not fit"); }
@@ -85,6 +92,14 @@ static double applyGelu(Values x, const Node &node) {
     return v / 2 *
            (1 + std::tanh(std::sqrt(2 / M_PI) * (v + 0.044715 * v * v * v)));
   return v / 2 * (1 + std::erf(v / M_SQRT2));
+}
+
+/// A NaN wins, unlike in `std::max` and `std::min`.
+static double getMax(double a, double b) {
+  return a > b || std::isnan(a) ? a : b;
+}
+static double getMin(double a, double b) {
+  return a < b || std::isnan(a) ? a : b;
 }
 
 static double clampToUnit(double x) { return std::clamp(x, 0.0, 1.0); }
@@ -114,8 +129,8 @@ static const Formula *findFormula(StringRef kind) {
       FORMULA("Less", 2, x[0] < x[1]),
       FORMULA("LessOrEqual", 2, x[0] <= x[1]),
       FORMULA("Log", 1, std::log(x[0])),
-      FORMULA("Max", 0, *llvm::max_element(x)),
-      FORMULA("Min", 0, *llvm::min_element(x)),
+      FORMULA("Max", 0, std::accumulate(x.begin(), x.end(), x[0], getMax)),
+      FORMULA("Min", 0, std::accumulate(x.begin(), x.end(), x[0], getMin)),
       FORMULA("Not", 1, x[0] == 0),
       FORMULA("Or", 2, x[0] != 0 || x[1] != 0),
       FORMULA("Pow", 2, std::pow(x[0], x[1])),
@@ -140,17 +155,24 @@ static Refusal refuseRange() {
   return Refusal("its integers are too large to compute with");
 }
 
+double getDefaultClipBound(const Node &node, Type element) {
+  if (!isa<FloatType>(element))
+    return HUGE_VAL;
+  return node.opset < 11 ? FLT_MAX : getLargestFinite(element);
+}
+
 /// Makes inputs of the bounds of a Clip, however the node has them.
 static void completeClip(Call &call) {
   auto scalar =
       RankedTensorType::get({}, Float64Type::get(call.type.getContext()));
+  double largest = getDefaultClipBound(call.node, call.type.getElementType());
   call.inputs.resize(3);
   if (!call.inputs[1])
     call.inputs[1] =
-        Tensor::fromDoubles(scalar, call.node.getFloat("min", -HUGE_VAL));
+        Tensor::fromDoubles(scalar, call.node.getFloat("min", -largest));
   if (!call.inputs[2])
     call.inputs[2] =
-        Tensor::fromDoubles(scalar, call.node.getFloat("max", HUGE_VAL));
+        Tensor::fromDoubles(scalar, call.node.getFloat("max", largest));
 }
 
 static Outcome<Tensor> applyFormula(Call &call, const Formula &formula) {
@@ -182,6 +204,19 @@ static Outcome<Tensor> applyFormula(Call &call, const Formula &formula) {
   return result;
 }
 
+static Reduction getReduction(StringRef kind) {
+  if (kind == "ReduceSum")
+    return {0, [](double total, double x) { return total + x; }};
+  if (kind == "ReduceProd")
+    return {1, [](double total, double x) { return total * x; }};
+  if (kind == "ReduceL1")
+    return {0, [](double total, double x) { return total + std::abs(x); }};
+  if (kind == "ReduceL2" || kind == "ReduceSumSquare")
+    return {0, [](double total, double x) { return total + x * x; }};
+  return kind == "ReduceMin" ? Reduction{HUGE_VAL, getMin}
+                             : Reduction{-HUGE_VAL, getMax};
+}
+
 static Outcome<Tensor> evaluateReduce(Call &call) {
   const Tensor &input = call.inputs[0];
   StringRef kind = call.node.kind;
@@ -200,22 +235,18 @@ static Outcome<Tensor> evaluateReduce(Call &call) {
   if (ShapedType::getNumElements(kept) != call.type.getNumElements())
     return refuseInputs();
 
-  bool isSum = kind == "ReduceSum", isProduct = kind == "ReduceProd";
-  bool isMin = kind == "ReduceMin";
-  std::vector<double> totals(call.type.getNumElements(), isSum       ? 0
-                                                         : isProduct ? 1
-                                                         : isMin ? HUGE_VAL
-                                                                 : -HUGE_VAL);
+  Reduction reduction = getReduction(kind);
+  std::vector<double> totals(call.type.getNumElements(), reduction.start);
   Cursor cursor(input.getShape(), kept);
   for (int64_t i = 0, e = input.getNumElements(); i < e; ++i) {
-    double &total = totals[cursor.next()], value = input.getDouble(i);
-    total = isSum       ? total + value
-            : isProduct ? total * value
-            : isMin     ? std::min(total, value)
-                        : std::max(total, value);
+    double &total = totals[cursor.next()];
+    total = reduction.add(total, input.getDouble(i));
     if (!isFaithful(total, call.type.getElementType()))
       return refuseRange();
   }
+  if (kind == "ReduceL2")
+    for (double &total : totals)
+      total = std::sqrt(total);
   return Tensor::fromDoubles(call.type, totals);
 }
 
@@ -344,10 +375,13 @@ static Evaluator findEvaluator(StringRef kind) {
       {"Gather", evaluateGather},
       {"GlobalMaxPool", evaluateReduce},
       {"Range", evaluateRange},
+      {"ReduceL1", evaluateReduce},
+      {"ReduceL2", evaluateReduce},
       {"ReduceMax", evaluateReduce},
       {"ReduceMin", evaluateReduce},
       {"ReduceProd", evaluateReduce},
       {"ReduceSum", evaluateReduce},
+      {"ReduceSumSquare", evaluateReduce},
       {"Reshape", evaluateReshape},
       {"Shape", evaluateShape},
       {"Size", evaluateShape},
@@ -371,7 +405,7 @@ static bool isInference(const Node &node) {
 }
 
 bool isEvaluable(const Node &node) {
-  if (!node.isStandard() || !node.getInput(0))
+  if (!node.isStandard() || node.hasNewerAttribute() || !node.getInput(0))
     return false;
   if (node.kind == "Dropout")
     return node.numOutputs <= 2 && isInference(node);

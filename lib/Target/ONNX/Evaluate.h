@@ -17,6 +17,9 @@ bool isEvaluable(const Node &node);
 Outcome<SmallVector<Tensor>>
 evaluateNode(OpaqueOp op, ArrayRef<Tensor> operands, int64_t budget);
 
+/// The upper bound of a Clip that has none. The lower one is its negative.
+double getDefaultClipBound(const Node &node, Type element);
+
 } // namespace mlir::nn::onnxio
 
 #endif // NN_LIB_TARGET_ONNX_EVALUATE_H

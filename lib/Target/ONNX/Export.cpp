@@ -172,9 +172,39 @@ LogicalResult Exporter::writeGraph(GraphScope &scope) {
   return success();
 }
 
+/// The function's own opset, or else one that has layers for its types.
+static int64_t chooseOpset(func::FuncOp function) {
+  constexpr int64_t bf16LayersOpset = 22;
+  Operation *last = &function.front().back();
+  bool hasBF16 = function
+                     .walk([](Operation *op) {
+                       auto isBF16 = [](Type type) {
+                         return getElementTypeOrSelf(type).isBF16();
+                       };
+                       return llvm::any_of(op->getOperandTypes(), isBF16)
+                                  ? WalkResult::interrupt()
+                                  : WalkResult::advance();
+                     })
+                     .wasInterrupted();
+  return hasBF16 && !function->hasAttr(key::opset)
+             ? std::max(getOpset(last), bf16LayersOpset)
+             : getOpset(last);
+}
+
+/// Before IR version 4 a subgraph's constants must be nodes, and before opset 9
+/// those hold only floats. So the others go to the main graph.
+static void hoistIntegerConstants(func::FuncOp function) {
+  Block &main = function.front();
+  function.walk([&](ConstantOp op) {
+    if (op->getBlock() != &main && !op->hasAttr(key::kind) &&
+        !isa<FloatType>(getElementTypeOrSelf(op)))
+      op->moveBefore(&main, main.begin());
+  });
+}
+
 LogicalResult Exporter::run() {
   pb::ModelProto &proto = model.proto;
-  int64_t opset = getOpset(&function.front().back());
+  int64_t opset = chooseOpset(function);
   if (failed(spellAsNodes(function, opset)))
     return failure();
   eraseDeadOps(function);
@@ -194,6 +224,8 @@ LogicalResult Exporter::run() {
     proto.mutable_graph()->set_name(function.getName().str());
     domains.insert("");
   }
+  if (proto.ir_version() < 4 && opset < 9)
+    hoistIntegerConstants(function);
   model.usesExternalData = function->hasAttr(key::externalData);
   GraphScope scope{*proto.mutable_graph(), function.front()};
   if (failed(writeGraph(scope)))

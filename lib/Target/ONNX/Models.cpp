@@ -42,7 +42,10 @@ static Outcome<Crossing> crossClip(const Subject &subject) {
     double bound = given && given->getNumElements() == 1
                        ? given->getDouble(0)
                        : node.getFloat(name, NAN);
-    if (bound != 0 && !std::isinf(bound))
+    // Exporters spell out the default, which is the largest finite value.
+    double largest = getLargestFinite(subject.input.getElementType());
+    if (bound != 0 &&
+        !(std::abs(bound) >= largest && (bound < 0) == (input == 1)))
       return subject.refuse();
   }
   return crossRectifier(subject.input.getRank());
@@ -146,10 +149,10 @@ struct OpaqueCrossing
                                      ConstantEvaluator &constants) const {
     auto opaque = cast<OpaqueOp>(op);
     Node node = Node::of(opaque);
-    auto why = op->getAttrOfType<StringAttr>(key::whyOpaque);
     if (node.domain == marker::domain)
-      return Refusal(why ? why.getValue()
-                         : "a tensor in the way is to be kept");
+      return Refusal("a tensor in the way is to be kept");
+    if (node.hasNewerAttribute())
+      return Refusal("{op} has an attribute that is not known", op);
     if (node.isAnyOf({"Shape", "Size"})) {
       Crossing readsOnlyShape;
       readsOnlyShape.kind = Crossing::Kind::ShapeOnly;
@@ -161,6 +164,7 @@ struct OpaqueCrossing
     bool hasFloats = subject.input && subject.result &&
                      isa<FloatType>(subject.input.getElementType());
     Outcome<Crossing> crossing = hasFloats ? cross(subject) : subject.refuse();
+    auto why = op->getAttrOfType<StringAttr>(key::whyOpaque);
     if (why && !crossing)
       return Refusal("{op} is not understood: " + why.getValue(), op);
     if (crossing && crossing->kind == Crossing::Kind::ChannelWise &&

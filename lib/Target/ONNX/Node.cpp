@@ -5,6 +5,7 @@
 #include "Target/ONNX/Evaluate.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/Iterators.h"
+#include "llvm/ADT/StringExtras.h"
 
 namespace mlir::nn::onnxio {
 
@@ -21,6 +22,22 @@ Node Node::of(OpaqueOp op) {
   node.settings = op.getSettingsAttr();
   node.numOutputs = op->getNumResults();
   return node;
+}
+
+bool Node::hasNewerAttribute() const {
+  if (opset <= newestOpset || !settings)
+    return false;
+  constexpr llvm::StringLiteral known =
+      "allowzero alpha antialias approximate auto_pad axes axis batch_dims "
+      "beta blocksize ceil_mode coordinate_transformation_mode "
+      "count_include_pad cubic_coeff_a dilations end epsilon exclude_outside "
+      "extrapolation_value fmod gamma group keep_aspect_ratio_policy keepdims "
+      "kernel_shape largest mode nearest_mode noop_with_empty_axes num_groups "
+      "num_outputs pads perm saturate seed sorted start stash_type strides to "
+      "value";
+  return llvm::any_of(settings, [&](NamedAttribute setting) {
+    return !llvm::is_contained(llvm::split(known, ' '), setting.getName());
+  });
 }
 
 int64_t Node::getInt(StringRef name, int64_t otherwise) const {

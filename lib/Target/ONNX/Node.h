@@ -95,6 +95,10 @@ struct Node {
     return isStandard() && llvm::is_contained(names, kind);
   }
 
+  /// Whether a set after `newestOpset` has given the node an attribute that the
+  /// rules for opaque operators never heard of.
+  bool hasNewerAttribute() const;
+
   /// Null if the input is left out.
   Value getInput(size_t index) const {
     return index < inputs.size() ? inputs[index] : Value();

@@ -44,29 +44,6 @@ void NodeBuilder::deduceInputType(Node &node, Location loc) {
       IdentityOp::create(builder, loc, weights.clone(shape), input);
 }
 
-/// Opset 6 lines the second operand up at `axis`, not at the last axis.
-Node NodeBuilder::alignLegacyOperand(Node node, Location loc) {
-  if (node.opset != 6 || !node.isAnyOf({"Add", "Sub", "Mul", "Div"}) ||
-      !node.getInt("broadcast", 0) || !node.get("axis"))
-    return node;
-  RankedTensorType lhs = getRankedType(node.getInput(0));
-  RankedTensorType rhs = getRankedType(node.getInput(1));
-  if (!lhs || !rhs)
-    return node;
-  int64_t axis = resolveAxis(node.getInt("axis", 0), lhs.getRank()).value_or(0);
-  int64_t trailing = lhs.getRank() - axis - rhs.getRank();
-  if (trailing <= 0)
-    return node;
-  Shape shape(rhs.getShape()), target(rhs.getRank(), 0);
-  shape.append(trailing, 1);
-  target.append(trailing, 1);
-  auto reshape =
-      ReshapeOp::create(builder, loc, rhs.clone(shape), node.inputs[1], target);
-  reshape->setAttr(key::implicit, builder.getUnitAttr());
-  node.inputs[1] = reshape;
-  return node;
-}
-
 void NodeBuilder::noteSpelling(Operation *op, const Node &node,
                                size_t numDataInputs) {
   op->setAttr(key::kind, builder.getStringAttr(node.kind));
@@ -163,7 +140,7 @@ NodeBuilder::build(Node node, Location loc, ArrayRef<Type> declared,
   raised.reason = whyAllOpaque;
   if (whyAllOpaque.empty() && bodies.empty()) {
     deduceInputType(node, loc);
-    raised = raiseNode(alignLegacyOperand(node, loc), loc, constants);
+    raised = raiseNode(alignLegacyOperand(node, builder, loc), loc, constants);
     if (std::string fault = checkAxis(node); !fault.empty())
       raised = {nullptr, 0, Raised::Problem::BadShapes, fault};
   }

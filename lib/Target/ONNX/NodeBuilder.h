@@ -37,7 +37,6 @@ private:
   static constexpr int64_t evaluationAllowance = 1 << 16;
 
   void deduceInputType(Node &node, Location loc);
-  Node alignLegacyOperand(Node node, Location loc);
   void noteSpelling(Operation *op, const Node &node, size_t numDataInputs);
   void applyDeclaredType(OpResult result, Type declared);
   Operation *foldShapeArithmetic(Operation *op);

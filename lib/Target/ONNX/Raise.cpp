@@ -36,10 +36,23 @@ static bool raisePlain(Raiser &raiser) {
   return raiser.make<OpT>();
 }
 
+/// Whether the operands have one shape, on the evidence of their types. A size
+/// of 1 says nothing about a dynamic one, since it would broadcast.
+static bool haveOneShape(Raiser &raiser) {
+  if (failed(verifyCompatibleShapes(ValueRange(raiser.operands).getTypes())))
+    return false;
+  for (size_t i = 1; i < raiser.operands.size(); ++i)
+    for (auto [first, other] :
+         llvm::zip_equal(raiser.getShape(), raiser.getShape(i)))
+      if ((first == 1) != (other == 1))
+        return false;
+  return true;
+}
+
 static bool raiseSum(Raiser &raiser) {
   if (raiser.operands.size() == 2)
     return raiser.make<AddOp>();
-  if (failed(verifyCompatibleShapes(ValueRange(raiser.operands).getTypes())))
+  if (!haveOneShape(raiser))
     return raiser.decline("it broadcasts its inputs");
   raiser.setSegments({int32_t(raiser.operands.size()), 0});
   return raiser.make<AddNOp>();
@@ -249,6 +262,34 @@ static void build(Raiser &raiser, Location loc) {
     raiser.decline(message);
   else
     raiser.misfit(message);
+}
+
+Node alignLegacyOperand(Node node, OpBuilder &builder, Location loc) {
+  RankedTensorType lhs = getRankedType(node.getInput(0));
+  RankedTensorType rhs = getRankedType(node.getInput(1));
+  if (node.opset != 6 || !lhs || !rhs || !node.settings ||
+      !node.isAnyOf({"Add", "And", "Div", "Equal", "Greater", "Less", "Mul",
+                     "Or", "Pow", "Sub", "Xor"}))
+    return node;
+  int64_t trailing = 0;
+  if (node.getInt("broadcast", 0) && node.get("axis"))
+    trailing = lhs.getRank() - rhs.getRank() -
+               resolveAxis(node.getInt("axis", 0), lhs.getRank()).value_or(0);
+  NamedAttrList settings(node.settings);
+  for (StringRef name : {"axis", "broadcast"})
+    if (isa_and_present<IntegerAttr>(node.get(name)))
+      settings.erase(name);
+  node.settings = settings.getDictionary(builder.getContext());
+  if (trailing <= 0)
+    return node;
+  Shape shape(rhs.getShape()), target(rhs.getRank(), 0);
+  shape.append(trailing, 1);
+  target.append(trailing, 1);
+  auto reshape =
+      ReshapeOp::create(builder, loc, rhs.clone(shape), node.inputs[1], target);
+  reshape->setAttr(key::implicit, builder.getUnitAttr());
+  node.inputs[1] = reshape;
+  return node;
 }
 
 Raised raiseNode(const Node &node, Location loc, ConstantEvaluator &constants) {

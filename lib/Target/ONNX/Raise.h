@@ -30,6 +30,10 @@ struct Raised {
 /// Makes the nn op that means the same as `node`.
 Raised raiseNode(const Node &node, Location loc, ConstantEvaluator &constants);
 
+/// `node` with NumPy's broadcasting. Opset 6 lines a second operand up at
+/// `axis` instead, which may take a reshape.
+Node alignLegacyOperand(Node node, OpBuilder &builder, Location loc);
+
 /// Replaces each nn op in `function`, other than constants and opaque ops, with
 /// the opaque ops that spell it in `opset`. Emits an error on an op that ONNX
 /// cannot express.

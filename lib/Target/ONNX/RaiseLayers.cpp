@@ -1,5 +1,6 @@
 //===- RaiseLayers.cpp - Convolutions, pools, products and norms ----------===//
 
+#include "Dialect/Disputed.h"
 #include "Target/ONNX/Raiser.h"
 #include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/StringSwitch.h"
@@ -22,6 +23,10 @@ struct WindowSettings {
   }
   int64_t getDilation(size_t axis) const {
     return dilations ? (*dilations)[axis] : 1;
+  }
+  /// How many inputs a window spans.
+  int64_t getReach(size_t axis) const {
+    return (std::min((*kernel)[axis], maxElements) - 1) * getDilation(axis) + 1;
   }
 };
 } // namespace
@@ -106,12 +111,39 @@ static bool readConvolution(Raiser &raiser, WindowSettings &window) {
   return true;
 }
 
+/// Whether SAME may leave two or more inputs past the last window. ONNX Runtime
+/// then pads by a negative amount, which moves the windows.
+static bool mayCrop(const WindowSettings &window, ArrayRef<int64_t> sizes) {
+  for (auto [i, size] : llvm::enumerate(sizes)) {
+    int64_t stride = window.getStride(i);
+    int64_t rest =
+        ShapedType::isDynamic(size) ? stride : (size - 1) % stride + 1;
+    if (window.isSame() && rest - window.getReach(i) >= 2)
+      return true;
+  }
+  return false;
+}
+
 bool raiseConv(Raiser &raiser) {
   WindowSettings window;
   if (!readConvolution(raiser, window))
     return false;
+  raiser.setFlag(disputedAttrName,
+                 mayCrop(window, raiser.getShape().drop_front(2)));
   setWindow(raiser, window);
   return raiser.make<ConvOp>();
+}
+
+/// Makes the padding explicit, with `totals` split as `auto_pad` says.
+static void splitPads(WindowSettings &window, ArrayRef<int64_t> totals) {
+  Ints pads(2 * totals.size());
+  for (auto [i, total] : llvm::enumerate(totals)) {
+    pads[i] =
+        window.padding == Padding::SameUpper ? total / 2 : total - total / 2;
+    pads[i + totals.size()] = total - pads[i];
+  }
+  window.pads = pads;
+  window.padding = Padding::Explicit;
 }
 
 /// Replaces `output_shape` with the pads that it implies.
@@ -122,24 +154,33 @@ static bool applyOutputShape(Raiser &raiser, ArrayRef<int64_t> wanted,
   if (wanted.size() != axes && wanted.size() != axes + 2)
     return raiser.misfit("attribute 'output_shape' has the wrong length");
   wanted = wanted.take_back(axes);
-  Ints pads(2 * axes);
+  Ints totals;
   for (size_t i = 0; i < axes; ++i) {
     if (wanted[i] < 1 || wanted[i] > maxElements)
       return raiser.reject("attribute 'output_shape' has " + Twine(wanted[i]));
     if (input[i] < 1 || std::max(input[i], (*window.kernel)[i]) > maxElements)
       return raiser.decline("its padding depends on a dynamic size");
     int64_t total = window.getStride(i) * (input[i] - 1) + extra[i] +
-                    ((*window.kernel)[i] - 1) * window.getDilation(i) + 1 -
-                    wanted[i];
+                    window.getReach(i) - wanted[i];
     extra[i] -= std::min<int64_t>(total, 0);
-    total = std::max<int64_t>(total, 0);
-    pads[i] =
-        window.padding == Padding::SameUpper ? total / 2 : total - total / 2;
-    pads[i + axes] = total - pads[i];
+    totals.push_back(std::max<int64_t>(total, 0));
   }
-  window.pads = pads;
-  window.padding = Padding::Explicit;
+  splitPads(window, totals);
   return true;
+}
+
+/// SAME gives `input * stride` outputs, but no more than the taps reach: so say
+/// ONNX Runtime and ONNX's shape inference. The dialect's would add the rest.
+static void limitSamePadding(WindowSettings &window, ArrayRef<int64_t> extra) {
+  Ints totals;
+  bool isPlain = true;
+  for (auto [i, added] : llvm::enumerate(extra)) {
+    int64_t total = window.getReach(i) + added - window.getStride(i);
+    isPlain &= total >= 0 && added == 0;
+    totals.push_back(std::max<int64_t>(total, 0));
+  }
+  if (!isPlain)
+    splitPads(window, totals);
 }
 
 bool raiseConvTranspose(Raiser &raiser) {
@@ -155,15 +196,26 @@ bool raiseConvTranspose(Raiser &raiser) {
       !applyOutputShape(raiser, *wanted, window, extra))
     return false;
   if (window.isSame())
-    for (auto [i, kernel] : llvm::enumerate(*window.kernel))
-      if (extra[i] != 0 ||
-          (std::min(kernel, maxWindowSetting) - 1) * window.getDilation(i) + 1 <
-              window.getStride(i))
-        return raiser.decline("runtimes disagree on its output's size");
+    limitSamePadding(window, extra);
   setWindow(raiser, window);
   if (*llvm::max_element(extra) != 0)
     raiser.setInts("output_padding", extra);
   return raiser.make<ConvTransposeOp>();
+}
+
+/// Whether rounding up may take a last window past the padding.
+static bool mayOverhang(const WindowSettings &window, ArrayRef<int64_t> sizes) {
+  for (auto [i, size] : llvm::enumerate(sizes)) {
+    WindowAxis axis{(*window.kernel)[i], window.getStride(i),
+                    window.getDilation(i)};
+    if (window.pads)
+      axis.explicitPads = {(*window.pads)[i], (*window.pads)[i + sizes.size()]};
+    axis.rounding = Rounding::Onnx;
+    if (ShapedType::isDynamic(size) ? axis.stride > 1
+                                    : axis.getOverhang(size) > 0)
+      return true;
+  }
+  return false;
 }
 
 bool raisePool(Raiser &raiser) {
@@ -175,8 +227,10 @@ bool raisePool(Raiser &raiser) {
   bool roundsUp = raiser.node.getInt("ceil_mode", 0) != 0;
   bool isDilated =
       window.dilations && *llvm::max_element(*window.dilations) > 1;
+  bool overhangs = roundsUp && !window.isSame() &&
+                   mayOverhang(window, raiser.getShape().drop_front(2));
   if ((window.isSame() && isDilated) ||
-      (window.padding == Padding::Valid && roundsUp))
+      (window.padding == Padding::Valid && overhangs))
     return raiser.decline("runtimes disagree on its output's size");
   setWindow(raiser, window);
   raiser.setInts("kernel", window.kernel);
@@ -184,7 +238,12 @@ bool raisePool(Raiser &raiser) {
     raiser.setEnum("rounding", Rounding::Onnx);
   if (raiser.node.is("MaxPool"))
     return raiser.make<MaxPoolOp>();
-  raiser.setFlag("count_padding", raiser.node.getInt("count_include_pad", 0));
+  bool countsPadding = raiser.node.getInt("count_include_pad", 0) != 0;
+  raiser.setFlag("count_padding", countsPadding);
+  // Before opset 19, some versions of ONNX Runtime divide by the whole kernel
+  // even where it reaches past the padding.
+  raiser.setFlag(disputedAttrName,
+                 raiser.node.opset < 19 && countsPadding && overhangs);
   return raiser.make<AvgPoolOp>();
 }
 

@@ -1,12 +1,12 @@
-//===- ShapeRules.cpp - Result types of the operators that stay opaque ----===//
+//===- ShapeRules.cpp - Result shapes of the operators that stay opaque ---===//
 //
 // A rule says only what is certain for a valid node, and nothing about one that
 // looks invalid: a wrong size here would become a wrong constant in the model.
 //
 //===----------------------------------------------------------------------===//
 
-#include "Target/ONNX/Sizes.h"
-#include "mlir/IR/Builders.h"
+#include "Target/ONNX/ShapeRules.h"
+
 #include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
@@ -15,33 +15,6 @@
 #include <cmath>
 
 namespace mlir::nn::onnxio {
-
-using MaybeShape = std::optional<Shape>;
-
-namespace {
-/// What a rule sees.
-struct Query {
-  MaybeShape getShape(size_t input) {
-    return sizes.getShape(node.getInput(input));
-  }
-  MaybeShape getElements(size_t input) {
-    return sizes.getElements(node.getInput(input));
-  }
-  std::optional<Ints> getList(StringRef name, size_t input) {
-    return node.getList(name, input, sizes.constants);
-  }
-  /// The attribute "axis", within the first input.
-  std::optional<int64_t> getAxis(int64_t otherwise) {
-    return resolveAxis(node.getInt("axis", otherwise), first.size());
-  }
-
-  OpaqueOp op;
-  Node node;
-  Sizes &sizes;
-  /// The first input's shape, for the rules that need it.
-  Shape first;
-};
-} // namespace
 
 static int64_t multiply(int64_t lhs, int64_t rhs) {
   if (lhs == 1 || rhs == 1)
@@ -289,6 +262,9 @@ std::optional<SmallVector<double>> getResizeScales(const Node &node,
                                                    ConstantEvaluator &values) {
   if (auto listed = dyn_cast_or_null<DenseF32ArrayAttr>(node.get("scales")))
     return llvm::to_vector_of<double>(listed.asArrayRef());
+  if (node.get("height_scale"))
+    return {{1, 1, node.getFloat("height_scale", 1),
+             node.getFloat("width_scale", 1)}};
   size_t input = node.kind == "Resize" && node.opset > 10 ? 2 : 1;
   std::optional<Tensor> scales = node.getConstant(input, values);
   if (!scales || scales->getNumElements() == 0)
@@ -382,19 +358,10 @@ static MaybeShape inferMatrix(Query &) { return Shape(2, unknownSize); }
 // The table
 //===----------------------------------------------------------------------===//
 
-namespace {
-enum class Element { First, Second, Bool, Index, Special };
-
-struct Rule {
-  MaybeShape (*infer)(Query &);
-  Element element;
-  bool needsFirstShape;
-};
-} // namespace
-
-static const Rule *findRule(const Node &node) {
-  static const llvm::StringMap<Rule> rules = [] {
-    llvm::StringMap<Rule> table;
+const ShapeRule *findShapeRule(const Node &node) {
+  using Element = ShapeRule::Element;
+  static const llvm::StringMap<ShapeRule> rules = [] {
+    llvm::StringMap<ShapeRule> table;
     auto add = [&](MaybeShape (*infer)(Query &), StringRef kinds,
                    Element element = Element::First, bool needsFirst = true) {
       for (StringRef kind : llvm::split(kinds, ' '))
@@ -452,106 +419,12 @@ static const Rule *findRule(const Node &node) {
     add(inferShapeOf, "Shape", Element::Index, false);
     return table;
   }();
-  if (node.opset < oldestOpset)
+  if (node.opset < oldestOpset || node.hasNewerAttribute())
     return nullptr;
   auto found =
       rules.find(node.domain.empty() ? node.kind.str()
                                      : (node.domain + "." + node.kind).str());
   return found == rules.end() ? nullptr : &found->second;
-}
-
-static Type getElementTypeOf(Value value) {
-  auto type = value ? dyn_cast<TensorType>(value.getType()) : nullptr;
-  return type ? type.getElementType() : nullptr;
-}
-
-static Type inferElementType(const Node &node, Element element,
-                             Builder &builder) {
-  if (element == Element::Bool || element == Element::Index)
-    return builder.getIntegerType(element == Element::Bool ? 1 : 64);
-  if (element != Element::Special)
-    return getElementTypeOf(node.getInput(element == Element::Second));
-  if (node.kind == "ConstantOfShape") {
-    auto value = dyn_cast_or_null<ElementsAttr>(node.get("value"));
-    return value               ? value.getElementType()
-           : node.get("value") ? Type()
-                               : builder.getF32Type();
-  }
-  if (int64_t code =
-          node.getInt(node.kind == "Cast" ? "to" : "output_dtype", 0))
-    return decodeElementType(code, builder.getContext());
-  if (node.kind == "QuantizeLinear")
-    return node.getInput(2) ? getElementTypeOf(node.getInput(2))
-                            : builder.getIntegerType(8, /*isSigned=*/false);
-  return getElementTypeOf(node.getInput(1));
-}
-
-/// Each result of an If has what both branches agree on.
-static void inferIf(OpaqueOp op, Sizes &sizes) {
-  if (op->getNumRegions() != 2)
-    return;
-  for (auto [result, first, second] :
-       llvm::zip(op->getResults(),
-                 op->getRegion(0).front().getTerminator()->getOperands(),
-                 op->getRegion(1).front().getTerminator()->getOperands())) {
-    Type element = getElementTypeOf(first);
-    if (!element || element != getElementTypeOf(second))
-      continue;
-    result.setType(UnrankedTensorType::get(element));
-    MaybeShape shape = sizes.getShape(first), other = sizes.getShape(second);
-    if (!shape || !other || shape->size() != other->size())
-      continue;
-    for (auto [size, otherSize] : llvm::zip_equal(*shape, *other))
-      size = size == otherSize ? size : unknownSize;
-    sizes.setShape(result, *shape, element);
-  }
-}
-
-/// Tells the folds which dynamic sizes a reshape leaves in place.
-static void noteKeptAxes(Query &query) {
-  MaybeShape input = query.getShape(0);
-  MaybeShape result = query.sizes.getShape(query.op->getResult(0));
-  if (!input || !result)
-    return;
-  int64_t kept = std::mismatch(input->begin(), input->end(), result->begin(),
-                               result->end())
-                     .first -
-                 input->begin();
-  if (kept > 0)
-    query.op->setAttr(key::keptAxes, Builder(query.op).getI64IntegerAttr(kept));
-}
-
-void inferOpaqueTypes(OpaqueOp op, Sizes &sizes) {
-  Query query{op, Node::of(op), sizes, {}};
-  const Node &node = query.node;
-  if (node.is("If"))
-    return inferIf(op, sizes);
-  const Rule *rule = findRule(node);
-  if (!rule || op->getNumResults() == 0)
-    return;
-  Builder builder(op);
-  Type element = inferElementType(node, rule->element, builder);
-  if (!element)
-    return;
-  MaybeShape shape = query.getShape(0);
-  query.first = shape.value_or(Shape());
-  if (shape || !rule->needsFirstShape)
-    shape = rule->infer(query);
-
-  for (OpResult result : op->getResults()) {
-    if (result.getResultNumber() == 1 && node.isAnyOf({"TopK", "MaxPool"}))
-      element = builder.getI64Type();
-    else if (result.getResultNumber() == 1 && node.is("Dropout"))
-      element = node.opset >= 10 ? builder.getI1Type() : element;
-    else if (result.getResultNumber() > 0 && !node.is("Split"))
-      break;
-    if (shape)
-      sizes.setShape(result, *shape, element);
-    else
-      result.setType(UnrankedTensorType::get(element));
-  }
-  if (node.isAnyOf({"Reshape", "Flatten", "Squeeze", "Unsqueeze"}))
-    noteKeptAxes(query);
 }
 
 } // namespace mlir::nn::onnxio

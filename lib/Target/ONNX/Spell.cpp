@@ -29,6 +29,7 @@ static OpaqueOp addNode(Speller &speller, StringRef kind,
   OpaqueOp made =
       createOpaque(speller.builder, speller.op->getLoc(), node, types);
   made->setAttr(key::kind, made.getKindAttr());
+  speller.nodes.push_back(made);
   return made;
 }
 
@@ -207,6 +208,7 @@ static Value spell(Speller &speller, CompareOp op) {
                       : kind == Comparison::LessOrEqual ? "LessOrEqual"
                                                         : "Equal",
                       {op.getLhs(), op.getRhs()});
+  result.setType(op.getType());
   return kind == Comparison::NotEqual ? speller.add("Not", result) : result;
 }
 
@@ -322,12 +324,21 @@ Value Walk::findTensor(StringRef name, Operation *user) const {
   return {};
 }
 
-/// Null unless raising the source's node gives this very op again.
+/// Whether `opset` restricts the operands' shapes in a way that raising
+/// ignores.
+static bool lacksBroadcasting(Operation *op, StringRef kind, int64_t opset) {
+  if (kind != "Sum")
+    return opset < 7 && isa<AddOp, SubOp, MulOp, DivOp, DenseOp>(op);
+  SmallVector<Type> types(op->getOperandTypes());
+  llvm::append_range(types, op->getResultTypes());
+  return opset < 8 && isa<AddOp>(op) && failed(verifyCompatibleShapes(types));
+}
+
+/// Null unless raising the source's node gives this very op again, apart from a
+/// fused activation.
 Value Walk::spellAsSource(Speller &speller, Operation *op) {
   auto kind = op->getAttrOfType<StringAttr>(key::kind);
-  // In opset 6, the attributes of these depend on the operands' shapes.
-  if (!kind || (opset < 7 && kind.getValue() != "Sum" &&
-                isa<AddOp, SubOp, MulOp, DivOp, DenseOp>(op)))
+  if (!kind || lacksBroadcasting(op, kind, opset))
     return {};
   Node node{kind.getValue(),
             "",
@@ -346,10 +357,18 @@ Value Walk::spellAsSource(Speller &speller, Operation *op) {
         return {};
     }
   }
+  // A new bias takes the place of one that was left out by an empty name.
+  if (isa<ConvOp, ConvTransposeOp, DenseOp>(op) && node.inputs.size() == 4 &&
+      !node.inputs.back())
+    node.inputs.pop_back();
 
   Operation *probe = raiseNode(node, op->getLoc(), constants).op;
   if (!probe)
     return {};
+  auto activated = dyn_cast<ActivatedOpInterface>(op);
+  if (activated && activated.getActivation() != Activation::None &&
+      probe->getName() == op->getName())
+    cast<ActivatedOpInterface>(probe).setActivation(activated.getActivation());
   bool isSame =
       probe->getName() == op->getName() &&
       probe->getOperands() == op->getOperands() &&
@@ -397,9 +416,9 @@ LogicalResult Walk::convert(Operation *op) {
     first = spellAnew(speller, op);
     if (!first)
       return failure();
-    if (auto activated = dyn_cast<ActivatedOpInterface>(op))
-      first = speller.addActivation(first, activated.getActivation());
   }
+  if (auto activated = dyn_cast<ActivatedOpInterface>(op))
+    first = speller.addActivation(first, activated.getActivation());
 
   SmallVector<Value> results(speller.main->getResults());
   results.front() = first;
@@ -409,6 +428,10 @@ LogicalResult Walk::convert(Operation *op) {
       setTensorName(cast<OpResult>(result), getTensorName(old));
     old.replaceAllUsesWith(result);
   }
+  // The types of an imported node are as valid as they were.
+  if (!isa<ConstantOp>(op) && !op->hasAttr(key::kind) &&
+      failed(speller.checkTypes()))
+    return failure();
   if (Attribute unused = op->getAttr(key::unused))
     first.getDefiningOp()->setAttr(key::unused, unused);
   op->erase();

@@ -202,6 +202,23 @@ Value spell(Speller &speller, AvgPoolOp op) {
 // Arithmetic
 //===----------------------------------------------------------------------===//
 
+static bool isNewConstant(Value value) {
+  auto constant = value.getDefiningOp<ConstantOp>();
+  return constant && !constant->hasAttr(key::outputs);
+}
+
+/// Repeats `part` wherever it has a size of 1 and `run` does not.
+static Value addRepeats(Speller &speller, Value part, ArrayRef<int64_t> run) {
+  Ints repeats;
+  for (auto [size, wanted] : llvm::zip_equal(shapeOf(part), run))
+    repeats.push_back(size == 1 ? wanted : 1);
+  if (size_t(llvm::count(repeats, 1)) == repeats.size())
+    return part;
+  if (ShapedType::isDynamicShape(repeats))
+    return speller.needOpset(7);
+  return speller.add("Tile", {part, speller.addInts(repeats)});
+}
+
 /// Before opset 7, only the second operand broadcasts, only on request, and its
 /// shape must be a run of the first one's sizes.
 static Value spellLegacyArithmetic(Speller &speller, StringRef kind, Value lhs,
@@ -212,14 +229,19 @@ static Value spellLegacyArithmetic(Speller &speller, StringRef kind, Value lhs,
   };
   if (!holdsResult(lhs) && (kind == "Add" || kind == "Mul"))
     std::swap(lhs, rhs);
+  if (!holdsResult(lhs) && kind == "Sub" && holdsResult(rhs)) {
+    Value negated = speller.add("Neg", rhs);
+    negated.setType(rhs.getType());
+    return spellLegacyArithmetic(speller, "Add", negated, lhs);
+  }
   NamedAttrList settings(
       speller.op->getAttrOfType<DictionaryAttr>(key::settings));
   ArrayRef<int64_t> whole = shapeOf(lhs), part = shapeOf(rhs);
-  if (part.size() > whole.size())
+  if (part.size() > whole.size() ||
+      (!holdsResult(lhs) && !speller.op->hasAttr(key::kind)))
     return speller.needOpset(7);
   Operation *source = rhs.getDefiningOp();
-  bool isNew =
-      isa_and_present<ConstantOp>(source) && !source->hasAttr(key::outputs);
+  bool isNew = isNewConstant(rhs);
   if (source && isa<ReshapeOp>(source) && source->hasAttr(key::implicit))
     rhs = source->getOperand(0);
   else if (isNew && whole != part)
@@ -230,10 +252,13 @@ static Value spellLegacyArithmetic(Speller &speller, StringRef kind, Value lhs,
     settings.set("broadcast", speller.builder.getI64IntegerAttr(1));
   if (whole != part && !part.empty())
     settings.append(speller.named("axis", whole.size() - part.size()));
+  ArrayRef<int64_t> run = whole.take_back(part.size());
   while (isNew && whole != part && !part.empty() && part.back() == 1)
     part = part.drop_back();
-  return speller.addMain(
-      kind, {lhs, isNew ? speller.addReshape(rhs, part) : rhs}, settings);
+  if (isNew)
+    rhs = addRepeats(speller, speller.addReshape(rhs, part),
+                     run.take_front(part.size()));
+  return rhs ? speller.addMain(kind, {lhs, rhs}, settings) : rhs;
 }
 
 Value spellArithmetic(Speller &speller, StringRef kind, Value lhs, Value rhs) {

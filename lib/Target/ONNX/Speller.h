@@ -56,11 +56,14 @@ public:
     return fail("it needs opset " + Twine(since) + ", but the model has " +
                 Twine(opset));
   }
+  /// Emits an error if the opset does not allow the types of the nodes so far.
+  LogicalResult checkTypes();
 
   OpBuilder builder;
   Operation *op;
   int64_t opset;
   OpaqueOp main;
+  SmallVector<OpaqueOp> nodes;
 };
 
 /// Each rule gives the value for the op's first result, before any activation.

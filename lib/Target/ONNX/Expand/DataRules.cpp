@@ -42,8 +42,11 @@ static Term expandRange(Expansion &e) {
     return e.fail("it needs three scalars, and a step other than 0");
   double count = std::ceil((limit[0] - start[0]) / delta[0]);
   Term steps = e.iota(count > 0 ? int64_t(std::min(count, 0x1p62)) : 0);
-  return steps.cast(e[0].getElementType()) * e[2].reshape({}) +
-         e[0].reshape({});
+  // Short floats could not even count the steps.
+  Term first = e[0].isFloat() ? e[0].widen() : e[0];
+  Type type = first.getElementType();
+  return (steps.cast(type) * e[2].reshape({}).cast(type) + first.reshape({}))
+      .cast(e[0].getElementType());
 }
 
 static Term expandNonZero(Expansion &e) {
@@ -72,6 +75,35 @@ static Term expandReshape(Expansion &e) {
   return e[0].reshape(shape);
 }
 
+/// Flatten, Squeeze and Unsqueeze of an empty tensor.
+static Term expandEmpty(Expansion &e) {
+  Ints shape(e[0].getShape()), axes = e.getList("axes", 1);
+  int64_t rank = shape.size();
+  if (e.node.kind == "Squeeze" && axes.empty() && e.node.hasList("axes", 1))
+    return e.fail("runtimes disagree on an empty list of axes");
+  if (!llvm::is_contained(shape, 0))
+    return e.fail("its axes are not supported");
+  if (e.node.kind == "Flatten") {
+    int64_t axis = e.node.getInt("axis", 1);
+    axis = resolveAxis(axis, rank).value_or(rank);
+    return e[0].reshape(
+        {ShapedType::getNumElements(ArrayRef(shape).take_front(axis)),
+         ShapedType::getNumElements(ArrayRef(shape).drop_front(axis))});
+  }
+  bool inserts = e.node.kind == "Unsqueeze";
+  axes = e.resolve(axes, inserts ? rank + axes.size() : rank).value_or(Ints());
+  if (!inserts && axes.empty())
+    llvm::erase(shape, 1);
+  llvm::sort(axes);
+  for (auto [done, axis] : llvm::enumerate(axes)) {
+    if (inserts)
+      shape.insert(shape.begin() + axis, 1);
+    else
+      shape.erase(shape.begin() + (axis - done));
+  }
+  return e[0].reshape(shape);
+}
+
 static Term expandTile(Expansion &e) {
   Ints repeats = e.getList("repeats", 1);
   Term x = e[0];
@@ -93,17 +125,20 @@ static Term expandDepthAndSpace(Expansion &e) {
         "it needs an input of rank 4, and a block size from 1 to 1024");
   ArrayRef<int64_t> shape = e[0].getShape();
   int64_t n = shape[0], c = shape[1], h = shape[2], w = shape[3];
+  StringRef mode = e.node.getString("mode", "DCR");
+  if (mode != "DCR" && mode != "CRD")
+    return e.fail("'mode' cannot be '" + mode + "'");
   if (e.node.kind == "SpaceToDepth")
     return e[0]
         .reshape({n, c, h / block, block, w / block, block})
-        .transpose({0, 3, 5, 1, 2, 4})
+        .transpose(mode == "DCR" ? Ints{0, 3, 5, 1, 2, 4}
+                                 : Ints{0, 1, 3, 5, 2, 4})
         .reshape({n, c * block * block, h / block, w / block});
   c /= block * block;
-  Term blocks = e.node.getString("mode", "DCR") == "DCR"
-                    ? e[0].reshape({n, block, block, c, h, w})
-                          .transpose({0, 3, 4, 1, 5, 2})
-                    : e[0].reshape({n, c, block, block, h, w})
-                          .transpose({0, 1, 4, 2, 5, 3});
+  Term blocks = mode == "DCR" ? e[0].reshape({n, block, block, c, h, w})
+                                    .transpose({0, 3, 4, 1, 5, 2})
+                              : e[0].reshape({n, c, block, block, h, w})
+                                    .transpose({0, 1, 4, 2, 5, 3});
   return blocks.reshape({n, c, h * block, w * block});
 }
 
@@ -156,23 +191,23 @@ ArrayRef<ExpansionRule> onnxio::getDataRules() {
       {"DepthToSpace", expandDepthAndSpace, 1, "blocksize mode"},
       {"Expand", [](E &e) { return e[0].broadcast(e.getList("shape", 1)); }, 2,
        "", "constant shape", 1},
-      {"Flatten", nullptr},
+      {"Flatten", expandEmpty, 1, "axis"},
       {"Identity", nullptr, 1, "", "tensors"},
       {"If", nullptr, 1, "", "constant condition", 0},
       {"NonZero", expandNonZero, 1, "", "constant input", 0},
       {"Pad", expandPad, 1, "mode pads value", "constant pads and axes", 1},
-      {"Range", expandRange, 3, "", "constant inputs", 0},
+      {"Range", expandRange, 3, "stash_type", "constant inputs", 0},
       {"Reshape", expandReshape, 2, "allowzero", "constant shape", 1},
       {"Shape", expandShape, 1, "start end"},
       {"Size", expandSize},
       {"Slice", nullptr, 1, "", "constant bounds", 1},
-      {"SpaceToDepth", expandDepthAndSpace, 1, "blocksize"},
+      {"SpaceToDepth", expandDepthAndSpace, 1, "blocksize mode"},
       {"Split", nullptr, 1, "", "constant sizes", 1},
-      {"Squeeze", nullptr, 1, "", "constant axes", 1},
+      {"Squeeze", expandEmpty, 1, "axes", "constant axes", 1},
       {"Tile", expandTile, 2, "", "constant repeats", 1},
       {"Transpose", nullptr},
       {"Trilu", expandTrilu, 1, "upper"},
-      {"Unsqueeze", nullptr, 1, "", "constant axes", 1},
+      {"Unsqueeze", expandEmpty, 1, "axes", "constant axes", 1},
   };
   return rules;
 }

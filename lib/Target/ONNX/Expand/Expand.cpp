@@ -189,9 +189,11 @@ std::string Expander::expand(OpaqueOp op, Node node,
     node.numOutputs = 1;
 
   // What kept the importer from this may be known by now.
+  OpBuilder builder(op);
+  node = alignLegacyOperand(node, builder, op.getLoc());
   Raised raised = raiseNode(node, op.getLoc(), constants);
   if (raised.op) {
-    OpBuilder(op).insert(raised.op);
+    builder.insert(raised.op);
     replace(op, raised.op->getResults());
     return "";
   }

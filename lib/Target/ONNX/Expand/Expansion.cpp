@@ -188,6 +188,12 @@ Term Term::cast(Type element) const {
   return element == getElementType() ? *this : make<CastOp>(element, *this);
 }
 
+Term Term::widen() const {
+  return !value || getElementType().isF64()
+             ? *this
+             : cast(expansion->builder.getF32Type());
+}
+
 Term Term::reshape(ArrayRef<int64_t> shape) const {
   if (getShape() == shape)
     return *this;

@@ -53,6 +53,8 @@ public:
   Term operator>(double rhs) const { return like(rhs) < *this; }
   Term select(Term onTrue, Term onFalse) const;
   Term cast(Type element) const;
+  /// As f64 if it is that, and else as f32.
+  Term widen() const;
 
   /// Unlike `nn.reshape`, this takes 0 for the size 0.
   Term reshape(ArrayRef<int64_t> shape) const;

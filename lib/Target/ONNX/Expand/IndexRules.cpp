@@ -96,6 +96,15 @@ static Term findSources(Expansion &e, Term places, int64_t rows,
   return e.ints(sources);
 }
 
+/// The old value counts too, and integers round down.
+static Term divideByCount(Expansion &e, Term total, Term matches) {
+  Term count =
+      matches.cast(total.getElementType()).reduce(ReduceKind::Sum, 0) + 1;
+  Term mean = total / count;
+  return (e[0].isFloat() ? mean : mean.apply(UnaryKind::Floor))
+      .cast(e[0].getElementType());
+}
+
 /// Puts the updates into the rows `places` of `data`.
 static Term scatter(Expansion &e, Term places, Term data) {
   if (!places || !data)
@@ -112,6 +121,7 @@ static Term scatter(Expansion &e, Term places, Term data) {
 
   static const std::tuple<StringRef, ReduceKind, double> reductions[] = {
       {"add", ReduceKind::Sum, 0},
+      {"mean", ReduceKind::Sum, 0},
       {"mul", ReduceKind::Product, 1},
       {"min", ReduceKind::Min, HUGE_VAL},
       {"max", ReduceKind::Max, -HUGE_VAL}};
@@ -121,9 +131,14 @@ static Term scatter(Expansion &e, Term places, Term data) {
     Ints layer(data.getShape());
     layer.insert(layer.begin(), 1);
     shape.insert(shape.begin() + 1, 1);
-    Term spread = matchRows(e, places, rows, shape.size())
-                      .select(e[2].reshape(shape), data.like(neutral));
-    return data.reshape(layer).concat(spread, 0).reduce(kind, 0);
+    // A mean's sum must not wrap around.
+    if (name == "mean")
+      data = data.cast(e.builder.getF64Type());
+    Term matches = matchRows(e, places, rows, shape.size());
+    Term spread = matches.select(
+        e[2].reshape(shape).cast(data.getElementType()), data.like(neutral));
+    Term total = data.reshape(layer).concat(spread, 0).reduce(kind, 0);
+    return name == "mean" ? divideByCount(e, total, matches) : total;
   }
   return e.fail("'reduction' cannot be '" + reduction + "'");
 }

@@ -2,6 +2,8 @@
 
 #include "Target/ONNX/Expand/Expansion.h"
 
+#include "Target/ONNX/Evaluate.h"
+
 #include <cmath>
 
 using namespace mlir;
@@ -79,13 +81,13 @@ static Term expandIsInf(Expansion &e) {
 }
 
 static Term expandClip(Expansion &e) {
-  auto getBound = [&](StringRef name, size_t input) {
-    return e.node.get(name) ? e[0].like(e.node.getFloat(name, 0))
-                            : e[input].reshape({});
+  double largest = getDefaultClipBound(e.node, e[0].getElementType());
+  auto getBound = [&](StringRef name, size_t input, double otherwise) {
+    return e[input] ? e[input].reshape({})
+                    : e[0].like(e.node.getFloat(name, otherwise));
   };
-  Term x = e[0], low = getBound("min", 1), high = getBound("max", 2);
-  x = low ? x.max(low) : x;
-  return high ? x.min(high) : x;
+  Term x = e[0].max(getBound("min", 1, -largest));
+  return x.min(getBound("max", 2, largest));
 }
 
 static Term expandPRelu(Expansion &e) {
@@ -184,24 +186,32 @@ static Term getQuantizationParameter(Expansion &e, size_t input) {
   return e[input].along(*axis, e[0].getRank());
 }
 
+/// The type that the attribute `name` gives, if it is set.
+static Type getTypeSetting(Expansion &e, StringRef name, Type otherwise) {
+  int64_t code = e.node.getInt(name, 0);
+  return code ? decodeElementType(code, e.builder.getContext()) : otherwise;
+}
+
+/// Short floats cannot hold the integers, so the product is in f32.
 static Term expandDequantize(Expansion &e) {
-  Term scale = getQuantizationParameter(e, 1),
+  Term scale = getQuantizationParameter(e, 1).widen(),
        x = e[0].cast(e.builder.getI32Type());
   if (e[2])
     x = x - getQuantizationParameter(e, 2).cast(e.builder.getI32Type());
-  return x.cast(scale.getElementType()) * scale;
+  return (x.cast(scale.getElementType()) * scale)
+      .cast(getTypeSetting(e, "output_dtype", e[1].getElementType()));
 }
 
 static Term expandQuantize(Expansion &e) {
-  Term scale = getQuantizationParameter(e, 1);
-  Term x = (e[0].cast(scale.getElementType()) / scale).apply(UnaryKind::Round);
-  Type type = e.builder.getIntegerType(8, /*isSigned=*/false);
-  if (e[2]) {
-    type = e[2].getElementType();
-    x = x + getQuantizationParameter(e, 2).cast(scale.getElementType());
-  } else if (int64_t code = e.node.getInt("output_dtype", 0)) {
-    type = decodeElementType(code, type.getContext());
-  }
+  Type precision = getTypeSetting(e, "precision", e[1].getElementType());
+  Term scale = getQuantizationParameter(e, 1).cast(precision);
+  Term x = (e[0].cast(precision) / scale).widen().apply(UnaryKind::Round);
+  if (e[2])
+    x = x + getQuantizationParameter(e, 2).cast(x.getElementType());
+  Type type =
+      e[2] ? e[2].getElementType()
+           : getTypeSetting(e, "output_dtype",
+                            e.builder.getIntegerType(8, /*isSigned=*/false));
   return type && type.isInteger()
              ? x.cast(type)
              : e.fail("its result's type is not supported");
@@ -228,7 +238,7 @@ ArrayRef<ExpansionRule> onnxio::getMathRules() {
       {"Clip", expandClip, 1, "min max"},
       {"Cos", expandUnary<U::Cos>},
       {"Cosh", expandUnary<U::Cosh>},
-      {"DequantizeLinear", expandDequantize, 2, "axis block_size",
+      {"DequantizeLinear", expandDequantize, 2, "axis block_size output_dtype",
        "not in blocks"},
       {"Div", nullptr},
       {"Dropout", expandDropout, 1, "is_test ratio seed",
@@ -263,7 +273,7 @@ ArrayRef<ExpansionRule> onnxio::getMathRules() {
       {"PRelu", expandPRelu, 2},
       {"Pow", expandPow, 2},
       {"QuantizeLinear", expandQuantize, 2,
-       "axis block_size output_dtype saturate", "not in blocks"},
+       "axis block_size output_dtype precision saturate", "not in blocks"},
       {"Reciprocal", nullptr},
       {"Relu", [](E &e) { return e[0].max(e[0].like(0)); }},
       {"Round", expandUnary<U::Round>},

@@ -41,7 +41,7 @@ static Term sum(Expansion &e, Term x) { return reduce(e, ReduceKind::Sum, x); }
 /// Applies a formula for floats, also to integers.
 template <Term (*Formula)(Expansion &, Term)>
 static Term asFloat(Expansion &e) {
-  Term x = e[0].isFloat() ? e[0] : e[0].cast(e.builder.getF64Type());
+  Term x = e[0].isFloat() ? e[0].widen() : e[0].cast(e.builder.getF64Type());
   return Formula(e, x).cast(e[0].getElementType());
 }
 
@@ -153,16 +153,10 @@ static Term hardmax(Expansion &e, Term x, int64_t axis) {
 //===----------------------------------------------------------------------===//
 
 /// 1 / sqrt(mean(x * x) + epsilon). Short floats would lose the epsilon, so `x`
-/// comes from `getWideInput`.
+/// is widened.
 static Term getInverseDeviation(Expansion &e, Term x, ArrayRef<int64_t> axes) {
   return x.like(1) /
          ((x * x).mean(axes) + e.node.getFloat("epsilon", 1e-5f)).sqrt();
-}
-
-/// The first input, in f32 at least.
-static Term getWideInput(Expansion &e) {
-  return e[0].getElementType().isF64() ? e[0]
-                                       : e[0].cast(e.builder.getF32Type());
 }
 
 static Term scaleAndShift(Expansion &e, Term x, Term scale, Term shift) {
@@ -176,7 +170,7 @@ static Term expandLayerNorm(Expansion &e) {
   if (!axis)
     return {};
   Ints axes = listAxes(*axis, e[0].getRank());
-  Term x = getWideInput(e);
+  Term x = e[0].widen();
   if (e.node.kind == "RMSNormalization")
     return scaleAndShift(e, x * getInverseDeviation(e, x, axes), e[1], {})
         .cast(e[1].getElementType());
@@ -187,6 +181,23 @@ static Term expandLayerNorm(Expansion &e) {
       decodeElementType(e.node.getInt("stash_type", 1), e.builder.getContext());
   e.otherOutputs = {center.cast(stash), inverse.cast(stash)};
   return scaleAndShift(e, x * inverse, e[1], e[2]);
+}
+
+/// What `nn.batch_norm` lacks: statistics for each position, an input without a
+/// channel axis, and a negative epsilon.
+static Term expandBatchNorm(Expansion &e) {
+  if (e.node.numOutputs > 1 || e.node.getInt("training_mode", 0) ||
+      (e.node.opset == 6 && !e.node.getInt("is_test", 0)))
+    return e.fail("it is in training mode");
+  Term x = e[0].widen();
+  auto getParameter = [&](size_t input) {
+    Term given = e[input].cast(x.getElementType());
+    return given.getRank() == 1 && x.getRank() > 1 ? given.along(1, x.getRank())
+                                                   : given;
+  };
+  Term deviation = (getParameter(4) + e.node.getFloat("epsilon", 1e-5f)).sqrt();
+  x = (x - getParameter(3)) / deviation;
+  return scaleAndShift(e, x, getParameter(1), getParameter(2));
 }
 
 /// Instance norm has one channel in each group.
@@ -202,7 +213,7 @@ static Term expandGroupNorm(Expansion &e) {
   shape[1] /= groups;
   shape.insert(shape.begin() + 1, groups);
   Ints axes = listAxes(2, rank + 1);
-  Term x = getWideInput(e).reshape(shape);
+  Term x = e[0].widen().reshape(shape);
   x = x - x.mean(axes);
   x = x * getInverseDeviation(e, x, axes);
   // Until opset 21, a group has one scale and one shift.
@@ -219,9 +230,12 @@ static Term expandMeanVariance(Expansion &e) {
   Ints axes =
       e.resolve(e.node.getInts("axes").value_or(Ints{0, 2, 3}), e[0].getRank())
           .value_or(Ints());
-  Term x = getWideInput(e);
+  if (axes.empty())
+    axes = listAxes(0, e[0].getRank());
+  Term x = e[0].widen();
   x = x - x.mean(axes);
-  return (x / ((x * x).mean(axes).sqrt() + 1e-9)).cast(e[0].getElementType());
+  Term deviation = (x * x).mean(axes).sqrt() + e.node.getFloat("epsilon", 1e-9);
+  return (x / deviation).cast(e[0].getElementType());
 }
 
 static Term expandLpNorm(Expansion &e) {
@@ -229,18 +243,18 @@ static Term expandLpNorm(Expansion &e) {
   int64_t p = e.node.getInt("p", 2);
   if (!axis || (p != 1 && p != 2))
     return e.fail("'p' must be 1 or 2");
-  Term x = e[0],
+  Term x = e[0].widen(),
        norm = (p == 1 ? x.abs() : x * x).reduce(ReduceKind::Sum, *axis);
   norm = p == 1 ? norm : norm.sqrt();
-  return x / norm.compare(Comparison::Equal, x.like(0)).select(x.like(1), norm);
+  norm = norm.compare(Comparison::Equal, x.like(0)).select(x.like(1), norm);
+  return (x / norm).cast(e[0].getElementType());
 }
 
 static Term expandLrn(Expansion &e) {
   int64_t size = e.node.getInt("size", 0);
   if (e[0].getRank() < 2 || size < 1 || size > 1024)
     return e.fail("it needs a channel axis, and a size from 1 to 1024");
-  Term x = getWideInput(e),
-       squares = (x * x).padAxis(1, (size - 1) / 2, size / 2);
+  Term x = e[0].widen(), squares = (x * x).padAxis(1, (size - 1) / 2, size / 2);
   int64_t channels = e[0].getShape()[1];
   Term total = squares.slice(1, 0, channels);
   for (int64_t tap : llvm::seq<int64_t>(1, size))
@@ -263,7 +277,9 @@ ArrayRef<ExpansionRule> onnxio::getReduceRules() {
       {"ArgMax", expandArg<false>, 1, "axis keepdims select_last_index"},
       {"ArgMin", expandArg<true>, 1, "axis keepdims select_last_index"},
       {"AveragePool", nullptr, 1, "", "1 to 3 spatial axes"},
-      {"BatchNormalization", nullptr, 1, "", "not in training mode"},
+      {"BatchNormalization", expandBatchNorm, 5,
+       "epsilon is_test momentum spatial training_mode",
+       "not in training mode"},
       {"Conv", nullptr, 1, "", "1 to 3 spatial axes"},
       {"ConvTranspose", nullptr, 1, "", "1 to 3 spatial axes"},
       {"CumSum", expandCumSum, 2, "exclusive reverse", "constant axis", 1},
@@ -284,7 +300,7 @@ ArrayRef<ExpansionRule> onnxio::getReduceRules() {
       {"MatMul", nullptr},
       {"MaxPool", nullptr, 1, "",
        "1 to 3 spatial axes; the indices are unused"},
-      {"MeanVarianceNormalization", expandMeanVariance, 1, "axes"},
+      {"MeanVarianceNormalization", expandMeanVariance, 1, "axes epsilon"},
       {"RMSNormalization", expandLayerNorm, 2, "axis epsilon stash_type"},
       reduction("ReduceL1", [](E &e) { return sum(e, e[0].abs()); }),
       reduction("ReduceL2", asFloat<length>),

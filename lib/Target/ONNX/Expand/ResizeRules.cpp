@@ -56,6 +56,9 @@ SmallVector<ResizedAxis> Resizer::readAxes() {
   Ints which = listed ? e.resolve(*listed, rank).value_or(Ints())
                       : llvm::to_vector(llvm::seq(rank));
   std::vector<double> scales = e.getReals("scales", isLegacy ? 1 : 2);
+  if (e.node.get("height_scale"))
+    scales = {1, 1, e.node.getFloat("height_scale", 1),
+              e.node.getFloat("width_scale", 1)};
   std::vector<double> roi =
       crops() ? e.getReals("roi", 1) : std::vector<double>();
   Ints sizes = e.getList("sizes", 3);
@@ -226,6 +229,8 @@ Term Resizer::extrapolate(Term x, const ResizedAxis &axis) {
 }
 
 Term Resizer::run() {
+  if (mode == "bilinear" && e.node.opset < 7)
+    mode = "linear";
   if (mode != "nearest" && mode != "linear" && mode != "cubic")
     return e.fail("'mode' cannot be '" + mode + "'");
   SmallVector<ResizedAxis> axes = readAxes();
@@ -248,7 +253,8 @@ ArrayRef<ExpansionRule> onnxio::getResizeRules() {
        "exclude_outside "
        "extrapolation_value keep_aspect_ratio_policy mode nearest_mode",
        "constant scales, sizes and roi", 1},
-      {"Upsample", expand, 1, "mode scales", "constant scales", 1},
+      {"Upsample", expand, 1, "height_scale mode scales width_scale",
+       "constant scales", 1},
   };
   return rules;
 }

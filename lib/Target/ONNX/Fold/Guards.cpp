@@ -2,36 +2,10 @@
 
 #include "Target/ONNX/Fold/Guards.h"
 
-#include "Target/ONNX/Fold/Report.h"
 #include "Target/ONNX/Node.h"
 #include "mlir/IR/Builders.h"
 
 namespace mlir::nn::onnxio {
-
-/// Before opset 19, some versions of ONNX Runtime divide by the whole kernel
-/// even where rounding up takes it past the padding. No shift would pass such a
-/// pool there, so its result must not change.
-static void pinDisputedPools(ModuleOp module) {
-  module.walk([](AvgPoolOp pool) {
-    if (getOpset(pool) >= 19 || !pool.getCountPadding() ||
-        pool.getRounding() == Rounding::Floor)
-      return;
-    bool mayOverhang = false;
-    for (auto [axis, size] :
-         llvm::zip(pool.getWindow(),
-                   pool.getInput().getType().getShape().drop_front(2)))
-      mayOverhang |= ShapedType::isDynamic(size) || axis.getOverhang(size) > 0;
-    if (!mayOverhang)
-      return;
-    OpBuilder builder(pool.getContext());
-    builder.setInsertionPointAfter(pool);
-    Node keep{marker::keep, marker::domain, 0, {pool.getResult()}};
-    createOpaque(builder, pool.getLoc(), keep, {})
-        ->setAttr(key::whyOpaque,
-                  builder.getStringAttr("runtimes disagree on the divisor of " +
-                                        describeAsNode(pool)));
-  });
-}
 
 static int64_t getBytes(Value value) {
   RankedTensorType type = getRankedType(value);
@@ -40,20 +14,28 @@ static int64_t getBytes(Value value) {
 
 /// The stored bytes that go when the constant `weights` is replaced.
 static int64_t getFreedBytes(Value weights) {
-  while (weights.hasOneUse()) {
-    Operation *op = weights.getDefiningOp();
+  // A value may reach the weights by two ways, as under weight normalization.
+  DenseMap<Value, unsigned> deadUses;
+  SmallVector<Value> worklist{weights};
+  int64_t freed = 0;
+  while (!worklist.empty()) {
+    Value value = worklist.pop_back_val();
+    Operation *op = value.getDefiningOp();
+    if (!value.hasNUses(++deadUses[value]) ||
+        llvm::any_of(op->getResults(), [&](Value other) {
+          return !other.hasNUses(deadUses.lookup(other));
+        }))
+      continue;
     if (op->getNumOperands() == 0)
-      return getBytes(weights);
-    weights = *llvm::max_element(op->getOperands(), [](Value lhs, Value rhs) {
-      return getBytes(lhs) < getBytes(rhs);
-    });
+      freed += getBytes(value);
+    llvm::append_range(worklist, op->getOperands());
   }
-  return 0;
+  return freed;
 }
 
 /// A fold writes weights anew. That adds to the file if other nodes still need
 /// the old ones, or if those are stored in less room than they take.
-static void holdCostlyWeights(ModuleOp module) {
+void addGuards(ModuleOp module) {
   int64_t allowance = 1 << 18;
   module.walk([&](ConstantOp op) { allowance += getBytes(op) / 10; });
   ConstantEvaluator constants;
@@ -76,11 +58,6 @@ static void holdCostlyWeights(ModuleOp module) {
         createOpaque(builder, op->getLoc(), hold, weights.get().getType())
             ->getResult(0));
   });
-}
-
-void addGuards(ModuleOp module) {
-  pinDisputedPools(module);
-  holdCostlyWeights(module);
 }
 
 void removeGuards(ModuleOp module) {

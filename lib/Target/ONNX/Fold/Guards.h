@@ -7,10 +7,9 @@
 
 namespace mlir::nn::onnxio {
 
-/// Adds markers that stop the folds which would bloat the file, or whose result
-/// would depend on the runtime. Each marker carries its reason.
+/// Adds markers that stop the folds which would bloat the file.
 void addGuards(ModuleOp module);
-/// Removes those of them that cannot be exported.
+/// Removes them, since they cannot be exported.
 void removeGuards(ModuleOp module);
 
 } // namespace mlir::nn::onnxio

@@ -50,10 +50,8 @@ static bool isKeepMarker(Operation *op) {
 }
 
 std::string describeAsNode(Operation *op) {
-  if (isKeepMarker(op)) {
-    auto why = op->getAttrOfType<StringAttr>(key::whyOpaque);
-    return why ? "a guard (" + why.str() + ")" : "--keep " + getNodeName(op);
-  }
+  if (isKeepMarker(op))
+    return "--keep " + getNodeName(op);
   std::string name = getDisplayName(op);
   return name.empty() ? "the " + getOperatorName(op)
                       : getOperatorName(op) + " '" + name + "'";
