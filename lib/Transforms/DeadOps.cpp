@@ -18,11 +18,14 @@ DeadOpSweeper::DeadOpSweeper(Operation *root) : root(root) {
   });
 }
 
-/// An op that can be evaluated has no effect either, whatever it declares. If
-/// it holds an assertion, the fold that made it dead has seen that pass.
-static bool isRemovable(Operation *op) {
+/// An op that can be evaluated has no effect either, whatever it declares,
+/// unless its body holds an assertion that is not seen to pass.
+static bool isRemovable(Operation *op, ConstantEvaluator &constants) {
+  if (wouldOpBeTriviallyDead(op))
+    return true;
   auto evaluable = dyn_cast<EvaluableOpInterface>(op);
-  return wouldOpBeTriviallyDead(op) || (evaluable && evaluable.isEvaluable());
+  return evaluable && evaluable.isEvaluable() &&
+         (op->getNumRegions() == 0 || constants.evaluate(op->getResult(0)));
 }
 
 bool DeadOpSweeper::sweep(RewriterBase &rewriter) const {
@@ -30,7 +33,7 @@ bool DeadOpSweeper::sweep(RewriterBase &rewriter) const {
   bool freedData = false;
   root->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
     if (op != root && op->getNumResults() > 0 && op->use_empty() &&
-        !unusedBefore.contains(op) && isRemovable(op)) {
+        !unusedBefore.contains(op) && isRemovable(op, constants)) {
       freedData =
           freedData || llvm::any_of(op->getOperands(), [&](Value input) {
             return isa<TensorType>(input.getType()) &&

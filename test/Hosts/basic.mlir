@@ -124,6 +124,25 @@ func.func @merged_pad_stays_nofold(%x: tensor<1x3x1xf32>) -> tensor<1x3x1xf32> {
   return %2 : !row
 }
 
+// The map loses its only user, which took it as a destination.
+// CHECK-LABEL: func @assertion_outlives_its_result
+// CHECK:         cf.assert
+// CHECK:         %[[Y:.*]] = linalg.matmul
+// CHECK-NEXT:    return %[[Y]]
+!m = tensor<2x2xf32>
+func.func @assertion_outlives_its_result(%x: tensor<2x2xf32>) -> tensor<2x2xf32> {
+  %w = arith.constant dense<[[1.0, 2.0], [3.0, 4.0]]> : !m
+  %s = arith.constant dense<-2.0> : !m
+  %checked = linalg.map ins(%x, %w : !m, !m) outs(%x : !m) (%a: f32, %b: f32, %out: f32) {
+    %fine = arith.cmpf olt, %a, %b : f32
+    cf.assert %fine, "too large"
+    linalg.yield %a : f32
+  }
+  %0 = linalg.matmul ins(%x, %w : !m, !m) outs(%w : !m) -> !m
+  %1 = linalg.mul ins(%0, %s : !m, !m) outs(%checked : !m) -> !m
+  return %1 : !m
+}
+
 // CHECK-LABEL: func @says_why
 func.func @says_why(%x: tensor<2x2xf32>, %w: tensor<2x2xf32>) -> tensor<2x2xf32> {
   %s = arith.constant dense<[2.0, -3.0]> : tensor<2xf32>

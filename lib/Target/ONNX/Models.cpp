@@ -1,5 +1,6 @@
 //===- Models.cpp - How opaque ONNX operators take part in folds ----------===//
 
+#include "Interfaces/Answers.h"
 #include "Target/ONNX/Evaluate.h"
 #include "Target/ONNX/Sizes.h"
 #include "mlir/IR/DialectRegistry.h"
@@ -25,14 +26,6 @@ struct Subject {
 };
 } // namespace
 
-/// Like ReLU.
-static Crossing crossRectifier(int64_t rank) {
-  Crossing crossing = Crossing::keepingAxes(rank);
-  crossing.needsPositiveScale = true;
-  crossing.whyNoShift = "it bends at zero";
-  return crossing;
-}
-
 static Outcome<Crossing> crossClip(const Subject &subject) {
   const Node &node = subject.node;
   for (auto [name, input] : {std::pair("min", 1), std::pair("max", 2)}) {
@@ -48,7 +41,7 @@ static Outcome<Crossing> crossClip(const Subject &subject) {
         !(std::abs(bound) >= largest && (bound < 0) == (input == 1)))
       return subject.refuse();
   }
-  return crossRectifier(subject.input.getRank());
+  return rectify(Crossing::keepingAxes(subject.input.getRank()));
 }
 
 static Outcome<Crossing> crossReduce(const Subject &subject) {
@@ -126,7 +119,7 @@ static Outcome<Crossing> cross(const Subject &subject) {
   if (node.is("Dropout"))
     return Crossing::keepingAxes(rank);
   if (node.isAnyOf({"PRelu", "Abs"}))
-    return crossRectifier(rank);
+    return rectify(Crossing::keepingAxes(rank));
   if (node.is("Clip"))
     return crossClip(subject);
   if (node.is("Gather"))

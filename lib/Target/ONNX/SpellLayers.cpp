@@ -5,14 +5,11 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Support/Shapes.h"
 #include "Target/ONNX/Speller.h"
 #include "llvm/ADT/Sequence.h"
 
 namespace mlir::nn::onnxio {
-
-static ArrayRef<int64_t> shapeOf(Value value) {
-  return getRankedType(value).getShape();
-}
 
 /// The permutation that takes axis `from` to position `to`.
 static Ints moveAxis(int64_t rank, int64_t from, int64_t to) {
@@ -26,7 +23,7 @@ static Ints moveAxis(int64_t rank, int64_t from, int64_t to) {
 static Value addChannelsFirst(Speller &speller, int64_t channelAxis,
                               StringRef kind, SmallVector<Value> inputs,
                               NamedAttrList settings) {
-  int64_t rank = shapeOf(speller.op->getResult(0)).size();
+  int64_t rank = getShape(speller.op->getResult(0)).size();
   inputs[0] = speller.addTranspose(inputs[0], moveAxis(rank, channelAxis, 1));
   return speller.addTranspose(
       speller.addMain(kind, inputs, std::move(settings)),
@@ -39,7 +36,7 @@ static Value addChannelsFirst(Speller &speller, int64_t channelAxis,
 
 template <typename OpT>
 static ArrayRef<int64_t> getSpatialSizes(OpT op) {
-  ArrayRef<int64_t> shape = shapeOf(op.getInput());
+  ArrayRef<int64_t> shape = getShape(op.getInput());
   return shape.slice(getFirstSpatialAxis(op.getLayout()), shape.size() - 2);
 }
 
@@ -210,7 +207,7 @@ static bool isNewConstant(Value value) {
 /// Repeats `part` wherever it has a size of 1 and `run` does not.
 static Value addRepeats(Speller &speller, Value part, ArrayRef<int64_t> run) {
   Ints repeats;
-  for (auto [size, wanted] : llvm::zip_equal(shapeOf(part), run))
+  for (auto [size, wanted] : llvm::zip_equal(getShape(part), run))
     repeats.push_back(size == 1 ? wanted : 1);
   if (size_t(llvm::count(repeats, 1)) == repeats.size())
     return part;
@@ -236,7 +233,7 @@ static Value spellLegacyArithmetic(Speller &speller, StringRef kind, Value lhs,
   }
   NamedAttrList settings(
       speller.op->getAttrOfType<DictionaryAttr>(key::settings));
-  ArrayRef<int64_t> whole = shapeOf(lhs), part = shapeOf(rhs);
+  ArrayRef<int64_t> whole = getShape(lhs), part = getShape(rhs);
   if (part.size() > whole.size() ||
       (!holdsResult(lhs) && !speller.op->hasAttr(key::kind)))
     return speller.needOpset(7);
@@ -270,7 +267,7 @@ Value spellArithmetic(Speller &speller, StringRef kind, Value lhs, Value rhs) {
 static Value alignBias(Speller &speller, Value bias, ChannelLayout layout,
                        int64_t rank) {
   Ints shape(rank - getChannelAxis(layout, rank), 1);
-  shape[0] = shapeOf(bias)[0];
+  shape[0] = getShape(bias)[0];
   return speller.addReshape(bias, shape);
 }
 
@@ -288,7 +285,7 @@ Value spell(Speller &speller, AddNOp op) {
   if (speller.opset < 7)
     return speller.needOpset(7);
   ArrayRef<int64_t> shape = op.getType().getShape();
-  int64_t count = shapeOf(bias)[0];
+  int64_t count = getShape(bias)[0];
   if (ShapedType::isStatic(count) &&
       count == shape[getChannelAxis(op.getLayout(), shape.size())])
     bias = alignBias(speller, bias, op.getLayout(), shape.size());
@@ -320,7 +317,7 @@ Value spell(Speller &speller, DenseOp op) {
 Value spell(Speller &speller, BatchNormOp op) {
   if (op.getType().getRank() < 2)
     return speller.fail("its input has no batch axis");
-  int64_t channels = shapeOf(op.getMean())[0];
+  int64_t channels = getShape(op.getMean())[0];
   if ((!op.getGamma() || !op.getBeta()) && ShapedType::isDynamic(channels))
     return speller.fail("it lacks parameters for a dynamic number of channels");
   if (op.getRescaleFactor() != 1 && speller.opset < 7)
