@@ -152,6 +152,16 @@ RankedTensorType getRankedType(Value value) {
   return value ? dyn_cast<RankedTensorType>(value.getType()) : nullptr;
 }
 
+bool isSparse(Value value) {
+  auto op = value.getDefiningOp<OpaqueOp>();
+  if (!op)
+    return false;
+  Node node = Node::of(op);
+  if (node.domain == marker::domain)
+    return node.kind == marker::initializer && !node.get("value");
+  return node.is("Constant") && node.get("sparse_value");
+}
+
 StringRef getTensorName(OpResult result) {
   auto names = result.getOwner()->getAttrOfType<ArrayAttr>(key::outputs);
   if (!names || result.getResultNumber() >= names.size())

@@ -146,6 +146,9 @@ std::optional<Ints> resolveAxes(ArrayRef<int64_t> axes, int64_t rank);
 /// The type of `value` if it is present and ranked, or else null.
 RankedTensorType getRankedType(Value value);
 
+/// Whether `value` is a sparse initializer or constant, which is never read.
+bool isSparse(Value value);
+
 /// The ONNX name of an op's result; empty if it has none.
 StringRef getTensorName(OpResult result);
 void setTensorName(OpResult result, StringRef name);

@@ -210,6 +210,8 @@ static bool checkInputs(Raiser &raiser, const Rule &rule) {
   for (Value operand : raiser.operands) {
     if (!operand)
       return raiser.reject("an input is missing");
+    if (isSparse(operand))
+      return raiser.decline("it reads a sparse tensor");
     if (!getRankedType(operand))
       return raiser.decline(isa<TensorType>(operand.getType())
                                 ? "the rank of its input is unknown"

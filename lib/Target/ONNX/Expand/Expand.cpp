@@ -211,7 +211,9 @@ void Expander::visit(OpaqueOp op) {
                           : (node.domain + "." + node.kind).str();
   if (node.domain == marker::domain)
     label = "an initializer whose type is not supported";
-  if (rule && !isBlocked(op)) {
+  if (op->getNumResults() == 1 && isSparse(op->getResult(0))) {
+    label = "a sparse tensor";
+  } else if (rule && !isBlocked(op)) {
     std::string reason = expand(op, node, *rule);
     if (reason.empty())
       return;
