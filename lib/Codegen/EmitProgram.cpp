@@ -72,7 +72,7 @@ private:
     Times
   };
 
-  Value get(Argument argument) { return steps.getArgument(argument); }
+  Value get(Argument argument) { return part.getArgument(argument); }
   Value getConstant(int64_t value) {
     return arith::ConstantIntOp::create(builder, value, 64);
   }
@@ -85,12 +85,14 @@ private:
   func::FuncOp intern(func::FuncOp kernel);
   Value getAddress(const Buffer &buffer, int64_t offset);
   void addBarrier();
+  void startPart(int64_t number);
 
   const Program &program;
   ModuleOp module;
   ImplicitLocOpBuilder builder;
   Type pointer;
-  func::FuncOp steps, barrier, mark;
+  /// `steps` calls the parts in turn, and `part` is the one being filled.
+  func::FuncOp steps, part, barrier, mark;
   std::unordered_multimap<size_t, func::FuncOp> kernels;
   Hazards hazards;
 };
@@ -110,6 +112,14 @@ ProgramEmitter::ProgramEmitter(const Program &program, ModuleOp module)
   steps = declare("nn.steps", arguments);
   steps.setPublic();
   builder.setInsertionPointToStart(steps.addEntryBlock());
+  func::ReturnOp::create(builder);
+}
+
+void ProgramEmitter::startPart(int64_t number) {
+  part = declare("nn.steps" + std::to_string(number), steps.getArgumentTypes());
+  builder.setInsertionPoint(steps.front().getTerminator());
+  func::CallOp::create(builder, part, steps.getArguments());
+  builder.setInsertionPointToStart(part.addEntryBlock());
   builder.setInsertionPoint(func::ReturnOp::create(builder));
 }
 
@@ -162,6 +172,10 @@ void ProgramEmitter::addBarrier() {
 }
 
 void ProgramEmitter::addStep(const Kernel &kernel, int64_t number) {
+  // Allocating registers takes quadratic time in the length of a function.
+  constexpr int64_t stepsInPart = 32;
+  if (number % stepsInPart == 0)
+    startPart(number / stepsInPart);
   // Moving an element takes as long as several vectorized operations.
   Node &node = kernel.node;
   int64_t work =

@@ -41,7 +41,7 @@ static void setAttributes(llvm::Module &module, const Program &program) {
     if (function.getName().starts_with("nn."))
       function.setLinkage(llvm::GlobalValue::InternalLinkage);
     if (function.getName().starts_with("nn.kernel") ||
-        function.getName() == "nn.steps")
+        function.getName().starts_with("nn.steps"))
       function.addFnAttr(llvm::Attribute::NoInline);
   }
 }
