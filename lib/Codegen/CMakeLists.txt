@@ -18,6 +18,7 @@ nn_add_library(Codegen SOURCES
   Kernels/VectorMath.cpp
   Kernels/Window.cpp
   Kernels/Winograd.cpp
+  Limits.cpp
   Passes.cpp
   Plan/Formula.cpp
   Plan/Fuse.cpp

@@ -2,6 +2,7 @@
 
 #include "Codegen/Program.h"
 
+#include "Codegen/Limits.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/IR/PatternMatch.h"
 #include "mlir/Pass/PassManager.h"
@@ -18,7 +19,7 @@ static LogicalResult simplify(ModuleOp module, func::FuncOp entry) {
           .wasInterrupted()) {
     PassManager passes(module.getContext());
     passes.addPass(createInlinerPass({}, [](OpPassManager &) {}));
-    if (failed(passes.run(module)))
+    if (failed(checkCalls(entry)) || failed(passes.run(module)))
       return failure();
   }
   WalkResult calls = entry.walk([](func::CallOp call) -> WalkResult {
@@ -175,14 +176,15 @@ Program::create(ModuleOp module, const CodegenOptions &options) {
   fuseNodes(plan);
   elideCopies(plan);
   padRows(plan, program->target);
+  if (failed(checkWeights(plan, entry.getLoc())))
+    return failure();
   program->chooseKernels();
   program->placeWeights();
   planArena(plan);
-  // Code reaches the weights through 32-bit offsets.
-  constexpr int64_t maxWeightBytes = int64_t(2000) << 20;
   if (program->weightBytes > maxWeightBytes)
-    return entry.emitError("the packed weights take ")
-           << (program->weightBytes >> 20) << " MiB, over the limit of 2000";
+    return emitError(entry.getLoc(), "the packed weights take ")
+           << (program->weightBytes >> 20)
+           << " MiB, over the limit of 2000 MiB";
   return program;
 }
 

@@ -3,11 +3,13 @@
 #include "nn/Support/Tensor.h"
 
 #include "Support/MappedFile.h"
+#include "Support/Memory.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "llvm/Support/CheckedArithmetic.h"
-#include "llvm/Support/MemAlloc.h"
+#include "llvm/Support/ErrorHandling.h"
 
 #include <cmath>
+#include <cstdlib>
 #include <cstring>
 #include <limits>
 #include <sys/mman.h>
@@ -185,8 +187,14 @@ Tensor Tensor::allocate(RankedTensorType type) {
   size_t size = *getByteSize(type);
   Tensor tensor;
   tensor.type = type;
-  tensor.owner.reset(static_cast<char *>(llvm::safe_calloc(size, 1)),
-                     std::free);
+  void *memory = std::calloc(std::max<size_t>(size, 1), 1);
+  if (!memory) {
+    std::string reason;
+    llvm::raw_string_ostream(reason)
+        << "a " << type << " needs " << formatMebibytes(size);
+    llvm::report_bad_alloc_error(reason.c_str());
+  }
+  tensor.owner.reset(static_cast<char *>(memory), std::free);
   tensor.bytes = {tensor.owner.get(), size};
 #ifdef MADV_HUGEPAGE
   // Faulting in small pages costs more than computing the weights on them.

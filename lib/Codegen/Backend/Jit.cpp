@@ -2,6 +2,7 @@
 
 #include "Codegen/Backend/Backend.h"
 
+#include "Codegen/Limits.h"
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
 #include "llvm/Support/DynamicLibrary.h"
@@ -162,11 +163,12 @@ JitModel::create(ModuleOp module, const CodegenOptions &options, int threads) {
     return emitError(loc, "cannot run code for ")
            << (*program)->target.triple.getArchName() << " on this machine";
   SmallVector<char, 0> object;
-  if (failed(emitObject(**program, "", object)))
+  if (failed(checkArena(**program, module.getLoc())) ||
+      failed(emitObject(**program, "", object)))
     return failure();
   auto model = std::make_unique<LoadedModel>();
   if (llvm::Error error = model->load(**program, std::move(object), threads))
-    return emitError(loc, "cannot start the model: ")
+    return emitError(module.getLoc(), "cannot start the model: ")
            << llvm::toString(std::move(error));
   return std::unique_ptr<JitModel>(std::move(model));
 }

@@ -4,6 +4,7 @@
 
 #include "Codegen/Kernels/Evaluate.h"
 #include "Codegen/Kernels/Kernel.h"
+#include "llvm/ADT/bit.h"
 
 #include <functional>
 
@@ -13,14 +14,24 @@ Tiling::Tiling(ArrayRef<Axis> axes, int64_t maxWidth) : axes(axes) {
   for (const Axis &axis : axes)
     counts.push_back(axis.outputs);
   counts.back() = ceilDiv(length(), maxWidth);
-  for (int64_t column = 0; column < counts.back(); ++column) {
+  auto describe = [&](int64_t column) {
     int64_t start = getStart(column).constant;
     int64_t width = getStart(column + 1).constant - start;
-    bool interior = axes.back().isInterior(start, width);
-    if (runs.empty() || !interior || !runs.back().interior ||
-        runs.back().width != width)
-      runs.push_back({0, start, width, interior});
-    runs.back().end = column + 1;
+    return Run{column + 1, start, width, axes.back().isInterior(start, width)};
+  };
+  for (int64_t column = 0; column < counts.back(); column = runs.back().end) {
+    Run &run = runs.emplace_back(describe(column));
+    if (!run.interior)
+      continue;
+    // A row may have billions of tiles.
+    for (int64_t step = llvm::bit_floor(uint64_t(counts.back())); step > 0;
+         step /= 2) {
+      if (run.end + step > counts.back())
+        continue;
+      Run last = describe(run.end + step - 1);
+      if (last.interior && last.width == run.width)
+        run.end = last.end;
+    }
   }
 }
 

@@ -335,9 +335,13 @@ LogicalResult PlanBuilder::build(func::FuncOp function) {
       return failure();
     ops.clear();
   }
-  for (Operation *op : ops)
+  for (Operation *op : ops) {
+    size_t first = plan.buffers.size();
     if (failed(read(op)))
       return failure();
+    for (Buffer &buffer : llvm::drop_begin(plan.buffers, first))
+      buffer.origin = op->getLoc();
+  }
   for (auto [number, result] : llvm::enumerate(results))
     copy(views.lookup(result), addExternal(Buffer::Output, result, number));
   plan.removeDeadNodes();

@@ -3,6 +3,7 @@
 #ifndef NN_LIB_CODEGEN_PLAN_VIEW_H
 #define NN_LIB_CODEGEN_PLAN_VIEW_H
 
+#include "mlir/IR/Location.h"
 #include "mlir/IR/Types.h"
 #include "mlir/Support/LLVM.h"
 #include "nn/Support/Tensor.h"
@@ -45,6 +46,8 @@ struct Buffer {
   Tensor data;
   /// Whether the order of its writers matters.
   bool overwritten = false;
+  /// The place of the op that it was made for, if any.
+  LocationAttr origin;
 };
 
 /// Element `i` of a view is element `offset + dot(i, strides)` of its buffer.
