@@ -10,6 +10,7 @@ nn_add_library(Registration SOURCES
 target_link_libraries(NNTransforms INTERFACE NNRegistration)
 
 nn_add_library(ToolSupport SOURCES
+  Exhaustion.cpp
   Files.cpp
   NamedSizes.cpp
   Npy.cpp

@@ -41,6 +41,7 @@ int nn::compileMain(int argc, char **argv) {
 #endif
   Tool tool(argc, argv,
             "Compiles an ONNX or MLIR model to CPU code with a C interface\n");
+  tool.setInput(flags.model);
   MLIRContext &context = tool.getContext();
 
   if (threads > 1)

@@ -10,6 +10,7 @@
 #include "Support/Files.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
+#include "llvm/Support/MemoryBuffer.h"
 
 #include <memory>
 
@@ -18,6 +19,12 @@ namespace mlir::nn {
 /// Whether a file is MLIR, as text or bytecode, and not ONNX. Its extension
 /// decides if it is a known one, and its first bytes otherwise.
 bool isMlir(StringRef path, const MappedFile &file);
+
+/// The contents of `file` as MLIR's parser wants them. Null if they are no MLIR
+/// that it can take.
+std::unique_ptr<llvm::MemoryBuffer>
+getMlirBuffer(std::shared_ptr<MappedFile> file, StringRef path,
+              MLIRContext &context);
 
 /// Parses and verifies text or bytecode. Resources may view `file`, and then
 /// keep it alive.

@@ -152,7 +152,15 @@ OwningOpRef<ModuleOp> PipelineFlags::load(MLIRContext &context) const {
   options.freezeInitializers = true;
   for (const InputShape &shape : *shapes)
     options.inputShapes[shape.name] = shape.sizes;
-  return importOnnx(file, model, &context, options);
+  OwningOpRef<ModuleOp> module = importOnnx(file, model, &context, options);
+  // So that every error names the file.
+  if (module)
+    module->walk(
+        [&, loc = FileLineColLoc::get(&context, model, 0, 0)](Operation *op) {
+          if (isa<UnknownLoc>(op->getLoc()))
+            op->setLoc(loc);
+        });
+  return module;
 #else
   emitToolError(context) << "'" << model.getValue()
                          << "' is not MLIR, and this build cannot read ONNX";
@@ -164,7 +172,7 @@ static LogicalResult checkStaticInput(func::FuncOp function, unsigned index) {
   Type type = function.getArgumentTypes()[index];
   std::string name = getInputName(function, index);
   auto error = [&] {
-    return emitToolError(*function.getContext()) << "input '" << name << "' ";
+    return emitError(function.getLoc()) << "input '" << name << "' ";
   };
   auto tensor = dyn_cast<TensorType>(type);
   if (!tensor || !Tensor::supportsElementType(tensor.getElementType()))

@@ -5,11 +5,14 @@
 #include "Driver/Npy.h"
 #include "Driver/Pipeline.h"
 #include "Driver/Timing.h"
+#include "Support/Memory.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Format.h"
 
 #include <cmath>
+#include <cstdlib>
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -169,16 +172,41 @@ static LogicalResult writeOutputs(ArrayRef<StringRef> paths,
     if (!file)
       return failure();
     writeNpy(result, file->getStream());
-    if (failed(file->flush()))
+    if (failed(file->finish()))
       return failure();
   }
-  return success(llvm::all_of(
-      files, [](auto &file) { return succeeded(file->commit()); }));
+  return OutputFile::commitAll(
+      llvm::map_to_vector(files, [](auto &file) { return file.get(); }));
+}
+
+/// Checks that there is room for the outputs, and for inputs that are made up.
+static LogicalResult checkRoom(const RunFlags &flags,
+                               const ModelSignature &signature,
+                               MLIRContext &context) {
+  std::vector<TensorSpec> tensors = signature.outputs;
+  if (flags.inputs.empty())
+    llvm::append_range(tensors, signature.inputs);
+  auto getBytes = [](const TensorSpec &spec) {
+    return *Tensor::getByteSize(spec.type);
+  };
+  int64_t total = 0;
+  for (const TensorSpec &spec : tensors)
+    total = std::min(total + getBytes(spec), INT64_MAX / 2);
+  Objection objection = checkMemory(total);
+  if (!objection)
+    return success();
+  const TensorSpec &largest = *llvm::max_element(
+      tensors, [&](auto &a, auto &b) { return getBytes(a) < getBytes(b); });
+  return emitError(FileLineColLoc::get(&context, flags.model, 0, 0))
+         << "with '" << largest.name << "', which is "
+         << describeTensorType(largest.type) << ", a run " << objection->reason;
 }
 
 static LogicalResult execute(const RunFlags &flags, JitModel &model,
                              Tensors arguments, MLIRContext &context) {
   const ModelSignature &signature = model.getSignature();
+  if (failed(checkRoom(flags, signature, context)))
+    return failure();
   if (flags.inputs.empty())
     for (auto [index, input] : llvm::enumerate(signature.inputs))
       arguments.push_back(
@@ -237,5 +265,9 @@ int nn::runMain(int argc, char **argv) {
   RunFlags flags;
   Tool tool(argc, argv,
             "Compiles an ONNX or MLIR model in memory, and runs it\n");
+  tool.setInput(flags.model);
+  // Kernels need little stack. With the usual 8 MiB each, the threads of a
+  // large machine would use up what `ulimit -v` allows.
+  setenv("OMP_STACKSIZE", "1M", /*overwrite=*/0);
   return failed(run(flags, tool.getContext()));
 }

@@ -2,19 +2,14 @@
 
 #include "Driver/Tool.h"
 
+#include "Driver/Exhaustion.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "nn/Dialect/NNOps.h"
 #include "nn/Driver/Registration.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Config/llvm-config.h"
-#include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/PrettyStackTrace.h"
-#include "llvm/Support/Signals.h"
-
-#include <csignal>
-#include <cstdio>
-#include <cstdlib>
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -30,11 +25,17 @@ StringRef nn::claimOptionName(StringRef name) {
   return name;
 }
 
-static void printDiagnostic(StringRef tool, const Diagnostic &diagnostic) {
-  std::string place = tool.str();
+StringRef nn::getDisplayName(StringRef path) {
+  return path == "-" ? "<stdin>" : path;
+}
+
+void Tool::setInput(StringRef path) { input = getDisplayName(path); }
+
+void Tool::print(const Diagnostic &diagnostic) const {
   Location loc = diagnostic.getLocation();
+  std::string place = isa<UnknownLoc>(loc) ? name : input;
   if (auto file = loc->findInstanceOf<FileLineColLoc>()) {
-    place = file.getFilename().str();
+    place = getDisplayName(file.getFilename());
     if (file.getLine() != 0)
       place +=
           (":" + Twine(file.getLine()) + ":" + Twine(file.getColumn())).str();
@@ -44,31 +45,28 @@ static void printDiagnostic(StringRef tool, const Diagnostic &diagnostic) {
                 : severity == DiagnosticSeverity::Warning ? "warning: "
                                                           : "note: ";
   llvm::errs() << place << ": " << start;
-  if (auto name = loc->findInstanceOf<NameLoc>())
-    llvm::errs() << "at '" << name.getName().getValue() << "': ";
+  if (auto named = loc->findInstanceOf<NameLoc>())
+    llvm::errs() << "at '" << named.getName().getValue() << "': ";
   llvm::errs() << diagnostic << "\n";
 }
 
-/// It may not allocate.
-static void exitWithoutMemory(void *, const char *, bool) {
-  std::fputs("error: out of memory\n", stderr);
-  llvm::sys::RunInterruptHandlers(); // Removes temporary files.
-  std::_Exit(1);
-}
-
-Tool::Tool(int &argc, char **&argv, StringRef overview)
-    : init(argc, argv), context(MLIRContext::Threading::DISABLED) {
+Tool::Tool(int &argc, char **&argv)
+    : init(argc, argv), name(llvm::sys::path::filename(argv[0])), input(name),
+      context(MLIRContext::Threading::DISABLED) {
   llvm::setBugReportMsg(
       "This is a bug in nn-mlir. Please report it, with the trace below.\n");
-  llvm::install_bad_alloc_error_handler(exitWithoutMemory);
-#ifdef SIGXFSZ
-  // A file size limit is then an error from write(), as a full disk is.
-  std::signal(SIGXFSZ, SIG_IGN);
-#endif
+  handleExhaustion(input);
+  context.printOpOnDiagnostic(false);
+  context.getDiagEngine().registerHandler([this](Diagnostic &diagnostic) {
+    print(diagnostic);
+    for (const Diagnostic &note : diagnostic.getNotes())
+      print(note);
+  });
+}
 
-  StringRef name = llvm::sys::path::filename(argv[0]);
+Tool::Tool(int &argc, char **&argv, StringRef overview) : Tool(argc, argv) {
   llvm::cl::HideUnrelatedOptions(getToolCategory());
-  llvm::cl::SetVersionPrinter([name](raw_ostream &os) {
+  llvm::cl::SetVersionPrinter([this](raw_ostream &os) {
     os << name << " " NN_VERSION " (LLVM " LLVM_VERSION_STRING ")\n";
   });
   llvm::cl::ParseCommandLineOptions(argc, argv, overview);
@@ -77,12 +75,6 @@ Tool::Tool(int &argc, char **&argv, StringRef overview)
   registerNNDialect(registry);
   context.appendDialectRegistry(registry);
   context.loadDialect<NNDialect, func::FuncDialect>();
-  context.printOpOnDiagnostic(false);
-  context.getDiagEngine().registerHandler([name](Diagnostic &diagnostic) {
-    printDiagnostic(name, diagnostic);
-    for (const Diagnostic &note : diagnostic.getNotes())
-      printDiagnostic(name, note);
-  });
 }
 
 InFlightDiagnostic nn::emitToolError(MLIRContext &context) {

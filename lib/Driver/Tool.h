@@ -25,13 +25,23 @@ StringRef claimOptionName(StringRef name);
 class Tool {
 public:
   Tool(int &argc, char **&argv, StringRef overview);
+  /// Leaves the command line and the dialects to the caller.
+  Tool(int &argc, char **&argv);
 
   MLIRContext &getContext() { return context; }
+  /// Names the model, for errors whose location has no file.
+  void setInput(StringRef path);
 
 private:
+  void print(const Diagnostic &diagnostic) const;
+
   llvm::InitLLVM init;
+  std::string name, input;
   MLIRContext context;
 };
+
+/// `path`, or "<stdin>" for "-".
+StringRef getDisplayName(StringRef path);
 
 /// Starts an error that has no place in the IR.
 InFlightDiagnostic emitToolError(MLIRContext &context);

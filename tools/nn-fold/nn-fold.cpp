@@ -1,6 +1,6 @@
 //===- nn-fold.cpp - Folds an ONNX model, and says what happened ----------===//
 
-#include "Driver/Tool.h"
+#include "Target/ONNX/Flags.h"
 #include "Target/ONNX/Fold/FoldTool.h"
 
 using namespace mlir;
@@ -10,22 +10,12 @@ namespace cl = llvm::cl;
 namespace {
 enum class Format { Text, Json };
 
-struct Options {
-  cl::cat category{getToolCategory()};
+struct Options : OnnxFlags {
   cl::opt<std::string> input{cl::Positional, cl::desc("<model.onnx>"),
                              cl::Required, category};
   cl::opt<std::string> output{
       "o", cl::desc("The folded model; without it there is only the report"),
       cl::value_desc("file"), category};
-  cl::opt<bool> singleFile{
-      "single-file", cl::desc("Embed external data in the output"), category};
-  cl::list<std::string> inputShapes{"input-shape",
-                                    cl::desc("Fix an input's dynamic sizes"),
-                                    cl::value_desc("x=1x3x224x224"), category};
-  cl::opt<bool> freeze{
-      "freeze-initializers",
-      cl::desc("Treat initializers that are also inputs as constants"),
-      category};
 
   std::string onlyHelp = "Apply only these folds: " + onnxio::listFoldNames();
   cl::list<std::string> only{"only", cl::desc(onlyHelp), cl::CommaSeparated,
@@ -63,17 +53,16 @@ int main(int argc, char **argv) {
   Tool tool(argc, argv,
             "Folds batch norms, constant arithmetic and parallel branches into "
             "the convolutions of an ONNX model\n");
-  auto shapes = parseInputShapes(options.inputShapes, tool.getContext());
-  if (failed(shapes))
+  tool.setInput(options.input);
+  auto import = options.getImportOptions(tool.getContext());
+  if (failed(import))
     return 1;
 
   onnxio::FoldRequest request;
   request.input = options.input;
   request.output = options.output;
   request.singleFile = options.singleFile;
-  for (const InputShape &shape : *shapes)
-    request.import.inputShapes[shape.name] = shape.sizes;
-  request.import.freezeInitializers = options.freeze;
+  request.import = *import;
   request.import.keptTensors.insert(options.keep.begin(), options.keep.end());
   request.only = options.only;
   request.skip = options.skip;

@@ -1,4 +1,4 @@
-nn_add_tool(nn-opt SOURCES nn-opt.cpp LINK NNRegistration)
+nn_add_tool(nn-opt SOURCES nn-opt.cpp LINK NNToolSupport)
 target_compile_definitions(nn-opt PRIVATE NN_VERSION="${PROJECT_VERSION}"
   NN_ENABLE_CODEGEN=$<BOOL:${NN_ENABLE_CODEGEN}> NN_ENABLE_ONNX=$<BOOL:${NN_ENABLE_ONNX}>)
 if(NN_ENABLE_ONNX)

@@ -1,5 +1,7 @@
 //===- nn-opt.cpp - Runs passes on MLIR files -----------------------------===//
 
+#include "Driver/Files.h"
+#include "Driver/Tool.h"
 #include "mlir/IR/DialectRegistry.h"
 #include "mlir/InitAllDialects.h"
 #include "mlir/InitAllExtensions.h"
@@ -9,6 +11,7 @@
 #include "nn/Target/ONNX.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/Process.h"
 
 #if NN_ENABLE_CODEGEN
 #include "Codegen/Compiler.h"
@@ -36,6 +39,23 @@ static void hideRareOptions() {
                                     llvm::is_contained(everyday, name)
                                 ? llvm::cl::NotHidden
                                 : llvm::cl::Hidden);
+}
+
+/// MLIR's own main would destroy an old output before it has a new one.
+static LogicalResult run(StringRef input, StringRef output,
+                         DialectRegistry &registry,
+                         const MlirOptMainConfig &config,
+                         MLIRContext &context) {
+  if (input == "-" && llvm::sys::Process::StandardInIsUserInput())
+    llvm::errs() << "Reading standard input; end it with Ctrl-D.\n";
+  std::shared_ptr<nn::MappedFile> file = nn::openInput(input, context);
+  auto buffer =
+      file ? nn::getMlirBuffer(std::move(file), input, context) : nullptr;
+  auto result = buffer ? nn::OutputFile::create(output, context) : nullptr;
+  if (!result || failed(MlirOptMain(result->getStream(), std::move(buffer),
+                                    registry, config)))
+    return failure();
+  return result->commit();
 }
 
 int main(int argc, char **argv) {
@@ -66,5 +86,11 @@ int main(int argc, char **argv) {
       argc, argv,
       "Folds and lowers neural networks in MLIR.\n\nIt also takes every pass "
       "and option of mlir-opt, which --help-hidden lists.\n");
-  return asMainReturnCode(MlirOptMain(argc, argv, input, output, registry));
+  auto config = MlirOptMainConfig::createFromCLOptions();
+  if (config.shouldShowDialects() || config.shouldListPasses())
+    return asMainReturnCode(MlirOptMain(argc, argv, input, output, registry));
+  nn::Tool tool(argc, argv);
+  tool.setInput(input);
+  return asMainReturnCode(
+      run(input, output, registry, config, tool.getContext()));
 }

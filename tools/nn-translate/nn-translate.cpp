@@ -1,7 +1,7 @@
 //===- nn-translate.cpp - Converts between ONNX and MLIR ------------------===//
 
 #include "Driver/Files.h"
-#include "Driver/Tool.h"
+#include "Target/ONNX/Flags.h"
 #include "Target/ONNX/Import.h"
 #include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -13,8 +13,7 @@ namespace cl = llvm::cl;
 namespace {
 enum class Direction { Import, Export };
 
-struct Options {
-  cl::cat category{getToolCategory()};
+struct Options : OnnxFlags {
   cl::opt<std::string> input{cl::Positional, cl::desc("<model>"), cl::init("-"),
                              category};
   cl::opt<std::string> output{"o",
@@ -30,31 +29,18 @@ struct Options {
       "emit-bytecode",
       cl::desc("Write MLIR as bytecode, as an output named *.mlirbc does"),
       category};
-  cl::list<std::string> inputShapes{"input-shape",
-                                    cl::desc("Fix an input's dynamic sizes"),
-                                    cl::value_desc("x=1x3x224x224"), category};
-  cl::opt<bool> freeze{
-      "freeze-initializers",
-      cl::desc("Treat initializers that are also inputs as constants"),
-      category};
-  cl::opt<bool> singleFile{
-      "single-file", cl::desc("Embed the weights in the ONNX file"), category};
 };
 } // namespace
 
 static LogicalResult runImport(const Options &options,
                                const std::shared_ptr<MappedFile> &file,
                                MLIRContext &context) {
-  auto shapes = parseInputShapes(options.inputShapes, context);
-  if (failed(shapes))
+  auto importOptions = options.getImportOptions(context);
+  if (failed(importOptions))
     return failure();
-  OnnxImportOptions importOptions;
-  importOptions.freezeInitializers = options.freeze;
-  for (const InputShape &shape : *shapes)
-    importOptions.inputShapes[shape.name] = shape.sizes;
   std::vector<std::string> dataFiles;
   OwningOpRef<ModuleOp> module =
-      importOnnx(file, options.input, &context, importOptions, &dataFiles);
+      importOnnx(file, options.input, &context, *importOptions, &dataFiles);
   if (!module)
     return failure();
   for (const std::string &dataFile : dataFiles)
@@ -77,10 +63,6 @@ static LogicalResult runImport(const Options &options,
 static LogicalResult runExport(const Options &options,
                                const std::shared_ptr<MappedFile> &file,
                                MLIRContext &context) {
-  if (StringRef(options.input).ends_with_insensitive(".onnx") &&
-      !isMlir(options.input, *file))
-    return emitToolError(context)
-           << "'" << options.input << "' is not MLIR; --import-onnx reads ONNX";
   context.loadDialect<arith::ArithDialect>();
   OwningOpRef<ModuleOp> module = parseMlir(file, options.input, context);
   if (!module)
@@ -91,6 +73,7 @@ static LogicalResult runExport(const Options &options,
 int main(int argc, char **argv) {
   Options options;
   Tool tool(argc, argv, "Converts between ONNX and the nn dialect\n");
+  tool.setInput(options.input);
   MLIRContext &context = tool.getContext();
   if (options.direction.getNumOccurrences() == 0) {
     emitToolError(context) << "give --import-onnx or --export-onnx";

@@ -7,7 +7,6 @@
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Program.h"
-#include "llvm/Support/Signals.h"
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -15,43 +14,34 @@ using namespace mlir::nn::cpu;
 namespace fs = llvm::sys::fs;
 
 namespace {
-/// The files between the steps, in a directory that goes away with this.
-class Workspace {
-public:
+/// The files between the steps. They share no folder, which a signal would
+/// leave behind.
+struct Workspace {
   explicit Workspace(MLIRContext &context) : context(context) {}
-  Workspace(const Workspace &) = delete;
-  Workspace &operator=(const Workspace &) = delete;
-  ~Workspace() {
-    if (!directory.empty())
-      std::ignore = fs::remove_directories(directory);
-  }
 
-  LogicalResult open() {
-    if (std::error_code error =
-            fs::createUniqueDirectory("nn-compile", directory))
-      return fail("cannot make a temporary directory: " + error.message());
-    return success();
+  static std::string getFolder() {
+    SmallString<128> folder;
+    llvm::sys::path::system_temp_directory(/*erasedOnReboot=*/true, folder);
+    // The linker must not take a path for an option.
+    std::ignore = fs::make_absolute(folder);
+    return folder.str().str();
   }
-  std::string getPath(StringRef name) const {
-    std::string path = (directory + "/" + name).str();
-    llvm::sys::RemoveFileOnSignal(path);
-    return path;
-  }
-  LogicalResult write(StringRef name, function_ref<void(raw_ostream &)> body) {
-    std::unique_ptr<OutputFile> file =
-        OutputFile::create(getPath(name), context);
-    if (!file)
-      return failure();
-    body(file->getStream());
-    return file->commit();
+  /// `body` reports its own failures.
+  LogicalResult
+  write(const TemporaryPath &path,
+        function_ref<LogicalResult(llvm::raw_fd_ostream &)> body) {
+    std::unique_ptr<OutputFile> file = OutputFile::create(path.get(), context);
+    return success(file && succeeded(body(file->getStream())) &&
+                   succeeded(file->commit()));
   }
   LogicalResult fail(const Twine &message) const {
     return emitError(UnknownLoc::get(&context), message);
   }
 
-private:
   MLIRContext &context;
-  SmallString<128> directory;
+  std::string folder = getFolder();
+  TemporaryPath weights{folder, ".bin"}, object{folder, ".o"},
+      library{folder, ".so"}, log{folder, ".log"};
 };
 } // namespace
 
@@ -80,15 +70,15 @@ static LogicalResult link(const Program &program, StringRef name,
                           " to link with; install one, name one in NN_CC, or "
                           "write an object file");
   command.insert(command.end(),
-                 {"-shared", "-o", workspace.getPath("model.so"),
-                  workspace.getPath("model.o"), "-Xlinker",
-                  "-soname=" + name.str(), "-Wl,--as-needed", "-lm"});
+                 {"-shared", "-o", workspace.library.get(),
+                  workspace.object.get(), "-Xlinker", "-soname=" + name.str(),
+                  "-Wl,--as-needed", "-lm"});
   if (!program.options.singleThreaded) {
     command.emplace_back("-l:libomp.so.5");
     if (program.target.isHostArchitecture())
       command.emplace_back("-L" NN_LLVM_LIB_DIR);
   }
-  std::string log = workspace.getPath("log"), message;
+  std::string log = workspace.log.get(), message;
   if (llvm::sys::ExecuteAndWait(
           command[0], SmallVector<StringRef>(command.begin(), command.end()),
           std::nullopt, {StringRef(), StringRef(log), StringRef(log)}, 0, 0,
@@ -109,23 +99,24 @@ static LogicalResult build(Program &program, StringRef name, raw_ostream &out,
     program.forEachWeight([&](int64_t offset, ArrayRef<char> bytes) {
       os.write_zeros(offset - os.tell()).write(bytes.data(), bytes.size());
     });
-  };
-  SmallVector<char, 0> object;
-  if (failed(workspace.open()) ||
-      failed(workspace.write("weights", writeWeights)) ||
-      failed(emitObject(program, workspace.getPath("weights"), object)))
-    return failure();
-  auto writeObject = [&](raw_ostream &os) { os << object; };
-  if (name.ends_with(".o")) {
-    writeObject(out);
     return success();
-  }
-  if (failed(workspace.write("model.o", writeObject)))
+  };
+  if (failed(workspace.write(workspace.weights, writeWeights)))
     return failure();
-  object = SmallVector<char, 0>();
-  if (failed(link(program, name, workspace)))
+  auto writeObject = [&](raw_ostream &os) {
+    SmallVector<char, 0> object;
+    // Growing would double it.
+    object.reserve(program.weightBytes + program.weightBytes / 16);
+    LogicalResult result = emitObject(program, workspace.weights.get(), object);
+    os << object;
+    return result;
+  };
+  if (name.ends_with(".o"))
+    return writeObject(out);
+  if (failed(workspace.write(workspace.object, writeObject)) ||
+      failed(link(program, name, workspace)))
     return failure();
-  auto library = openInput(workspace.getPath("model.so"), context);
+  auto library = openInput(workspace.library.get(), context);
   if (library)
     out.write(library->getBytes().data(), library->getBytes().size());
   return success(library != nullptr);
@@ -157,6 +148,5 @@ LogicalResult nn::compileToFile(ModuleOp module, StringRef path,
                    code->getStream(), context)))
     return failure();
   header->getStream() << getHeader(**program);
-  return success(succeeded(code->flush()) && succeeded(header->flush()) &&
-                 succeeded(code->commit()) && succeeded(header->commit()));
+  return OutputFile::commitAll({header.get(), code.get()});
 }

@@ -31,10 +31,19 @@ static bool belongsOutside(const pb::TensorProto &tensor, size_t size) {
   return size > (mayBeShape ? 4096 : 256);
 }
 
-/// Moves the weights of `graph` to `os`, which is the file `location`.
-static void writeData(Model &model, raw_ostream &os, StringRef location,
-                      const WriteOptions &options) {
-  uint64_t offset = 0;
+namespace {
+/// A tensor in the data file.
+struct Extent {
+  pb::TensorProto *tensor;
+  uint64_t offset;
+  StringRef bytes;
+};
+} // namespace
+
+/// Takes the weights out of the model's graph, and gives each a place.
+static std::vector<Extent> takeWeights(Model &model) {
+  std::vector<Extent> extents;
+  uint64_t end = 0;
   (void)forEachTensor(
       *model.proto.mutable_graph(), [&](pb::TensorProto &tensor) {
         StringRef bytes =
@@ -42,23 +51,28 @@ static void writeData(Model &model, raw_ostream &os, StringRef location,
         if (!belongsOutside(tensor, bytes.size()))
           return Objection();
         // Runtimes map a large tensor if it starts on a page.
-        llvm::Align alignment(bytes.size() >= (1 << 20) ? 4096 : 64);
-        os.write_zeros(llvm::offsetToAlignment(offset, alignment));
-        offset = llvm::alignTo(offset, alignment);
-        writeBytes(os, bytes, options);
-        for (const auto &[name, value] :
-             {std::pair("location", location.str()),
-              std::pair("offset", std::to_string(offset)),
-              std::pair("length", std::to_string(bytes.size()))}) {
-          pb::StringStringEntryProto &entry = *tensor.add_external_data();
-          entry.set_key(name);
-          entry.set_value(value);
-        }
+        end = llvm::alignTo(end, bytes.size() >= (1 << 20) ? 4096 : 64);
+        extents.push_back({&tensor, end, bytes});
+        end += bytes.size();
         tensor.set_data_location(pb::TensorProto::EXTERNAL);
         tensor.clear_raw_data();
-        offset += bytes.size();
         return Objection();
       });
+  return extents;
+}
+
+static void setLocation(ArrayRef<Extent> extents, StringRef dataPath) {
+  for (const Extent &extent : extents) {
+    extent.tensor->clear_external_data();
+    for (const auto &[name, value] :
+         {std::pair("location", llvm::sys::path::filename(dataPath).str()),
+          std::pair("offset", std::to_string(extent.offset)),
+          std::pair("length", std::to_string(extent.bytes.size()))}) {
+      pb::StringStringEntryProto &entry = *extent.tensor->add_external_data();
+      entry.set_key(name);
+      entry.set_value(value);
+    }
+  }
 }
 
 static void serialize(const Model &model, Rope &rope) {
@@ -72,49 +86,124 @@ static bool isProtected(StringRef path, const WriteOptions &options) {
   });
 }
 
-FailureOr<std::string> writeModel(Model &model, StringRef path,
-                                  const WriteOptions &options,
-                                  MLIRContext &context) {
-  auto refuse = [&](const Twine &why) -> LogicalResult {
+namespace {
+/// Each `write` function gives a finished file that is not yet in place, or
+/// null on failure.
+class Writer {
+public:
+  Writer(Model &model, StringRef path, const WriteOptions &options,
+         MLIRContext &context)
+      : model(model), path(path), options(options), context(context) {}
+
+  FailureOr<std::string> run();
+
+private:
+  using File = std::unique_ptr<OutputFile>;
+
+  LogicalResult refuse(const Twine &why) {
     return emitToolError(context) << "cannot write '" << path << "': " << why;
-  };
+  }
+  File write(const Rope &rope);
+  /// The model, with its weights in the file at `location`.
+  File writeGraph(ArrayRef<Extent> extents, StringRef location);
+  File writeData(ArrayRef<Extent> extents, StringRef dataPath,
+                 StringRef extension);
+  LogicalResult split(StringRef dataPath);
+
+  Model &model;
+  StringRef path;
+  const WriteOptions &options;
+  MLIRContext &context;
+};
+} // namespace
+
+Writer::File Writer::write(const Rope &rope) {
+  if (rope.size() > maxProtobufBytes) {
+    (void)refuse("a single ONNX file cannot hold more than 2 GB");
+    return nullptr;
+  }
+  File file = OutputFile::create(path, context);
+  if (!file)
+    return nullptr;
+  for (StringRef piece : rope.getPieces())
+    writeBytes(file->getStream(), piece, options);
+  return succeeded(file->finish()) ? std::move(file) : nullptr;
+}
+
+Writer::File Writer::writeGraph(ArrayRef<Extent> extents, StringRef location) {
+  setLocation(extents, location);
+  Rope rope;
+  serialize(model, rope);
+  return write(rope);
+}
+
+Writer::File Writer::writeData(ArrayRef<Extent> extents, StringRef dataPath,
+                               StringRef extension) {
+  File file = OutputFile::create(dataPath, context, extension);
+  if (!file)
+    return nullptr;
+  raw_ostream &os = file->getStream();
+  uint64_t end = 0;
+  for (const Extent &extent : extents) {
+    os.write_zeros(extent.offset - end);
+    writeBytes(os, extent.bytes, options);
+    end = extent.offset + extent.bytes.size();
+  }
+  return succeeded(file->finish()) ? std::move(file) : nullptr;
+}
+
+LogicalResult Writer::split(StringRef dataPath) {
+  std::vector<Extent> extents = takeWeights(model);
+  File graph = writeGraph(extents, dataPath);
+  File data = graph ? writeData(extents, dataPath, ".tmp") : nullptr;
+  if (!data)
+    return failure();
+  if (!fs::exists(path) || !fs::is_regular_file(dataPath))
+    return OutputFile::commitAll({data.get(), graph.get()});
+
+  // No order of two renames would keep the model and its data a pair. So a
+  // model that reads a copy of the new data stands in while both are replaced.
+  // A hard link would be cheaper, but ONNX refuses data that has two names.
+  File copy = writeData(extents, dataPath, ".data");
+  File standIn = copy ? writeGraph(extents, copy->getTemporaryPath()) : nullptr;
+  if (!standIn)
+    return failure();
+  return OutputFile::commitAll({standIn.get(), data.get(), graph.get()},
+                               copy.get());
+}
+
+FailureOr<std::string> Writer::run() {
   if (isProtected(path, options))
     return refuse("it holds the input's weights");
   if (fs::is_directory(path))
     return refuse("it is a folder");
   // Nothing lies beside a pipe or a device.
   bool maySplit = !options.singleFile && !OutputFile::isStream(path);
-  std::unique_ptr<OutputFile> file = OutputFile::create(path, context), data;
-  if (!file)
-    return failure();
-
-  Rope rope;
-  bool splits = maySplit && model.usesExternalData;
-  if (!splits)
+  if (!maySplit || !model.usesExternalData) {
+    Rope rope;
     serialize(model, rope);
-  std::string dataPath;
-  if (splits || (maySplit && rope.size() > maxProtobufBytes)) {
-    dataPath = (path + ".data").str();
-    for (int number = 1; isProtected(dataPath, options) ||
-                         fs::equivalent(dataPath, options.sourceFile);
-         ++number)
-      dataPath = (path + "." + Twine(number) + ".data").str();
-    data = OutputFile::create(dataPath, context);
-    if (!data)
-      return failure();
-    writeData(model, data->getStream(), llvm::sys::path::filename(dataPath),
-              options);
-    serialize(model, rope = Rope());
+    if (!maySplit || rope.size() <= maxProtobufBytes) {
+      File file = write(rope);
+      if (!file || failed(file->commit()))
+        return failure();
+      return std::string();
+    }
   }
-  if (rope.size() > maxProtobufBytes)
-    return refuse("a single ONNX file cannot hold more than 2 GB");
 
-  for (StringRef piece : rope.getPieces())
-    writeBytes(file->getStream(), piece, options);
-  if (failed(file->flush()) || (data && failed(data->commit())) ||
-      failed(file->commit()))
+  std::string dataPath = (path + ".data").str();
+  for (int number = 1; isProtected(dataPath, options) ||
+                       fs::equivalent(dataPath, options.sourceFile);
+       ++number)
+    dataPath = (path + "." + Twine(number) + ".data").str();
+  if (failed(split(dataPath)))
     return failure();
   return dataPath;
+}
+
+FailureOr<std::string> writeModel(Model &model, StringRef path,
+                                  const WriteOptions &options,
+                                  MLIRContext &context) {
+  return Writer(model, path, options, context).run();
 }
 
 } // namespace mlir::nn::onnxio

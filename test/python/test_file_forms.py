@@ -1,0 +1,101 @@
+"""Files as people have them give what the clean ones do, in every tool."""
+
+import os
+import shutil
+import subprocess
+
+import numpy as np
+import onnx
+import pytest
+from onnx_support import Net, needs_onnx, refuse, succeed
+from running import needs_codegen
+
+pytestmark = [needs_onnx, needs_codegen]
+
+ODD = "-1 modèle 'a' \"b\" 100%, $x=\\"
+# Each reads IN and writes OUT.
+READ_ONNX = ["nn-fold IN -o OUT --single-file", "nn-translate --import-onnx IN -o OUT"]
+READ_MLIR = ["nn-opt --nn-fuse IN -o OUT", "nn-translate --export-onnx --single-file IN -o OUT"]
+READ_BOTH = ["nn-run IN --threads=1 --input=x.npy --output OUT", "nn-compile IN -o OUT"]
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    os.mkdir(ODD)
+    monkeypatch.setenv("TMPDIR", str(tmp_path / ODD))
+    net = Net()
+    model = net.model(net.norm(net.conv(net.input(1, 12, 2, 3, name="x"), 8, 1)))
+    onnx.save(model, "m.onnx", save_as_external_data=True, location="é w.bin", size_threshold=0)
+    np.save("x.npy", net.feeds["x"])
+
+
+def run(command, source, target="out.o", **settings):
+    """What `command` writes."""
+    printed = succeed(*({"IN": source, "OUT": target}.get(word, word) for word in command.split()), **settings)
+    return printed if target == "-" else read(target)
+
+
+def read(path):
+    with open(path, "rb") as file:
+        return file.read()
+
+
+@pytest.mark.parametrize("command", READ_ONNX + READ_BOTH)
+def test_onnx(command):
+    clean = run(command, "m.onnx")
+    os.makedirs("cache/blobs")
+    os.makedirs(f"cache/snapshots/{ODD}")
+    for name, link, digest in ("m.onnx", "M.ONNX", "1f3a"), ("é w.bin", "é w.bin", "9c0d"):
+        shutil.copy(name, f"cache/blobs/{digest}")
+        os.symlink(f"../../blobs/{digest}", f"cache/snapshots/{ODD}/{link}")
+    assert run(command, f"cache/snapshots/{ODD}/M.ONNX", f"{ODD}/{'long' * 55}{ODD}.o") == clean
+    assert run(command, "-", "out.o" if "compile" in command else "-", input=read("m.onnx")) == clean
+
+
+@pytest.mark.parametrize("command", READ_MLIR + READ_BOTH)
+def test_mlir(command):
+    text = "// café {{\n" + run(READ_ONNX[1], "m.onnx", "m.mlir").decode()
+    clean = run(command, "m.mlir")
+    windows = text.replace("\n", "\r\n")
+    with open(f"{ODD}/M.MLIR", "wb") as file:
+        file.write(windows.encode("utf-8-sig"))
+    assert run(command, f"./{ODD}/M.MLIR") == clean
+    assert run(command, "-", "out.o" if "compile" in command else "-", input=windows.encode("utf-16")) == clean
+
+
+def test_npy():
+    x, clean = np.load("x.npy"), run(READ_BOTH[0], "m.onnx")
+    for array, version in (np.asfortranarray(x), 2), (x.astype(">f4"), 3), (np.asfortranarray(x.astype(">f4")), 1):
+        with open(f"{ODD}.NPY", "wb") as file:
+            np.lib.format.write_array(file, array, (version, 0))
+        assert succeed("nn-run", "m.onnx", "--threads=1", "--input", f"{ODD}.NPY", "--output=-") == clean
+    succeed("nn-fold", "m.onnx", f"--verify-input=x={ODD}.NPY")
+    succeed("nn-fold", "m.onnx", "--verify-input=-", input=read(f"{ODD}.NPY"))
+
+
+@pytest.mark.parametrize("command", ["nn-run m.onnx --input=y.npy", "nn-fold m.onnx --verify-input=y.npy"])
+@pytest.mark.parametrize(
+    ("dtype", "shape", "words"), [("f4", (12, 2), "float32 12x2"), (">i8", (1, 12, 2, 3), "int64 1x12x2x3")]
+)
+def test_npy_of_another_type_or_shape(command, dtype, shape, words):
+    np.save("y.npy", np.zeros(shape, dtype))
+    message = refuse(*command.split())
+    assert words in message and "float32 1x12x2x3" in message
+
+
+def test_libraries_with_odd_and_similar_names():
+    net = Net()
+    onnx.save(net.model(net.node("Neg", net.input(5))), "five.onnx")
+    succeed("nn-compile", "m.onnx", "-o", f"{ODD}.so", "--name=a", "--threads=1")
+    succeed("nn-compile", "five.onnx", "-o", "upper.o", "--name=A", "--threads=1")
+    assert not os.listdir(ODD)
+    os.rename(f"{ODD}.h", "lower.h")
+    compiler = shutil.which("cc") or "clang-22"
+    for first, second in ("lower.h", "upper.h"), ("upper.h", "lower.h"):
+        source = f"""#include "{first}"\n#include "{second}"
+        _Static_assert(a_INPUT0_ELEMENTS == 72 && A_INPUT0_ELEMENTS == 5, "");
+        int main(void) {{ return !a_create(1) || !A_create(1); }}"""
+        command = [compiler, "-Werror", "-I.", "upper.o", f"./{ODD}.so", "-xc", "-", "-o", "main"]
+        subprocess.run(command, input=source.encode(), check=True)
+    subprocess.run(["./main"], env={"LD_LIBRARY_PATH": "."}, check=True)
