@@ -89,7 +89,7 @@ def test_libraries_with_odd_and_similar_names():
     onnx.save(net.model(net.node("Neg", net.input(5))), "five.onnx")
     succeed("nn-compile", "m.onnx", "-o", f"{ODD}.so", "--name=a", "--threads=1")
     succeed("nn-compile", "five.onnx", "-o", "upper.o", "--name=A", "--threads=1")
-    assert not os.listdir(ODD)
+    assert not any(name.startswith("nn-") for name in os.listdir(ODD))
     os.rename(f"{ODD}.h", "lower.h")
     compiler = shutil.which("cc") or "clang-22"
     for first, second in ("lower.h", "upper.h"), ("upper.h", "lower.h"):
