@@ -96,6 +96,6 @@ def test_libraries_with_odd_and_similar_names():
         source = f"""#include "{first}"\n#include "{second}"
         _Static_assert(a_INPUT0_ELEMENTS == 72 && A_INPUT0_ELEMENTS == 5, "");
         int main(void) {{ return !a_create(1) || !A_create(1); }}"""
-        command = [compiler, "-Werror", "-I.", "upper.o", f"./{ODD}.so", "-xc", "-", "-o", "main"]
+        command = [compiler, "-Werror", "-I.", "-xc", "-", "-xnone", "upper.o", f"./{ODD}.so", "-o", "main"]
         subprocess.run(command, input=source.encode(), check=True)
     subprocess.run(["./main"], env={"LD_LIBRARY_PATH": "."}, check=True)
