@@ -12,6 +12,7 @@
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVMPass.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
+#include "mlir/Dialect/Bufferization/IR/BufferizableOpInterface.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Bufferization/Pipelines/Passes.h"
 #include "mlir/Dialect/Bufferization/Transforms/OneShotAnalysis.h"
@@ -22,6 +23,7 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/MemRef/Transforms/Passes.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "mlir/Transforms/Passes.h"
@@ -38,6 +40,20 @@ static bool holds(Operation *root) {
       .wasInterrupted();
 }
 
+/// Bufferization's own error names neither the op nor a way out.
+static LogicalResult
+checkBufferizable(func::FuncOp kernel,
+                  const bufferization::BufferizationOptions &options) {
+  WalkResult result = kernel.walk([&](Operation *op) {
+    if (!bufferization::hasTensorSemantics(op) ||
+        options.dynCastBufferizableOp(op) || isOpTriviallyDead(op))
+      return WalkResult::advance();
+    op->emitOpError("cannot be compiled; lower it to linalg first");
+    return WalkResult::interrupt();
+  });
+  return failure(result.wasInterrupted());
+}
+
 /// Turns an opaque kernel's tensor ops into loops over memrefs.
 static LogicalResult bufferize(func::FuncOp kernel) {
   PassManager before(kernel.getContext(), kernel.getOperationName());
@@ -52,6 +68,7 @@ static LogicalResult bufferize(func::FuncOp kernel) {
   };
   bufferization::BufferizationState state;
   if (failed(before.run(kernel)) ||
+      failed(checkBufferizable(kernel, options)) ||
       failed(bufferization::runOneShotBufferize(kernel, options, state)))
     return failure();
   kernel.walk([&](memref::CopyOp copy) {
