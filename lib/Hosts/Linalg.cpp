@@ -371,6 +371,27 @@ void hosts::setLinalgParameters(Operation *op, RewriterBase &rewriter,
 // Pools and reductions
 //===----------------------------------------------------------------------===//
 
+/// Whether a maximum or minimum prefers any number of `type` to `value`. Front
+/// ends write the largest finite number for an infinity.
+static bool isNeverPicked(Opcode opcode, double value, Type type) {
+  double limit = getLargestFinite(type);
+  return opcode == Opcode::Max ? value <= -limit
+                               : opcode == Opcode::Min && value >= limit;
+}
+
+bool hosts::passesOver(OpOperand &use, double filler) {
+  auto op = dyn_cast<LinalgOp>(use.getOwner());
+  if (!op || op.getNumReductionLoops() == 0)
+    return false;
+  std::optional<Formula> formula = readBody(op);
+  std::optional<unsigned> term = formula ? getTerm(*formula) : std::nullopt;
+  return term && isFloatTensor(use.get().getType()) &&
+         getOperand(*formula, formula->steps[*term]) ==
+             use.getOperandNumber() &&
+         isNeverPicked(formula->steps[formula->result].opcode, filler,
+                       getElementTypeOrSelf(use.get()));
+}
+
 static Outcome<Crossing> describeReduction(LinalgOp op,
                                            ConstantEvaluator &constants) {
   std::optional<Formula> formula = readBody(op);
@@ -388,13 +409,11 @@ static Outcome<Crossing> describeReduction(LinalgOp op,
   crossing.operands = {*operand};
   crossing.needsPositiveScale = opcode != Opcode::Add;
   std::optional<double> init = readUniform(op.getDpsInits()[0], constants);
-  double sign = opcode == Opcode::Min ? 1 : -1;
   if (init == 0.0 && opcode == Opcode::Add)
     crossing.whyNoShift = "it adds up elements";
   else if (init == 0.0)
     crossing = rectify(crossing);
-  else if (!init || opcode == Opcode::Add ||
-           !(*init * sign >= getLargestFinite(formula->steps[*term].type)))
+  else if (!init || !isNeverPicked(opcode, *init, formula->steps[*term].type))
     return Refusal("the initial value of {op} would need the change too", op);
 
   SmallVector<AffineMap> maps = op.getIndexingMapsArray();

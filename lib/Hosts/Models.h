@@ -34,6 +34,8 @@ void setLinalgParameters(Operation *op, RewriterBase &rewriter,
 Outcome<Crossing> describeLinalgCrossing(Operation *op,
                                          ConstantEvaluator &constants);
 bool isOverwrittenDestination(OpOperand &operand);
+/// Whether `use` is a pool or reduction that prefers any number to `filler`.
+bool passesOver(OpOperand &use, double filler);
 
 // tensor.
 Outcome<Crossing> describeTensorCrossing(Operation *op,

@@ -42,10 +42,13 @@ Outcome<Crossing> hosts::describePad(Operation *op, ArrayRef<int64_t> padded,
       Crossing::keepingAxes(getShape(op->getResult(0)).size(), padded);
   std::optional<double> value =
       filler ? readUniform(filler, constants) : std::nullopt;
+  auto isPassedOver = [&](OpOperand &use) { return passesOver(use, *value); };
   // An infinity, as before a max pool, survives a shift and a positive scale.
+  // TOSA's lowering pads with a finite number there.
   if (value == 0.0)
     crossing.whyNoShift = "it pads with zeros";
-  else if (value && std::isinf(*value))
+  else if (value &&
+           (std::isinf(*value) || llvm::all_of(op->getUses(), isPassedOver)))
     crossing.needsPositiveScale = true;
   else
     return Refusal("{op} pads with a value other than zero", op);

@@ -215,6 +215,24 @@ def pool_with_a_floor(f):
     return f.binary("mul", y, f.along(y, 3, True))
 
 
+def pooled_over(filler, kind="max"):
+    def build(f):
+        y = f.conv(image(f), 4)
+        padded, window = f.pad(y, 1, filler), f.emit("tensor.empty() : TYPE", (3, 3))
+        out = f.fill(LOWEST if kind == "max" else LOWEST[1:], f.empty(y.shape, y))
+        y = f.structured(f"pooling_nhwc_{kind}", [padded, window], out)
+        return f.binary("mul", y, f.given([[[[0.5, 0.25, 0.75, 0.125]]]]))
+
+    return build
+
+
+LOWEST = "-3.40282347E+38"
+case(Linalg, f"{CONV} pad pooling_nhwc_max", "max_pool_as_tosa_lowers_it")(pooled_over(LOWEST))
+case(Linalg, f"{CONV} pad pooling_nhwc_min", "min_pool_over_the_largest")(pooled_over(LOWEST[1:], "min"))
+case(Linalg, UNCHANGED, "min_pool_picks_the_padding")(pooled_over(LOWEST, "min"))
+case(Linalg, UNCHANGED, "max_pool_may_pick_the_padding")(pooled_over("-0.5"))
+
+
 @case(Linalg, UNCHANGED)
 def sum_that_reads_an_operand_again(f):
     a, b = f.conv(image(f), 4), f.conv(image(f, 2), 4)
