@@ -31,7 +31,8 @@ TOOLS = {
 
 # A child's peak memory starts at its parent's, so a small process does the measuring.
 MEASURE = """
-import os, sys
+import os, resource, sys
+resource.setrlimit(resource.RLIMIT_CPU, (120, 120))
 quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
 _, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet), 0)
 print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
@@ -174,6 +175,9 @@ MODELS: dict[str, Builder] = {
     "branches": fan(add_up, lambda net, x: net.norm(net.conv(x))),
     "fan into sum": fan(lambda net, xs: [net.op("Sum", *xs)], lambda net, x: net.op("Tanh", net.norm(x))),
     "fan into concat": fan(lambda net, xs: [net.op("Concat", *xs, axis=1)], layer),
+    "norms into concat": fan(
+        lambda net, xs: [net.op("Tanh", net.op("Concat", *xs, axis=1))], lambda net, x: net.norm(net.op("Tanh", x))
+    ),
     "inputs and outputs": lambda net, blocks: [layer(net, net.input()) for _ in range(blocks)],
     "subgraphs": chain(conditional),
 }

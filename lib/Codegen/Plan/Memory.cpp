@@ -93,6 +93,36 @@ void padRows(Plan &plan, const Target &target) {
   }
 }
 
+namespace {
+/// The parts of the arena that no live buffer takes.
+class Gaps {
+public:
+  /// Taking the lowest gap keeps reusing memory that is still in cache.
+  int64_t take(int64_t bytes) {
+    auto gap = llvm::find_if(
+        ends, [&](auto entry) { return entry.second - entry.first >= bytes; });
+    auto [start, end] = *gap;
+    ends.erase(gap);
+    if (start + bytes < end)
+      ends[start + bytes] = end;
+    return start;
+  }
+  void release(int64_t start, int64_t bytes) {
+    int64_t end = start + bytes;
+    if (auto above = ends.extract(end))
+      end = above.mapped();
+    auto next = ends.lower_bound(start);
+    if (next != ends.begin() && std::prev(next)->second == start)
+      start = std::prev(next)->first;
+    ends[start] = end;
+  }
+
+private:
+  /// By their starts.
+  std::map<int64_t, int64_t> ends{{0, INT64_MAX}};
+};
+} // namespace
+
 void planArena(Plan &plan) {
   auto getBuffers = [](Node &node) {
     SmallVector<Buffer *> buffers;
@@ -106,26 +136,23 @@ void planArena(Plan &plan) {
     for (Buffer *buffer : getBuffers(*node))
       lastUser[buffer] = node.get();
 
-  // Taking the lowest gap keeps reusing memory that is still in cache.
-  std::map<int64_t, int64_t> live;
+  auto getRoom = [](const Buffer *buffer) {
+    return roundUp(buffer->getBytes() + 1, cacheLineBytes);
+  };
+  Gaps gaps;
   for (std::unique_ptr<Node> &node : plan.nodes) {
     SmallVector<Buffer *> buffers = getBuffers(*node);
     for (Buffer *buffer : buffers) {
       if (buffer->place >= 0)
         continue;
-      int64_t bytes = roundUp(buffer->getBytes() + 1, cacheLineBytes);
-      buffer->place = 0;
-      for (auto [start, end] : live) {
-        if (start - buffer->place >= bytes)
-          break;
-        buffer->place = end;
-      }
-      live[buffer->place] = buffer->place + bytes;
-      plan.arenaBytes = std::max(plan.arenaBytes, buffer->place + bytes);
+      buffer->place = gaps.take(getRoom(buffer));
+      plan.arenaBytes =
+          std::max(plan.arenaBytes, buffer->place + getRoom(buffer));
     }
+    // A node may use a buffer twice.
     for (Buffer *buffer : buffers)
-      if (lastUser[buffer] == node.get())
-        live.erase(buffer->place);
+      if (lastUser.lookup(buffer) == node.get() && lastUser.erase(buffer))
+        gaps.release(buffer->place, getRoom(buffer));
   }
 }
 

@@ -39,10 +39,22 @@ public:
   }
 
   /// Only arena buffers have readers.
-  Nodes getReaders(Buffer *buffer) const { return readers.lookup(buffer); }
-  Nodes getWriters(Buffer *buffer) const { return writers.lookup(buffer); }
+  /// A change to any node ends the life of these lists.
+  const Nodes &getReaders(Buffer *buffer) const {
+    return find(readers, buffer);
+  }
+  const Nodes &getWriters(Buffer *buffer) const {
+    return find(writers, buffer);
+  }
 
 private:
+  const Nodes &find(const DenseMap<Buffer *, Nodes> &lists,
+                    Buffer *buffer) const {
+    auto found = lists.find(buffer);
+    return found == lists.end() ? none : found->second;
+  }
+
+  Nodes none;
   DenseMap<Buffer *, Nodes> readers, writers;
 };
 
