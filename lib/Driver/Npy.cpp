@@ -8,10 +8,10 @@
 #include "Driver/Npy.h"
 
 #include "Dialect/ShapeRules.h"
-#include "Driver/Files.h"
-#include "Driver/Tool.h"
 #include "Reference/Kernels.h"
+#include "Support/MappedFile.h"
 #include "mlir/IR/Builders.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/Endian.h"
@@ -76,6 +76,16 @@ static Outcome<Shape> parseShape(StringRef text) {
   return shape;
 }
 
+/// NumPy's name for a type that `parseElementType` does not know, or its code.
+static std::string describeOtherType(StringRef descr) {
+  StringRef code = descr.ltrim("<>|=");
+  if (uint16_t bytes = 0; (code.starts_with("c") || code.starts_with("f")) &&
+                          !code.drop_front().getAsInteger(10, bytes))
+    return (code.front() == 'c' ? "complex" : "float") +
+           std::to_string(8 * bytes);
+  return code == "O" ? "object" : ("'" + descr.take_front(32) + "'").str();
+}
+
 /// Removes the header from `data`.
 static Outcome<StringRef> takeHeader(StringRef &data) {
   if (data.starts_with("PK"))
@@ -126,12 +136,12 @@ Outcome<Tensor> nn::parseNpy(ArrayRef<char> bytes, MLIRContext &context) {
   descr = descr.take_until(
       [](char c) { return c == '\'' || c == '"' || !llvm::isPrint(c); });
   Type element = parseElementType(descr.ltrim("<>|="), context);
-  if (!element)
-    return Refusal("its element type '" + descr.take_front(32) +
-                   "' is not supported");
   Outcome<Shape> shape = parseShape(findValue(*header, "shape"));
   if (!shape)
     return shape.getRefusal();
+  if (!element)
+    return Refusal("it holds " + describeOtherType(descr) + " " +
+                   formatShape(*shape) + ", whose type is not supported");
   StringRef order = findValue(*header, "fortran_order");
   bool isFortran = order.starts_with("True");
   if (!isFortran && !order.starts_with("False"))
@@ -152,23 +162,47 @@ Outcome<Tensor> nn::parseNpy(ArrayRef<char> bytes, MLIRContext &context) {
       .expandSplat();
 }
 
-FailureOr<Tensor> nn::readNpy(StringRef path, MLIRContext &context) {
-  std::shared_ptr<MappedFile> file = openInput(path, context);
-  if (!file)
-    return failure();
-  Outcome<Tensor> tensor = parseNpy(file->getBytes(), context);
-  if (!tensor)
-    return emitToolError(context)
-           << "cannot read '" << path << "': " << tensor.getRefusal().reason;
-  return *tensor;
-}
-
 /// "float", "int", "uint" or "bool". NumPy's code is the first letter.
 static StringRef getKindName(Type element) {
   return isa<FloatType>(element)       ? "float"
          : element.isInteger(1)        ? "bool"
          : element.isUnsignedInteger() ? "uint"
                                        : "int";
+}
+
+static std::string describeElementType(Type element) {
+  std::string name = element.isBF16() ? "bfloat" : getKindName(element).str();
+  if (!element.isInteger(1))
+    name += std::to_string(8 * Tensor::getElementSize(element));
+  return name;
+}
+
+Outcome<Tensor> nn::readNpy(StringRef path, StringRef name, Type expected) {
+  Type element = getElementTypeOrSelf(expected);
+  if (!isa<TensorType>(expected) || !Tensor::supportsElementType(element))
+    return Refusal("input '" + name + "' is not a tensor of a supported type");
+  auto ranked = dyn_cast<RankedTensorType>(expected);
+  std::string wanted =
+      "input '" + name.str() + "' is " +
+      (ranked ? describeTensorType(ranked)
+              : describeElementType(element) + " of any shape");
+  llvm::ErrorOr<std::shared_ptr<MappedFile>> file = MappedFile::open(path);
+  if (!file)
+    return Refusal("cannot read '" + path + "': " + file.getError().message());
+  Outcome<Tensor> tensor =
+      parseNpy((*file)->getBytes(), *expected.getContext());
+  if (!tensor)
+    return Refusal("cannot read '" + path + "': " + tensor.getRefusal().reason +
+                   "; " + wanted);
+  // NumPy has no bf16.
+  RankedTensorType type = tensor->getType();
+  if (element.isBF16() && type.getElementType().isF32())
+    tensor = Tensor::fromDoubles(type.clone(element), tensor->toDoubles());
+  if (tensor->getElementType() == element &&
+      succeeded(verifyCompatibleShape(type, expected)))
+    return tensor;
+  return Refusal("'" + path + "' holds " + describeTensorType(type) + ", but " +
+                 wanted);
 }
 
 void nn::writeNpy(const Tensor &tensor, raw_ostream &os) {
@@ -199,9 +233,6 @@ void nn::writeNpy(const Tensor &tensor, raw_ostream &os) {
 }
 
 std::string nn::describeTensorType(RankedTensorType type) {
-  Type element = type.getElementType();
-  std::string name = element.isBF16() ? "bfloat" : getKindName(element).str();
-  if (!element.isInteger(1))
-    name += std::to_string(8 * Tensor::getElementSize(element));
-  return name + " " + formatShape(type.getShape());
+  return describeElementType(type.getElementType()) + " " +
+         formatShape(type.getShape());
 }

@@ -11,8 +11,9 @@ namespace mlir::nn {
 /// The tensor owns its bytes.
 Outcome<Tensor> parseNpy(ArrayRef<char> bytes, MLIRContext &context);
 
-/// The same from a file, with a diagnostic on failure.
-FailureOr<Tensor> readNpy(StringRef path, MLIRContext &context);
+/// Reads the file at `path` as the input `name`, which must fit `expected`. A
+/// refusal names the file, and the types of both.
+Outcome<Tensor> readNpy(StringRef path, StringRef name, Type expected);
 
 /// NumPy has no bf16, so that is written as f32.
 void writeNpy(const Tensor &tensor, raw_ostream &os);

@@ -6,7 +6,6 @@
 #include "Driver/Pipeline.h"
 #include "Driver/Timing.h"
 #include "Support/Memory.h"
-#include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Format.h"
@@ -78,32 +77,6 @@ assignFiles(const cl::list<std::string> &values, ArrayRef<std::string> names,
   return paths;
 }
 
-static FailureOr<Tensor> readInput(StringRef path, StringRef name,
-                                   Type expected) {
-  MLIRContext &context = *expected.getContext();
-  if (path.empty())
-    return emitToolError(context) << "there is no --input for '" << name << "'";
-  FailureOr<Tensor> tensor = readNpy(path, context);
-  if (failed(tensor))
-    return failure();
-  Type element = getElementTypeOrSelf(expected);
-  if (!isa<TensorType>(expected) || !Tensor::supportsElementType(element))
-    return emitToolError(context)
-           << "input '" << name << "' is not a tensor of a supported type";
-  // NumPy has no bf16.
-  RankedTensorType type = tensor->getType();
-  if (element.isBF16() && type.getElementType().isF32())
-    tensor = Tensor::fromDoubles(type.clone(element), tensor->toDoubles());
-  if (tensor->getElementType() == element &&
-      succeeded(verifyCompatibleShape(type, expected)))
-    return tensor;
-  auto ranked = dyn_cast<RankedTensorType>(expected);
-  return emitToolError(context)
-         << "'" << path << "' holds " << describeTensorType(type)
-         << ", but input '" << name << "' is "
-         << describeTensorType(ranked ? ranked : type.clone(element));
-}
-
 /// The files also fix the model's dynamic sizes.
 static FailureOr<Tensors> readInputs(const RunFlags &flags, ModuleOp module) {
   func::FuncOp function = *getEntryFunction(module);
@@ -118,9 +91,11 @@ static FailureOr<Tensors> readInputs(const RunFlags &flags, ModuleOp module) {
   SmallVector<Type> types;
   for (auto [path, name, type] :
        llvm::zip_equal(*paths, names, function.getArgumentTypes())) {
-    FailureOr<Tensor> tensor = readInput(path, name, type);
-    if (failed(tensor))
-      return failure();
+    Outcome<Tensor> tensor =
+        path.empty() ? Refusal("there is no --input for '" + name + "'")
+                     : readNpy(path, name, type);
+    if (!tensor)
+      return emitToolError(*module.getContext()) << tensor.getRefusal().reason;
     arguments.push_back(*tensor);
     types.push_back(tensor->getType());
   }

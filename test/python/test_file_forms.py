@@ -76,7 +76,8 @@ def test_npy():
 
 @pytest.mark.parametrize("command", ["nn-run m.onnx --input=y.npy", "nn-fold m.onnx --verify-input=y.npy"])
 @pytest.mark.parametrize(
-    ("dtype", "shape", "words"), [("f4", (12, 2), "float32 12x2"), (">i8", (1, 12, 2, 3), "int64 1x12x2x3")]
+    ("dtype", "shape", "words"),
+    [("f4", (12, 2), "float32 12x2"), (">i8", (1, 12, 2, 3), "int64 1x12x2x3"), ("c8", (2, 3), "complex64 2x3")],
 )
 def test_npy_of_another_type_or_shape(command, dtype, shape, words):
     np.save("y.npy", np.zeros(shape, dtype))

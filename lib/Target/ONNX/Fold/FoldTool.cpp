@@ -3,7 +3,6 @@
 #include "Target/ONNX/Fold/FoldTool.h"
 
 #include "Driver/Files.h"
-#include "Driver/Npy.h"
 #include "Driver/Tool.h"
 #include "Target/ONNX/Fold/Guards.h"
 #include "Target/ONNX/Fold/Report.h"
@@ -167,10 +166,7 @@ static FailureOr<VerifyOptions> readVerifyOptions(const FoldRequest &request,
     auto [name, path] = given.split('=');
     if (path.empty() || fs::exists(given))
       std::tie(name, path) = std::pair("", given);
-    FailureOr<Tensor> tensor = readNpy(path, context);
-    if (failed(tensor))
-      return failure();
-    if (!options.inputs.try_emplace(name.str(), *tensor).second)
+    if (!options.inputs.try_emplace(name.str(), path).second)
       return emitToolError(context)
              << "--verify-input needs a different name for each file, as in "
                 "x=input.npy";

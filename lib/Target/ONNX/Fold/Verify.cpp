@@ -277,11 +277,11 @@ static void compare(const Checkpoint &point, const Tensor &actual,
 // Inputs
 //===----------------------------------------------------------------------===//
 
-/// Checks the caller's tensors against the model, and files them by name.
+/// Reads the caller's tensors, and files them by name.
 static Objection placeInputs(func::FuncOp function,
                              const VerifyOptions &options,
                              std::map<std::string, Tensor> &inputs) {
-  for (const auto &[given, tensor] : options.inputs) {
+  for (const auto &[given, path] : options.inputs) {
     std::optional<unsigned> found;
     for (unsigned i : llvm::seq(function.getNumArguments()))
       if (getInputName(function, i) == given ||
@@ -292,15 +292,11 @@ static Objection placeInputs(func::FuncOp function,
                          ? "--verify-input needs a name, as in x=input.npy"
                          : "--verify-input: there is no input '" + given + "'");
     std::string name = getInputName(function, *found);
-    Type type = function.getArgument(*found).getType();
-    auto ranked = dyn_cast<RankedTensorType>(type);
-    if (getElementTypeOrSelf(type) != tensor.getElementType() ||
-        failed(verifyCompatibleShape(type, tensor.getType())))
-      return Refusal("--verify-input: input '" + name + "' is " +
-                     (ranked ? describeTensorType(ranked) : "of another type") +
-                     ", but the file holds " +
-                     describeTensorType(tensor.getType()));
-    inputs[name] = tensor;
+    Outcome<Tensor> tensor =
+        readNpy(path, name, function.getArgument(*found).getType());
+    if (!tensor)
+      return Refusal("--verify-input: " + tensor.getRefusal().reason);
+    inputs[name] = *tensor;
   }
   return std::nullopt;
 }
