@@ -117,8 +117,13 @@ LogicalResult checkArena(const Program &program, Location loc) {
         temporary = std::max(temporary, buffer.getBytes());
     }
   }
-  if (Objection objection = checkMemory(program.plan.arenaBytes + temporary +
-                                        program.weightBytes))
+  int64_t arena = program.plan.arenaBytes + temporary;
+  Objection objection = checkMemory(arena + program.weightBytes);
+  if (objection && arena < program.weightBytes)
+    return emitError(loc, "with packed weights of ")
+           << formatMebibytes(program.weightBytes) << ", the model "
+           << objection->reason;
+  if (objection)
     return tally.refuse(loc) << "the model " << objection->reason;
   return success();
 }

@@ -144,10 +144,12 @@ void Program::placeWeights() {
   }
 }
 
-void Program::forEachWeight(
-    function_ref<void(int64_t, ArrayRef<char>)> visit) const {
-  for (const Buffer *buffer : weights)
+void Program::takeWeights(function_ref<void(int64_t, ArrayRef<char>)> visit) {
+  for (Buffer *buffer : weights) {
     visit(buffer->place, buffer->data.getBytes());
+    buffer->data.dropMappedPages();
+    buffer->data = {};
+  }
 }
 
 FailureOr<std::unique_ptr<Program>>

@@ -34,8 +34,9 @@ public:
   /// Says what kernel `step` does, for people.
   std::string describe(size_t step) const;
   void print(raw_ostream &os) const;
-  /// Visits the constants in the order of their offsets among the weights.
-  void forEachWeight(function_ref<void(int64_t, ArrayRef<char>)> visit) const;
+  /// Visits the constants in the order of their offsets among the weights, and
+  /// lets go of each. Emitting kernels does not need them.
+  void takeWeights(function_ref<void(int64_t, ArrayRef<char>)> visit);
 
   CodegenOptions options;
   Target target;

@@ -49,7 +49,7 @@ static bool isAbandoned(Operation *op, ConstantEvaluator &constants,
 }
 
 void lowering::evaluateConstants(Operation *root) {
-  ConstantEvaluator constants(/*allowance=*/int64_t(1) << 26);
+  ConstantEvaluator constants;
   SmallVector<Operation *> ops;
   root->walk([&](Operation *op) {
     if (isa<ShapeRuleOpInterface, IdentityOp>(op) &&

@@ -5,6 +5,7 @@
 
 #include "Codegen/Program.h"
 #include "mlir/IR/BuiltinOps.h"
+#include "llvm/Support/raw_ostream.h"
 
 #include <string>
 
@@ -25,7 +26,7 @@ std::string getHeader(const Program &program);
 /// Runs stage 5 and LLVM. The object holds the contents of `weightsPath`, or
 /// leaves `weightsSymbol` undefined if that is empty.
 LogicalResult emitObject(Program &program, StringRef weightsPath,
-                         SmallVectorImpl<char> &object);
+                         llvm::raw_pwrite_stream &os);
 
 } // namespace mlir::nn::cpu
 

@@ -92,24 +92,23 @@ static LogicalResult link(const Program &program, StringRef name,
 }
 
 /// Writes the library or object whose file is called `name` to `out`.
-static LogicalResult build(Program &program, StringRef name, raw_ostream &out,
-                           MLIRContext &context) {
+static LogicalResult build(Program &program, StringRef name,
+                           llvm::raw_fd_ostream &out, MLIRContext &context) {
   Workspace workspace(context);
   auto writeWeights = [&](raw_ostream &os) {
-    program.forEachWeight([&](int64_t offset, ArrayRef<char> bytes) {
+    program.takeWeights([&](int64_t offset, ArrayRef<char> bytes) {
       os.write_zeros(offset - os.tell()).write(bytes.data(), bytes.size());
     });
     return success();
   };
   if (failed(workspace.write(workspace.weights, writeWeights)))
     return failure();
-  auto writeObject = [&](raw_ostream &os) {
-    SmallVector<char, 0> object;
-    // Growing would double it.
-    object.reserve(program.weightBytes + program.weightBytes / 16);
-    LogicalResult result = emitObject(program, workspace.weights.get(), object);
-    os << object;
-    return result;
+  auto writeObject = [&](llvm::raw_fd_ostream &os) {
+    // LLVM goes back to fill in the header.
+    std::optional<llvm::buffer_ostream> buffer;
+    if (!os.supportsSeeking() || os.tell() != 0)
+      return emitObject(program, workspace.weights.get(), buffer.emplace(os));
+    return emitObject(program, workspace.weights.get(), os);
   };
   if (name.ends_with(".o"))
     return writeObject(out);

@@ -23,8 +23,7 @@ public:
       destroyHandle(handle);
   }
 
-  llvm::Error load(const Program &program, SmallVector<char, 0> object,
-                   int threads);
+  llvm::Error load(Program &program, SmallVector<char, 0> object, int threads);
 
   const ModelSignature &getSignature() const override { return signature; }
   LogicalResult run(ArrayRef<const void *> inputs,
@@ -42,7 +41,7 @@ public:
   }
 
 private:
-  llvm::Error loadWeights(const Program &program);
+  llvm::Error loadWeights(Program &program);
   template <typename Function>
   llvm::Error find(const std::string &name, Function *&function) {
     llvm::Expected<llvm::orc::ExecutorAddr> address = jit->lookup(name);
@@ -63,7 +62,7 @@ private:
 };
 } // namespace
 
-llvm::Error LoadedModel::loadWeights(const Program &program) {
+llvm::Error LoadedModel::loadWeights(Program &program) {
   using llvm::sys::Memory;
   std::error_code error;
   weights = llvm::sys::OwningMemoryBlock(
@@ -71,7 +70,7 @@ llvm::Error LoadedModel::loadWeights(const Program &program) {
                                    Memory::MF_READ | Memory::MF_WRITE, error));
   if (error)
     return llvm::errorCodeToError(error);
-  program.forEachWeight([&](int64_t offset, ArrayRef<char> bytes) {
+  program.takeWeights([&](int64_t offset, ArrayRef<char> bytes) {
     llvm::copy(bytes, static_cast<char *>(weights.base()) + offset);
   });
   return jit->getMainJITDylib().define(llvm::orc::absoluteSymbols(
@@ -88,8 +87,8 @@ static llvm::Error loadOpenMP() {
   return llvm::createStringError("no OpenMP runtime: " + message);
 }
 
-llvm::Error LoadedModel::load(const Program &program,
-                              SmallVector<char, 0> object, int threads) {
+llvm::Error LoadedModel::load(Program &program, SmallVector<char, 0> object,
+                              int threads) {
   const CodegenOptions &options = program.options;
   signature = program.signature;
   if (!options.singleThreaded)
@@ -163,8 +162,9 @@ JitModel::create(ModuleOp module, const CodegenOptions &options, int threads) {
     return emitError(loc, "cannot run code for ")
            << (*program)->target.triple.getArchName() << " on this machine";
   SmallVector<char, 0> object;
+  llvm::raw_svector_ostream os(object);
   if (failed(checkArena(**program, module.getLoc())) ||
-      failed(emitObject(**program, "", object)))
+      failed(emitObject(**program, "", os)))
     return failure();
   auto model = std::make_unique<LoadedModel>();
   if (llvm::Error error = model->load(**program, std::move(object), threads))

@@ -82,7 +82,7 @@ static llvm::Error optimize(llvm::Module &module,
 }
 
 LogicalResult emitObject(Program &program, StringRef weightsPath,
-                         SmallVectorImpl<char> &object) {
+                         llvm::raw_pwrite_stream &os) {
   OwningOpRef<ModuleOp> kernels = program.emit();
   llvm::LLVMContext context;
   if (failed(lowerToLLVM(*kernels)))
@@ -110,7 +110,6 @@ LogicalResult emitObject(Program &program, StringRef weightsPath,
   if (llvm::Error error = optimize(*module, *machine))
     return kernels->emitError(llvm::toString(std::move(error)));
 
-  llvm::raw_svector_ostream os(object);
   llvm::legacy::PassManager passes;
   if (machine->addPassesToEmitFile(passes, os, nullptr,
                                    llvm::CodeGenFileType::ObjectFile))

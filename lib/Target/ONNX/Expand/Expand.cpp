@@ -54,8 +54,7 @@ namespace {
 class Expander {
 public:
   Expander(func::FuncOp function, ArrayRef<Tensor> arguments)
-      : function(function), arguments(arguments),
-        constants(/*allowance=*/int64_t(1) << 26) {}
+      : function(function), arguments(arguments) {}
 
   LogicalResult run();
 
@@ -84,6 +83,9 @@ private:
   func::FuncOp function;
   ArrayRef<Tensor> arguments;
   ConstantEvaluator constants;
+  /// What the large tables of all nodes take.
+  int64_t tableBytes = 0;
+  bool mustStop = false;
   /// Ops that remain opaque, and those that depend on one.
   DenseSet<Operation *> blocked;
   std::map<std::string, Problem> problems;
@@ -165,6 +167,14 @@ std::string Expander::applyRule(OpaqueOp op, const Node &node,
     outputs.push_back(other.getValue());
   if (outputs.size() < node.numOutputs || llvm::is_contained(outputs, nullptr))
     expansion.fail("its inputs or outputs are not as the operator needs them");
+  // Small tables cost about as much as their nodes do.
+  constexpr int64_t smallTable = 1 << 20, maxTableBytes = 1 << 28;
+  if (expansion.tableBytes > smallTable &&
+      (tableBytes += expansion.tableBytes) > maxTableBytes) {
+    expansion.fail(
+        "the index tables of all nodes are past the limit of 256 MiB");
+    mustStop = true;
+  }
   if (!expansion.hasFailed())
     replace(op, outputs);
   return expansion.problem;
@@ -260,6 +270,8 @@ LogicalResult Expander::run() {
       visit(opaque);
     else if (failed(refine(&op)))
       return failure();
+    if (mustStop)
+      break;
   }
   if (failed(report()))
     return failure();

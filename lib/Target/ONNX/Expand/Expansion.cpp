@@ -66,6 +66,7 @@ Tensor Expansion::evaluate(Term term) {
 }
 
 Term Expansion::constant(const Tensor &data) {
+  tableBytes += data.getBytes().size();
   bool isSmall =
       data.isSplat() || data.getNumElements() <= Tensor::maxInlineElements;
   return {*this, ConstantOp::create(
@@ -82,7 +83,14 @@ Term Expansion::iota(int64_t count) {
   if (count > maxListSize)
     return fail("it needs a table of " + Twine(count) +
                 " entries, but the limit is " + Twine(maxListSize));
-  return ints(llvm::to_vector(llvm::seq(count)));
+  constexpr int64_t row = 64;
+  if (count <= 16 * row)
+    return ints(llvm::to_vector(llvm::seq(count)));
+  // A stored table would escape the limit on constant evaluation.
+  int64_t rows = llvm::divideCeil(count, row);
+  return (iota(rows).reshape({rows, 1}) * row + iota(row))
+      .reshape(rows * row)
+      .slice(0, 0, count);
 }
 
 Term Expansion::finish(Operation *op) {

@@ -123,6 +123,8 @@ public:
   /// The outputs after the first, which the rule returns.
   SmallVector<Term> otherOutputs;
   std::string problem;
+  /// Of the constants that the rule has made.
+  int64_t tableBytes = 0;
 };
 
 /// The longest list that a rule computes, such as the indices of a Resize.

@@ -1,0 +1,133 @@
+"""Small files that ask for too much get a refusal that names the culprit, also within 4 GB."""
+
+import os
+import resource
+
+import numpy as np
+import onnx
+import pytest
+from onnx_support import BIN, needs_onnx, refuse, succeed
+from running import needs_codegen
+
+pytestmark = [needs_onnx, needs_codegen]
+
+# AddressSanitizer reserves terabytes, and has a stack check of its own.
+SANITIZED = (BIN / "nn-opt").exists() and b"__asan_init" in (BIN / "nn-opt").read_bytes()
+needs_plain_build = pytest.mark.skipif(SANITIZED, reason="needs a build without sanitizers")
+
+FOLD, RUN, COMPILE = ["nn-fold"], ["nn-run", "--threads=1"], ["nn-compile", "-o", "m.o"]
+VECTOR = "tensor<4xf32>"
+FOUR = "p = Constant<value = float[4] {1, 2, 3, 4}>() "
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def cap():
+    if not SANITIZED:
+        resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30))
+    resource.setrlimit(resource.RLIMIT_STACK, (8 << 20, resource.getrlimit(resource.RLIMIT_STACK)[1]))
+
+
+def ints(name, *values):
+    return f"{name} = Constant<value_ints = {list(values)}>() "
+
+
+def splat(name, *shape):
+    return ints(f"{name}_shape", *shape) + f"{name} = ConstantOfShape<value = float[1] {{0.5}}>({name}_shape) "
+
+
+def save(shape, body):
+    text = f'<ir_version: 8, opset_import: ["" : 17]> g (float{shape} x) => (float[] y) {{ {body} }}'
+    onnx.save(onnx.parser.parse_model(text), "m.onnx")
+    return "m.onnx"
+
+
+def write(text):
+    with open("m.mlir", "w") as file:
+        file.write(text)
+    return "m.mlir"
+
+
+PADDED = splat("w", 4, 4, 1, 1) + "c = Conv<pads = [50000, 50000, 50000, 50000]>(x, w) d = Conv(c, w) "
+
+
+@pytest.mark.parametrize(
+    ("command", "shape", "body", "words"),
+    [
+        (FOLD, [1] * 33, "y = Relu(x)", ["'x' has rank 33", "limit is 32"]),
+        (COMPILE, [1], splat("y", 1 << 30, 1 << 30), ["'y'", "2^40"]),
+        (COMPILE, [1, 4, 65537, 65537], splat("w", 4, 4, 65537, 65537) + "y = Conv(x, w)", ["'w'", "2000 MiB"]),
+        (RUN, [1, 4, 8, 8], PADDED + "y = GlobalMaxPool(d)", ["at 'c'", "MiB of memory"]),
+        (RUN, [1], FOUR + ints("n", 1 << 35) + "y = Tile(p, n)", ["'y'", "float32 137438953472", "MiB of memory"]),
+        (RUN, [1 << 18, 1 << 18], "y = ReduceMax(x)", ["'x'", "MiB of memory"]),
+    ],
+    ids=["rank", "elements", "weights", "arena", "output", "input"],
+)
+def test_large_tensors(command, shape, body, words):
+    message = refuse(*command, save(shape, body), preexec_fn=cap)
+    assert all(word in message for word in ["m.onnx: error", *words]), message
+    assert os.listdir() == ["m.onnx"]
+
+
+def test_a_long_row_compiles():
+    succeed(*COMPILE, save([1, 2, 1 << 36], splat("w", 2, 2, 3) + "y = Conv<pads = [1, 1]>(x, w)"), preexec_fn=cap)
+
+
+def test_constants_share_one_budget():
+    """Each bias takes 2^23 steps, which alone is within the limit."""
+    body = FOUR + splat("w", 4, 4, 1, 1) + ints("n", 1 << 21, 4) + "x0 = Relu(x) "
+    for i in range(100):
+        body += f"e{i} = Expand(p, n) b{i} = ReduceMean<axes = [0], keepdims = 0>(e{i}) c{i} = Conv(x{i}, w, b{i}) "
+        body += f"n{i} = BatchNormalization(c{i}, p, p, p, p) x{i + 1} = Tanh(n{i}) "
+    report = succeed(*FOLD, save([1, 4, 1, 1], body + "y = Relu(x100)"), preexec_fn=cap).decode()
+    assert "conv-bn" in report and "limit on constant evaluation" in report
+
+
+def test_a_long_range_is_computed():
+    body = "a = Constant<value_int = 3>() b = Constant<value_int = 700001>() y = Range(a, b, a)"
+    succeed(*RUN, save([1], body), "--output=y.npy")
+    assert np.array_equal(np.load("y.npy"), np.arange(3, 700001, 3))
+
+
+@pytest.mark.parametrize("command", [["nn-opt"], ["nn-translate", "--export-onnx"], RUN])
+def test_nested_brackets(command):
+    assert "m.mlir:257:8: error" in refuse(*command, write("module {\n" * 50000 + "}\n" * 50000))
+
+
+def test_brackets_that_do_not_nest():
+    attributes = f'a.text = "\\\\\\"{"(" * 300}\\\\", a.deep = {"[" * 255}{"]" * 255}'
+    sets = ", ".join(["affine_set<(d0) : (d0 <= 4, d0 >= 0)>"] * 300)
+    succeed("nn-opt", write(f"// {'{' * 300}\nmodule attributes {{{attributes}, a.sets = [{sets}]}} {{}}"))
+
+
+@needs_plain_build
+def test_nested_aliases():
+    text = "#a0 = [1]\n" + "".join(f"#a{i + 1} = [#a{i}]\n" for i in range(200000))
+    message = refuse("nn-opt", write(text + "module attributes {a.b = #a200000} {}"), "-o", "out", preexec_fn=cap)
+    assert "m.mlir: error: the IR is nested too deeply" in message
+    assert os.listdir() == ["m.mlir"]
+
+
+@pytest.mark.parametrize(("depth", "calls", "words"), [(257, 1, "limit of 256"), (40, 2, "limit of 2^20 ops")])
+def test_nested_calls(depth, calls, words):
+    text = f"func.func private @f0(%x: {VECTOR}) -> {VECTOR} {{ return %x : {VECTOR} }}\n"
+    for i in range(depth):
+        text += f"func.func {'private' * (i + 1 < depth)} @f{i + 1}(%0: {VECTOR}) -> {VECTOR} {{\n"
+        text += "".join(f"%{j + 1} = call @f{i}(%{j}) : ({VECTOR}) -> {VECTOR}\n" for j in range(calls))
+        text += f"return %{calls} : {VECTOR} }}\n"
+    assert words in refuse(*COMPILE, write(text), preexec_fn=cap)
+
+
+@pytest.mark.parametrize(("shape", "words"), [((1 << 39,), "holds 0 bytes"), ((1 << 39, 1 << 39), "too large")])
+def test_npy_header_without_data(shape, words):
+    with open("x.npy", "wb") as file:
+        np.lib.format.write_array_header_2_0(file, {"descr": "<f4", "fortran_order": True, "shape": shape})
+    assert words in refuse(*RUN, save([4], "y = Relu(x)"), "--input=x.npy", preexec_fn=cap)
+
+
+@needs_plain_build
+def test_many_threads_fit():
+    assert b"y: float32 4" in succeed("nn-run", save([4], "y = Relu(x)"), "--threads=600", preexec_fn=cap)
