@@ -244,5 +244,6 @@ int nn::runMain(int argc, char **argv) {
   // Kernels need little stack. With the usual 8 MiB each, the threads of a
   // large machine would use up what `ulimit -v` allows.
   setenv("OMP_STACKSIZE", "1M", /*overwrite=*/0);
-  return failed(run(flags, tool.getContext()));
+  return failed(run(flags, tool.getContext())) ||
+         failed(flushReport(llvm::outs(), tool.getContext()));
 }

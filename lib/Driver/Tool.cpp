@@ -81,6 +81,16 @@ InFlightDiagnostic nn::emitToolError(MLIRContext &context) {
   return emitError(UnknownLoc::get(&context));
 }
 
+LogicalResult nn::flushReport(llvm::raw_fd_ostream &os, MLIRContext &context) {
+  os.flush();
+  std::error_code error = os.error();
+  os.clear_error();
+  if (error)
+    return emitToolError(context)
+           << "cannot print the report: " << error.message();
+  return success();
+}
+
 /// Reads "1x3x8x8" onto the end of `sizes`.
 static bool appendSizes(StringRef text, SmallVectorImpl<int64_t> &sizes) {
   return llvm::all_of(llvm::split(text, 'x'), [&](StringRef digits) {

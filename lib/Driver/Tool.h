@@ -46,6 +46,9 @@ StringRef getDisplayName(StringRef path);
 /// Starts an error that has no place in the IR.
 InFlightDiagnostic emitToolError(MLIRContext &context);
 
+/// Fails with an error if something that was printed to `os` got lost.
+LogicalResult flushReport(llvm::raw_fd_ostream &os, MLIRContext &context);
+
 /// What `--input-shape` says about one input.
 struct InputShape {
   /// May be empty if the model has only one input.

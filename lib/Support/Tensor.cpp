@@ -73,17 +73,19 @@ struct Boolean {
 /// Calls `visit` with a value of the C++ type that stores `type`.
 template <typename Visitor>
 static auto visitStorage(Type type, Visitor visit) {
-  if (type.isF32())
+  // This runs for each element, and `isF32` and its like are calls into MLIR.
+  if (isa<Float32Type>(type))
     return visit(float());
-  if (type.isF64())
+  if (isa<Float64Type>(type))
     return visit(double());
-  if (type.isF16())
+  if (isa<Float16Type>(type))
     return visit(Half());
-  if (type.isBF16())
+  if (isa<BFloat16Type>(type))
     return visit(BrainFloat());
-  bool isUnsigned = type.isUnsignedInteger();
+  auto integer = dyn_cast<IntegerType>(type);
+  bool isUnsigned = integer && integer.isUnsigned();
   // NOLINTBEGIN(bugprone-branch-clone): the branches differ in their types.
-  switch (type.isIndex() ? 64 : type.getIntOrFloatBitWidth()) {
+  switch (integer ? integer.getWidth() : 64) {
   case 1:
     return visit(Boolean());
   case 8:

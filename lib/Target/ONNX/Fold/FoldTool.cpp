@@ -286,13 +286,7 @@ LogicalResult FoldTool::printReport() {
     report.printJson(os);
   else
     report.printText(os);
-  os.flush();
-  std::error_code error = os.error();
-  os.clear_error();
-  if (error)
-    return emitToolError(context)
-           << "cannot print the report: " << error.message();
-  return success();
+  return flushReport(os, context);
 }
 
 LogicalResult FoldTool::run() {
