@@ -102,8 +102,14 @@ int64_t FoldDriver::applyPatterns(Populate populate,
   root->walk([&](Operation *op) {
     if (op == root || !filter(op))
       return;
-    watcher.operands = op->getOperands();
-    count += succeeded(applicator.matchAndRewrite(op, watched));
+    // A conv takes in one pad at a time, and stays where it is.
+    bool repeats = populate == populateFusePadPatterns;
+    do {
+      watcher.operands = op->getOperands();
+      if (failed(applicator.matchAndRewrite(op, watched)))
+        break;
+      ++count;
+    } while (repeats);
   });
   if (count)
     deadOps.sweep(rewriter);
@@ -149,8 +155,7 @@ FoldReport FoldDriver::run() {
     return fold != Fold::BiasAdd && fold != Fold::Activation &&
            fold != Fold::Pad;
   });
-  while (applyRules(Fold::Pad, populateFusePadPatterns)) {
-  }
+  applyRules(Fold::Pad, populateFusePadPatterns);
   for (bool changed = true; changed;) {
     changed = needsEngine && runEngine();
     changed |= applyRules(Fold::BiasAdd, populateFuseBiasAddPatterns);
