@@ -165,6 +165,7 @@ struct MatMulModel : LinearOpInterface::ExternalModel<MatMulModel, MatMulOp> {
   Outcome<LinearForm> describeLinear(Operation *op,
                                      ConstantEvaluator &constants) const {
     auto product = cast<MatMulOp>(op);
+    // Unreachable: the folds follow floats, but others may ask too.
     if (!isa<FloatType>(product.getType().getElementType()))
       return Refusal("{op} works on integers", op);
     bool weightsOnLeft = !constants.isConstant(product.getRhs());

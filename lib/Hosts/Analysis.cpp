@@ -67,8 +67,6 @@ bool Analysis::isAligned(const FormulaInput &input) const {
 }
 
 std::optional<double> Analysis::getUniform(unsigned step) {
-  if (!constant[step])
-    return std::nullopt;
   Formula part = formula;
   part.result = step;
   BitVector needed = part.getAssertions();

@@ -86,8 +86,9 @@ Outcome<Tensor> hosts::slice(const Tensor &source, ArrayRef<int64_t> starts,
   SmallVector<int64_t> strides = computeStrides(source.getShape());
   int64_t offset = 0;
   for (auto [axis, whole] : llvm::enumerate(source.getShape())) {
-    double last = starts[axis] + double(sizes[axis] - 1) * steps[axis];
-    if (starts[axis] < 0 || starts[axis] >= whole || last < 0 || last >= whole)
+    double first = starts[axis];
+    double last = first + double(sizes[axis] - 1) * steps[axis];
+    if (std::min(first, last) < 0 || std::max(first, last) >= whole)
       return Refusal("a slice is out of range");
     offset += starts[axis] * strides[axis];
     strides[axis] *= sizes[axis] == 1 ? 0 : steps[axis];
@@ -102,6 +103,7 @@ Outcome<Tensor> hosts::concatenate(ArrayRef<Tensor> parts, int64_t axis,
   int64_t missing = ShapedType::getNumElements(shape);
   for (const Tensor &part : parts)
     missing -= std::min(part.getNumElements(), budget + 1);
+  // Unreachable: the verifiers compare static sizes, but memory is at stake.
   if (missing != 0)
     return Refusal("its sizes are at odds");
 
@@ -121,9 +123,11 @@ Outcome<Tensor> hosts::concatenate(ArrayRef<Tensor> parts, int64_t axis,
 }
 
 Outcome<Tensor> hosts::reshape(const Tensor &source, ArrayRef<int64_t> shape) {
-  if (checkSize(source, shape, INT64_MAX) ||
-      ShapedType::getNumElements(shape) != source.getNumElements())
-    return Refusal("its sizes are unknown, zero or at odds");
+  if (Objection objection = checkSize(source, shape, INT64_MAX))
+    return *objection;
+  // Unreachable: the verifiers compare static sizes, but memory is at stake.
+  if (ShapedType::getNumElements(shape) != source.getNumElements())
+    return Refusal("its sizes are at odds");
   return source.reshape(shape);
 }
 
@@ -137,8 +141,9 @@ static constexpr int maxDepth = 6;
 static bool isReshape(Operation *op) {
   return isa<tensor::CastOp, tensor::CollapseShapeOp, tensor::ExpandShapeOp>(
              op) &&
-         isFloatTensor(op->getOperand(0).getType()) &&
-         isFloatTensor(op->getResult(0).getType());
+         llvm::all_of(
+             TypeRange{op->getOperand(0).getType(), op->getResult(0).getType()},
+             isFloatTensor);
 }
 
 /// The formula of `op`, if it can be computed from compact inputs.
@@ -173,6 +178,11 @@ bool hosts::hasConstantElements(Value value, ConstantEvaluator &constants) {
 /// What the reshape `op` makes of the compact `source`. Each group of axes is
 /// either left out whole or spelled out whole.
 static Outcome<Tensor> reshapeCompactly(Operation *op, const Tensor &source) {
+  // By way of a dynamic size, casts can promise any other.
+  for (auto [size, declared] :
+       llvm::zip(source.getShape(), getShape(op->getOperand(0))))
+    if (size != 1 && size != declared && ShapedType::isStatic(declared))
+      return Refusal("its sizes are at odds");
   if (isa<tensor::CastOp>(op))
     return source;
   auto expand = dyn_cast<tensor::ExpandShapeOp>(op);
@@ -229,8 +239,6 @@ static Outcome<Tensor> readElements(Value value, ConstantEvaluator &constants,
 }
 
 Outcome<Tensor> hosts::readElements(Value value, ConstantEvaluator &constants) {
-  if (!hasConstantElements(value, constants))
-    return Refusal("it is not constant");
   return ::readElements(value, constants, 0);
 }
 

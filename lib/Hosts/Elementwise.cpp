@@ -219,8 +219,6 @@ Value hosts::bypass(Operation *op, RewriterBase &rewriter, Value input) {
 
 void hosts::setAffine(Operation *op, RewriterBase &rewriter,
                       const AffineForm &form, const ChannelAffine &affine) {
-  if (!form.holdsScale && !form.holdsShift)
-    return;
   if (!isa<linalg::LinalgOp>(op))
     return setTosaAffine(op, rewriter, form, affine);
   CutOp parts(op->getOpOperand(form.inputOperand));

@@ -77,8 +77,8 @@ using Function = double (*)(double, double);
 
 /// math and TOSA give these the same names.
 static Function getFunction(StringRef name) {
-  if (!name.consume_front("math.") && !name.consume_front("tosa."))
-    return nullptr;
+  if (!name.consume_front("math."))
+    name.consume_front("tosa.");
   return llvm::StringSwitch<Function>(name)
       .Case("sqrt", [](double x, double) { return std::sqrt(x); })
       .Case("rsqrt", [](double x, double) { return 1 / std::sqrt(x); })
@@ -200,8 +200,7 @@ static std::optional<Formula> readSingleOp(Operation *op) {
   bool hasQuantization = name == "tosa.mul" || name == "tosa.negate";
   if (hasQuantization || isa<tensor::SplatOp>(op))
     operands = operands.take_front(name == "tosa.mul" ? 2 : 1);
-  if (op->getNumResults() != 1 || op->getNumRegions() != 0 ||
-      !isScalarOrTensor(op->getResult(0).getType()) ||
+  if (!isScalarOrTensor(op->getResult(0).getType()) ||
       !llvm::all_of(operands.getTypes(), isScalarOrTensor) ||
       (hasQuantization && !isFloatTensor(op->getResult(0).getType())))
     return std::nullopt;
@@ -222,10 +221,12 @@ static std::optional<Formula> readSingleOp(Operation *op) {
     arguments.push_back(appendInput(formula, input));
   }
   formula.result = appendOp(formula, op, arguments);
-  // TOSA's verifier lets an identity change the type.
   const Step &last = formula.steps[formula.result];
-  if (last.opcode == Opcode::Unknown ||
-      last.type != getElementTypeOrSelf(op->getResult(0)))
+  // Shortcut: no caller can do anything with an unknown step.
+  if (last.opcode == Opcode::Unknown)
+    return std::nullopt;
+  // TOSA's verifier lets an identity change the type.
+  if (last.type != getElementTypeOrSelf(op->getResult(0)))
     return std::nullopt;
   return formula;
 }
@@ -312,7 +313,6 @@ std::optional<Formula> BodyReader::read() {
 std::optional<Formula> hosts::readBody(Operation *op) {
   auto structured = dyn_cast<linalg::LinalgOp>(op);
   if (!structured || op->getNumResults() != 1 ||
-      !structured.hasPureTensorSemantics() ||
       !llvm::all_of(op->getOperandTypes(), isScalarOrTensor))
     return std::nullopt;
   return BodyReader(structured).read();
@@ -322,7 +322,8 @@ std::optional<Formula> hosts::readElementwise(Operation *op) {
   auto structured = dyn_cast<linalg::LinalgOp>(op);
   if (!structured)
     return readSingleOp(op);
-  if (op->getNumResults() != 1 || structured.getNumReductionLoops() != 0)
+  // Shortcut: the result's map leaves out a loop that reduces.
+  if (structured.getNumReductionLoops() != 0)
     return std::nullopt;
   SmallVector<AffineMap> maps = structured.getIndexingMapsArray();
   std::optional<Formula> formula = readBody(op);

@@ -41,10 +41,13 @@ static std::optional<unsigned> getOperand(const Formula &formula,
   return formula.inputs[step.number].operand;
 }
 
-/// If the body is `result = f(result, term)`, the step of that term.
+/// If the body is `result = f(result, term)`, where f is a sum, a maximum or a
+/// minimum, the step of that term.
 static std::optional<unsigned> getTerm(const Formula &formula) {
   const Step &last = formula.steps[formula.result];
-  if (last.arguments.size() != 2 || formula.getAssertions().any())
+  if (!llvm::is_contained({Opcode::Add, Opcode::Max, Opcode::Min},
+                          last.opcode) ||
+      formula.getAssertions().any())
     return std::nullopt;
   for (unsigned side : {0, 1})
     if (getOperand(formula, formula.steps[last.arguments[side]]) ==
@@ -55,7 +58,7 @@ static std::optional<unsigned> getTerm(const Formula &formula) {
 
 bool hosts::isOverwrittenDestination(OpOperand &operand) {
   auto op = dyn_cast<LinalgOp>(operand.getOwner());
-  if (!op || !op.hasPureTensorSemantics() || !op.isDpsInit(&operand) ||
+  if (!op || !op.isDpsInit(&operand) ||
       !op.getMatchingIndexingMap(&operand).isPermutation())
     return false;
   unsigned position = operand.getOperandNumber();
@@ -171,7 +174,7 @@ getSpatialAxes(LinalgOp op, const LinearForm &form) {
     return axis.role == WeightAxis::Kernel;
   });
   if (taps != spatial.size() || (taps && isa<linalg::GenericOp>(op)) ||
-      (taps && form.inputOperand != 0) || (taps && form.inputAxes.empty()))
+      (taps && form.inputAxes.empty()))
     return std::nullopt;
   return spatial;
 }
@@ -341,6 +344,7 @@ static void setWindow(RewriterBase &rewriter, LinalgOp op,
   }
   rewriter.modifyOpInPlace(op, [&] {
     op->setOperand(0, input);
+    // Shortcut: the maps that the op remembers are still right.
     if (window.dilations == getSetting(op, "dilations", spatial.size()))
       return;
     op->setAttr("dilations", rewriter.getI64TensorAttr(window.dilations));
@@ -398,12 +402,9 @@ static Outcome<Crossing> describeReduction(LinalgOp op,
   std::optional<unsigned> term = formula ? getTerm(*formula) : std::nullopt;
   std::optional<unsigned> operand =
       term ? getOperand(*formula, formula->steps[*term]) : std::nullopt;
-  if (!operand || op.isDpsInit(&op->getOpOperand(*operand)) ||
-      !isFloatTensor(op->getResult(0).getType()))
+  if (!operand || !isFloatTensor(op->getResult(0).getType()))
     return refuseUnknown(op);
   Opcode opcode = formula->steps[formula->result].opcode;
-  if (!llvm::is_contained({Opcode::Add, Opcode::Max, Opcode::Min}, opcode))
-    return refuseUnknown(op);
 
   Crossing crossing;
   crossing.operands = {*operand};

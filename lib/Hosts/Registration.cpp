@@ -65,6 +65,8 @@ template <auto getEvaluation>
 struct EvaluationModel
     : EvaluableOpInterface::FallbackModel<EvaluationModel<getEvaluation>> {
   bool isEvaluable(Operation *op) const {
+    // Unreachable: no op that we evaluate has several results, and the folds
+    // do not ask about one that has none.
     if (op->getNumResults() != 1)
       return false;
     Type type = op->getResult(0).getType();

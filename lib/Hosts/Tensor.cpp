@@ -119,8 +119,7 @@ Outcome<Crossing> hosts::describeTensorCrossing(Operation *op,
       })
       // A transposed convolution spreads its input over zeros in this way.
       .Case([&](tensor::InsertSliceOp insert) -> Outcome<Crossing> {
-        if (insert.getSourceType().getRank() != insert.getType().getRank() ||
-            !hasConstantElements(insert.getDest(), constants))
+        if (insert.getSourceType().getRank() != insert.getType().getRank())
           return refuseUnknown(op);
         return describePad(op, getCutAxes(insert, insert.getDest()),
                            insert.getDest(), constants);

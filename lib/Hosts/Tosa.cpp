@@ -103,7 +103,7 @@ static Objection describeConvolution(Operation *op, ArrayRef<int64_t> shape,
   Outcome<Tensor> bias = constants.evaluate(op->getOperand(2), "bias", op);
   if (!bias)
     return bias.getRefusal();
-  if (outputs == 0 || outputs > ChannelAffine::maxChannels ||
+  if (outputs > ChannelAffine::maxChannels ||
       (bias->getNumElements() != 1 && bias->getNumElements() != outputs))
     return Refusal("the bias of {op} has an unsupported length", op);
   form.bias = {form.outputAxes, {1}, bias->toDoubles()};
@@ -229,6 +229,7 @@ static Outcome<Crossing> describeSlice(tosa::SliceOp op) {
 static Outcome<Crossing> describeTosaPad(tosa::PadOp op,
                                          ConstantEvaluator &constants) {
   std::optional<SmallVector<int64_t>> pads = getShapeValues(op.getPadding());
+  // Unreachable: the verifier rejects it.
   if (!pads)
     return Refusal("the padding of {op} is not constant", op);
   SmallVector<int64_t> padded;
@@ -302,6 +303,7 @@ std::optional<Evaluation> hosts::getTosaEvaluation(Operation *op) {
 
   ArrayRef<int64_t> shape = getShape(op->getResult(0));
   SmallVector<int64_t> starts(shape.size()), steps(shape.size(), 1);
+  // Unreachable: the verifiers compare the ranks of all that can be constant.
   if (getShape(op->getOperand(0)).size() != shape.size())
     return std::nullopt;
   if (auto reverse = dyn_cast<tosa::ReverseOp>(op)) {
@@ -310,7 +312,7 @@ std::optional<Evaluation> hosts::getTosaEvaluation(Operation *op) {
     return evaluateSlice(op, starts, steps);
   }
   std::optional<SmallVector<int64_t>> given = getShapeValues(op->getOperand(1));
-  if (!given || given->size() != shape.size())
+  if (!given)
     return std::nullopt;
   return evaluateSlice(op, *given, steps);
 }

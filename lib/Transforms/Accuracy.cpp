@@ -45,11 +45,11 @@ std::string nn::spellType(Type type) {
 }
 
 Objection nn::checkFinite(const ChannelAffine &affine, Operation *op) {
+  if (affine.isFinite())
+    return std::nullopt;
   auto channel = findChannel(affine, [](double scale, double shift) {
     return !std::isfinite(scale) || !std::isfinite(shift);
   });
-  if (!channel)
-    return std::nullopt;
   return Refusal("the scale or shift of {op} would be infinite or NaN" +
                      inChannel(affine, *channel),
                  op);
@@ -85,6 +85,20 @@ Objection nn::checkGrowth(const ChannelAffine &change, Type type,
   return Refusal("the scale is so large" + inChannel(change, *channel) +
                      " that the input of {op} could overflow " +
                      spellType(type),
+                 op);
+}
+
+Objection nn::checkShrinkage(const ChannelAffine &change, Type type,
+                             Operation *op) {
+  // Each of two factors may shrink by the limit.
+  double limit = getScaleLimit(type) * getScaleLimit(type);
+  auto channel = findChannel(change, [&](double scale, double) {
+    return std::abs(scale) * limit < 1;
+  });
+  if (!channel)
+    return std::nullopt;
+  return Refusal("the scale is so large" + inChannel(change, *channel) +
+                     " that without it {op} could underflow " + spellType(type),
                  op);
 }
 

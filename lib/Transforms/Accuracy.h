@@ -27,6 +27,9 @@ Objection checkStorable(const ChannelAffine &affine, Type type, Operation *op);
 /// Checks that an activation of `type` stays in range when scaled by `change`.
 Objection checkGrowth(const ChannelAffine &change, Type type, Operation *op);
 
+/// Checks that the product `op` keeps its digits when scaled by `change`.
+Objection checkShrinkage(const ChannelAffine &change, Type type, Operation *op);
+
 /// Checks that `user` can get an activation of `type` back after `change` was
 /// applied to it. An offset of `shift / scale` pushes the activation's own
 /// digits out. `magnitude` is its usual size as a scale, which is otherwise

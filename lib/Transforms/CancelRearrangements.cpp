@@ -61,11 +61,13 @@ static Value findOrigin(FoldEngine &engine, Value end, int shortest) {
 /// Bypasses one run that passes through a value `depth` ops before `value`, and
 /// gives the run's origin.
 static Value cancelOne(FoldEngine &engine, Value value, int depth) {
+  // Shortcut: `findOrigin` would look no further back.
+  if (depth == longestRun)
+    return {};
   for (OpOperand &use : value.getUses()) {
     Operation *user = use.getOwner();
     const Crossing *step = getRearrangement(engine, user);
-    if (!step || step->operands[0] != use.getOperandNumber() ||
-        depth == longestRun)
+    if (!step || step->operands[0] != use.getOperandNumber())
       continue;
     Value origin = findOrigin(engine, user->getResult(0), depth + 1);
     if (!origin) {

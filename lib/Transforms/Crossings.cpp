@@ -115,8 +115,9 @@ struct StandInShape {
   SmallVector<int64_t> sizes, strides;
   /// The axes from the first dynamic one after the kept ones to the last.
   int64_t firstUnknown, endUnknown;
-  /// The product of the sizes that are neither kept nor unknown.
-  std::optional<int64_t> known = 1;
+  /// The product of the sizes that are neither kept nor unknown. One that
+  /// overflows stays at the largest value, and `complete` then fails.
+  int64_t known = 1;
 
   StandInShape(ArrayRef<int64_t> shape, int64_t kept) : sizes(shape) {
     ArrayRef<int64_t> rest = shape.drop_front(kept);
@@ -128,8 +129,8 @@ struct StandInShape {
     for (int64_t axis = 0, rank = shape.size(); axis < rank; ++axis) {
       if (isUnknown(axis))
         sizes[axis] = 1;
-      else if (axis >= kept && known)
-        known = llvm::checkedMul(*known, sizes[axis]);
+      else if (axis >= kept)
+        known = llvm::checkedMul(known, sizes[axis]).value_or(INT64_MAX);
     }
   }
 
@@ -139,10 +140,10 @@ struct StandInShape {
 
   /// Gives the unknown axes the size that brings the product to `total`.
   bool complete(int64_t total) {
-    if (total % *known != 0 || (firstUnknown == endUnknown && total != *known))
+    if (total % known != 0 || (firstUnknown == endUnknown && total != known))
       return false;
     if (firstUnknown != endUnknown)
-      sizes[firstUnknown] = total / *known;
+      sizes[firstUnknown] = total / known;
     strides.resize(sizes.size());
     std::optional<int64_t> stride = 1;
     for (size_t axis = sizes.size(); axis-- > 0 && stride;) {
@@ -178,9 +179,7 @@ static Outcome<ChannelAffine> reshape(Operation *op,
     return refuseMixing(op);
 
   StandInShape source(from, kept), target(to, kept);
-  if (!source.known || !target.known)
-    return dynamic;
-  std::optional<int64_t> total = llvm::checkedMul(*source.known, *target.known);
+  std::optional<int64_t> total = llvm::checkedMul(source.known, target.known);
   total = total ? llvm::checkedMul<int64_t>(*total, 2) : total;
   for (const StandInShape *shape : {&source, &target})
     if (shape->firstUnknown == shape->endUnknown)
@@ -229,10 +228,11 @@ static Outcome<ChannelAffine> slice(Operation *op, const ChannelAffine &affine,
   for (const Axis &axis : affine.getAxes()) {
     auto [start, step] = ranges[axis.index];
     int64_t count = shape[axis.index];
-    if (start < 0 || count < 0)
+    if (start < 0)
       return Refusal("the channels of {op} have a dynamic size", op);
-    int64_t last = start + (count - 1) * step;
-    if (count > 0 && (std::max(start, last) >= axis.size || last < 0))
+    // A negative end becomes huge. `tabulate` refuses a dynamic count.
+    if (count > 0 && std::max<uint64_t>(start, start + (count - 1) * step) >=
+                         uint64_t(axis.size))
       return refuseMixing(op);
   }
   return tabulate(op, shape, getIndices(affine), [&](SmallVector<int64_t> at) {
@@ -478,14 +478,11 @@ zipChannels(const ChannelAffine &lhs, const ChannelAffine &rhs,
 std::optional<ChannelAffine> nn::overlay(const ChannelAffine &lhs,
                                          const ChannelAffine &rhs) {
   std::vector<double> scale, shift;
-  bool clash = false;
   std::optional<Axes> axes = zipChannels(lhs, rhs, [&](Channel a, Channel b) {
-    clash |= !a.isIdentity() && !b.isIdentity() &&
-             (a.scale != b.scale || a.shift != b.shift);
     scale.push_back((a.isIdentity() ? b : a).scale);
     shift.push_back((a.isIdentity() ? b : a).shift);
   });
-  if (!axes || clash)
+  if (!axes)
     return std::nullopt;
   return ChannelAffine(*axes, std::move(scale), std::move(shift));
 }

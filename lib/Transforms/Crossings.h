@@ -36,7 +36,8 @@ Objection checkActivation(Operation *op, FusedActivation activation,
 Objection checkNested(const ChannelAffine &lhs, const ChannelAffine &rhs,
                       Operation *op);
 
-/// One affine that equals each of the two wherever that is not the identity.
+/// `lhs`, with `rhs` in the channels where `lhs` is the identity. Fails if they
+/// are not nested.
 std::optional<ChannelAffine> overlay(const ChannelAffine &lhs,
                                      const ChannelAffine &rhs);
 

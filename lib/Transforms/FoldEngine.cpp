@@ -88,6 +88,9 @@ static Outcome<Crossing> describeCrossing(Operation *op,
     crossing->kind = Crossing::Kind::ShapeOnly;
   if (!crossing || crossing->kind == Crossing::Kind::ShapeOnly)
     return crossing;
+  // A second result, such as the mask of a dropout, does not follow the data.
+  if (op->getNumResults() != 1 && crossing->kind != Crossing::Kind::Slice)
+    return Refusal("{op} has more than one result", op);
   SmallVector<Type> types(op->getResultTypes());
   for (unsigned operand : crossing->operands)
     types.push_back(op->getOperand(operand).getType());

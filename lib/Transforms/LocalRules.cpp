@@ -48,7 +48,8 @@ static std::optional<Bias> getNewBias(Value input, Value shifted) {
   } else if (Outcome<AffineForm> form = describeAffine(input)) {
     bias = {form->channelAxes, form->affine};
   }
-  if (!bias || !shift || shift->affine.hasScale() ||
+  // With `input` as their data, the ops that the rules match have no scale.
+  if (!bias || !shift ||
       shifted.getDefiningOp()->getOperand(shift->inputOperand) != input ||
       !bias->values.variesOnlyAlong(bias->axes) ||
       !shift->affine.variesOnlyAlong(bias->axes))

@@ -88,11 +88,12 @@ private:
 } // namespace
 
 static bool isSum(FoldEngine &engine, Operation *op) {
+  // Shortcut: it saves the engine a record for each op that is no crossing.
   if (!isa<CrossableOpInterface>(op))
     return false;
   const Outcome<Crossing> &crossing = engine.getCrossing(op);
   return crossing && crossing->kind == Crossing::Kind::Sum &&
-         !engine.getAffine(op) && !engine.isConstant(op->getResult(0));
+         !engine.getAffine(op);
 }
 
 /// The operand of an op that gives it back unchanged, if `value` comes from
@@ -148,8 +149,6 @@ void SumTree::expand(int index) {
     nodes[index].shift = affine.then(node.weight).withoutScale();
     return addChild(pending->original.inputOperand, affine.withoutShift(), 1);
   }
-  if (engine.isConstant(node.value))
-    return;
   if (OpOperand *copied = getCopied(engine, node.value))
     return addChild(copied->getOperandNumber(), {}, 1);
   if (!isSum(engine, op))

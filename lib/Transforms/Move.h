@@ -75,8 +75,8 @@ private:
   Outcome<ChannelAffine> get(Value value, bool asOwed, Operation *op);
   Outcome<Affines> getAll(ValueRange values, bool asOwed, Operation *op);
   bool isAnyOwed(Operation *op) const;
-  Objection checkUses(Operation *op, ArrayRef<unsigned> dataOperands);
-  Objection noteOtherUser(Value value, Operation *user);
+  Objection checkUses(Operation *op);
+  Objection checkOtherUser(Value value, Operation *user);
 
   Objection visitLinear(Operation *op, bool isPull);
   Objection finishLinear(Operation *op);

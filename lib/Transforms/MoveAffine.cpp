@@ -111,8 +111,25 @@ bool Move::isAnyOwed(Operation *op) const {
          llvm::any_of(op->getResults(), isOwed);
 }
 
+static SmallVector<unsigned> getDataOperands(FoldEngine &engine,
+                                             Operation *op) {
+  if (const Outcome<PendingLinear> &linear = engine.getLinear(op)) {
+    const LinearForm &form = linear->getForm();
+    if (form.addendOperand)
+      return {form.inputOperand, *form.addendOperand};
+    return {form.inputOperand};
+  }
+  if (const Outcome<PendingAffine> &affine = engine.getAffine(op))
+    return {affine->original.inputOperand};
+  const Crossing &crossing = *engine.getCrossing(op);
+  return crossing.kind == Kind::ShapeOnly
+             ? llvm::to_vector(llvm::seq(op->getNumOperands()))
+             : crossing.operands;
+}
+
 /// Checks that changed values reach `op` only as data, not as parameters.
-Objection Move::checkUses(Operation *op, ArrayRef<unsigned> dataOperands) {
+Objection Move::checkUses(Operation *op) {
+  SmallVector<unsigned> dataOperands = getDataOperands(engine, op);
   if (op->getNumOperands() == dataOperands.size())
     return std::nullopt;
   for (OpOperand &use : op->getOpOperands())
@@ -123,7 +140,7 @@ Objection Move::checkUses(Operation *op, ArrayRef<unsigned> dataOperands) {
 }
 
 /// Checks that `user` may undo what another op asked of `value`.
-Objection Move::noteOtherUser(Value value, Operation *user) {
+Objection Move::checkOtherUser(Value value, Operation *user) {
   auto *known = changes.find(value);
   if (known == changes.end() || !known->second.isRequested ||
       known->second.source == user)
@@ -171,13 +188,12 @@ Objection Move::visit(Operation *op, bool isPull) {
   }
   if (op == plan.victim)
     return Refusal("the change would come back to {op} by another path", op);
-  if (engine.getLinear(op))
-    return visitLinear(op, isPull);
-  if (engine.getAffine(op))
-    return visitAffine(op, isPull);
-  if (engine.getCrossing(op))
-    return visitCrossing(op, isPull);
-  return refuseUnknown(op, isPull);
+  Objection objection = engine.getLinear(op)     ? visitLinear(op, isPull)
+                        : engine.getAffine(op)   ? visitAffine(op, isPull)
+                        : engine.getCrossing(op) ? visitCrossing(op, isPull)
+                                                 : refuseUnknown(op, isPull);
+  // Last, since what `op` has just asked for may be one of its parameters too.
+  return objection ? objection : checkUses(op);
 }
 
 Objection Move::walk() {

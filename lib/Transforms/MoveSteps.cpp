@@ -24,14 +24,9 @@ Objection Move::visitLinear(Operation *op, bool isPull) {
   const PendingLinear &linear = *engine.getLinear(op);
   const LinearForm &form = linear.getForm();
   linears.insert(op);
-  SmallVector<unsigned, 2> data{form.inputOperand};
-  if (form.addendOperand)
-    data.push_back(*form.addendOperand);
-  if (Objection objection = checkUses(op, data))
-    return objection;
   Value value = isPull ? op->getResult(0) : op->getOperand(form.inputOperand);
   if (!isPull)
-    if (Objection objection = noteOtherUser(value, op))
+    if (Objection objection = checkOtherUser(value, op))
       return objection;
   Outcome<ChannelAffine> affine = get(value, /*asOwed=*/!isPull, op);
   if (!affine)
@@ -79,9 +74,7 @@ Objection Move::visitAffine(Operation *op, bool isPull) {
       plan.affines.contains(op) ? plan.affines[op] : pending.affine;
   const AffineForm &form = pending.original;
   Value input = op->getOperand(form.inputOperand), result = op->getResult(0);
-  if (Objection objection = checkUses(op, form.inputOperand))
-    return objection;
-  if (Objection objection = noteOtherUser(input, op))
+  if (Objection objection = checkOtherUser(input, op))
     return objection;
   Outcome<ChannelAffine> before = get(input, /*asOwed=*/true, op);
   if (!before)
@@ -133,8 +126,6 @@ Objection Move::completeOperands(Operation *op, const Crossing &crossing,
     scale = isPull ? scale : affine.withoutShift();
     shift = isSum ? shift.then(scaleShift(affine, -crossing.signs[i])) : shift;
   }
-  if (Objection objection = checkNested(scale, shift, op))
-    return objection;
   if (free.empty())
     return std::nullopt;
   if (!isPull && scale.hasScale()) {
@@ -199,14 +190,14 @@ Objection Move::pushCrossing(Operation *op, const Crossing &crossing) {
   if (pulled.contains(op))
     return std::nullopt;
   SmallVector<Value> data = getData(op, crossing);
-  auto noteOperands = [&]() -> Objection {
+  auto checkOperands = [&]() -> Objection {
     for (Value value : data)
-      if (Objection objection = noteOtherUser(value, op))
+      if (Objection objection = checkOtherUser(value, op))
         return objection;
     return std::nullopt;
   };
   if (crossing.kind != Kind::Slice)
-    if (Objection objection = noteOperands())
+    if (Objection objection = checkOperands())
       return objection;
   if (crossing.kind == Kind::Sum)
     if (Objection objection = completeOperands(op, crossing, /*isPull=*/false))
@@ -222,7 +213,7 @@ Objection Move::pushCrossing(Operation *op, const Crossing &crossing) {
   for (auto [value, affine] : llvm::zip_equal(op->getResults(), *results)) {
     // A slice is no other user if it takes only channels that stay the same.
     if (crossing.kind == Kind::Slice && !affine.isIdentity())
-      if (Objection objection = noteOperands())
+      if (Objection objection = checkOperands())
         return objection;
     if (Objection objection = assign(value, {affine, isOwed}, op))
       return objection;
@@ -237,9 +228,14 @@ Objection Move::visitCrossing(Operation *op, bool isPull) {
   if (search.reach == Reach::Adjacent)
     return refuseUnknown(op, isPull);
   crossings.insert(op);
-  if (Objection objection = checkUses(op, crossing.operands))
-    return objection;
   return isPull ? pullCrossing(op, crossing) : pushCrossing(op, crossing);
+}
+
+/// Whether a result can be larger than the operands. A linear op that passes no
+/// shift has weights that do not add up to one, as in a sum over an axis.
+static bool canGrow(const Crossing &crossing) {
+  return crossing.kind == Kind::Sum || crossing.kind == Kind::Product ||
+         (!crossing.needsPositiveScale && !crossing.whyNoShift.empty());
 }
 
 Objection Move::verifyCrossing(Operation *op) {
@@ -256,9 +252,14 @@ Objection Move::verifyCrossing(Operation *op) {
     return results.getRefusal();
   if (!llvm::equal(*results, *wanted, areClose))
     return refuseConflict(op);
-  // Without the scale that its users now owe, a result is that much larger.
-  if (isOwed && (crossing.kind == Kind::Sum || crossing.kind == Kind::Product))
-    return checkGrowth(wanted->front().withoutShift().inverse(),
-                       getElementTypeOrSelf(op->getResult(0)), op);
-  return std::nullopt;
+  if (!isOwed || !canGrow(crossing))
+    return std::nullopt;
+  // Without the scale that its users now owe, a result is that much larger or
+  // smaller. Only a product can become far smaller than its operands.
+  ChannelAffine change = wanted->front().withoutShift().inverse();
+  Type type = getElementTypeOrSelf(op->getResult(0));
+  if (crossing.kind == Kind::Product)
+    if (Objection objection = checkShrinkage(change, type, op))
+      return objection;
+  return checkGrowth(change, type, op);
 }

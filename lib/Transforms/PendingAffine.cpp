@@ -71,6 +71,7 @@ PendingAffine::absorb(const ChannelAffine &before,
       return shift->getRefusal();
 
   Absorption result{heldScale.then(*heldShift), restScale.then(*restShift)};
+  // Unreachable: the table above holds for all forms that our models give.
   if (!areClose(wanted, isPull ? result.rest.then(result.held)
                                : result.held.then(result.rest)))
     return Refusal("{op} cannot take changes on both sides", op);

@@ -129,6 +129,19 @@ static std::string chooseResourceName(Value weights) {
   return key.rsplit("_folded").first.str() + "_folded";
 }
 
+/// Whether the bias can be combined with a scale for each output channel. The
+/// two can vary along different axes, or disagree on a size that is dynamic.
+static bool hasRoomInBias(const LinearForm &form) {
+  double size = form.bias.getShift().size();
+  for (const ChannelAffine::Axis &axis : form.outputAxes) {
+    if (!form.bias.variesAlong(axis.index))
+      size *= axis.size;
+    else if (!llvm::is_contained(form.bias.getAxes(), axis))
+      return false;
+  }
+  return size <= ChannelAffine::maxChannels;
+}
+
 Outcome<PendingLinear> PendingLinear::create(LinearOpInterface op,
                                              ConstantEvaluator &constants,
                                              int64_t maxExpandedBytes) {
@@ -143,10 +156,16 @@ Outcome<PendingLinear> PendingLinear::create(LinearOpInterface op,
     viewed *= axis.size;
   int64_t channels = std::max(ChannelAffine::countChannels(form->inputAxes),
                               ChannelAffine::countChannels(form->outputAxes));
-  if (!isa<FloatType>(weights->getElementType()) || viewed == 0 ||
-      viewed != weights->getNumElements() ||
-      channels > ChannelAffine::maxChannels)
-    return Refusal("the weights of {op} have an unsupported type or size", op);
+  Refusal unsupported("the weights of {op} have an unsupported type or size",
+                      op);
+  if (viewed == 0 || channels > ChannelAffine::maxChannels)
+    return unsupported;
+  // Unreachable: only a faulty model from another project gives such a form.
+  if (!isa<FloatType>(weights->getElementType()) ||
+      viewed != weights->getNumElements())
+    return unsupported;
+  if (!hasRoomInBias(*form))
+    return Refusal("the bias of {op} has an unsupported shape", op);
 
   PendingLinear pending;
   pending.op = op;

@@ -170,8 +170,10 @@ struct OpaqueCrossing
 struct OpaqueEvaluation
     : EvaluableOpInterface::ExternalModel<OpaqueEvaluation, OpaqueOp> {
   bool isEvaluable(Operation *op) const {
-    return op->getNumResults() > 0 &&
-           (isHold(op) || onnxio::isEvaluable(Node::of(cast<OpaqueOp>(op))));
+    // Unreachable: the folds ask only about an op that gives a value.
+    if (op->getNumResults() == 0)
+      return false;
+    return isHold(op) || onnxio::isEvaluable(Node::of(cast<OpaqueOp>(op)));
   }
   Outcome<SmallVector<Tensor>> evaluate(Operation *op, ArrayRef<Tensor> inputs,
                                         int64_t budget) const {

@@ -158,7 +158,7 @@ static bool applyOutputShape(Raiser &raiser, ArrayRef<int64_t> wanted,
   for (size_t i = 0; i < axes; ++i) {
     if (wanted[i] < 1 || wanted[i] > maxElements)
       return raiser.reject("attribute 'output_shape' has " + Twine(wanted[i]));
-    if (input[i] < 1 || std::max(input[i], (*window.kernel)[i]) > maxElements)
+    if (input[i] < 1)
       return raiser.decline("its padding depends on a dynamic size");
     int64_t total = window.getStride(i) * (input[i] - 1) + extra[i] +
                     window.getReach(i) - wanted[i];

@@ -21,8 +21,8 @@ static int64_t getFreedBytes(Value weights) {
   while (!worklist.empty()) {
     Value value = worklist.pop_back_val();
     Operation *op = value.getDefiningOp();
-    if (!value.hasNUses(++deadUses[value]) ||
-        llvm::any_of(op->getResults(), [&](Value other) {
+    ++deadUses[value];
+    if (llvm::any_of(op->getResults(), [&](Value other) {
           return !other.hasNUses(deadUses.lookup(other));
         }))
       continue;
