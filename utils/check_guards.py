@@ -32,8 +32,11 @@ FOLD_TESTS = [
     "test/Hosts/*.*",
     "test/Target/ONNX/*.*",
     "test/python/test_fold_*.py",
-    "test/python/test_host*.py",
-    "test/python/test_chains.py",
+    "test/python/test_hosts*.py",
+    "test/python/test_onnx_forms.py",
+    "test/python/test_opset_folds.py",
+    "test/python/test_chains.py::test_folds_keep_results",
+    "test/python/test_limits.py::test_constants_share_one_budget",
     "test/python/test_nn_graphs.py",
 ]
 CMAKE_OPTIONS = [
@@ -43,12 +46,12 @@ CMAKE_OPTIONS = [
     "-DCMAKE_CXX_FLAGS_RELEASE=-O1 -DNDEBUG",
     "-DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=lld",
     "-DCMAKE_MODULE_LINKER_FLAGS=-fuse-ld=lld",
-    "-DNN_ENABLE_CODEGEN=OFF",
 ]
 LIT_PASSES_SWITCHES = """
 config.environment.update({k: v for k, v in os.environ.items() if k.startswith(("NN_GUARD_", "LLVM_DISABLE_"))})
 """
 MEMORY_LIMIT = 4 << 30
+SLOW_SECONDS = 0.5
 
 
 def build_copy(scratch: Path, guards: list[Guard], cmake_options: list[str]) -> None:
@@ -110,20 +113,31 @@ def run(test: Test, scratch: Path, variables: dict[str, str], cpu_limit: int) ->
     return status == 0, usage.ru_utime + usage.ru_stime
 
 
-def list_lit_tests(scratch: Path, files: list[Path]) -> Iterator[Test]:
+def record(test: Test, scratch: Path) -> Test:
+    """Runs `test` with every guard on, and notes its time and what it fires."""
+    log = scratch / "fired.log"
+    log.write_text("")
+    passed, test.seconds = run(test, scratch, {"NN_GUARD_LOG": str(log)}, cpu_limit=600)
+    if not passed:
+        sys.exit(f"error: {test.name} fails with every guard on; see {scratch / 'test.log'}")
+    test.fires = set(log.read_text().split())
+    return test
+
+
+def record_lit_tests(scratch: Path, files: list[str]) -> Iterator[Test]:
     cache = (scratch / "build" / "CMakeCache.txt").read_text()
     lit = next(line.split("=", 1)[1] for line in cache.splitlines() if line.startswith("NN_LIT:"))
 
-    def passes(file: Path) -> bool:
+    def passes(file: str) -> bool:
         return subprocess.run([lit, "-v", "-j1", scratch / "build" / file]).returncode == 0
 
     for file in files:
-        if file.suffix in (".mlir", ".test"):
-            yield Test(str(file), partial(passes, file))
+        if file.endswith((".mlir", ".test")):
+            yield record(Test(file, partial(passes, file)), scratch)
 
 
-def list_python_tests(session: pytest.Session) -> Iterator[Test]:
-    """Tests that use one of their module's fixtures run as one, since the fixture is what costs."""
+def record_python_tests(session: pytest.Session, scratch: Path) -> Iterator[Test]:
+    """Each case of a test function is a test. But if the first is slow, they may share its work, and run as one."""
 
     def passes(items: list[pytest.Item]) -> bool:
         for item, following in zip(items, [*items[1:], None], strict=True):
@@ -134,18 +148,14 @@ def list_python_tests(session: pytest.Session) -> Iterator[Test]:
 
     groups: dict[str, list[pytest.Item]] = defaultdict(list)
     for item in session.items:
-        is_shared = isinstance(item, pytest.Function) and any(hasattr(item.module, f) for f in item.fixturenames)
-        groups[item.nodeid.split("[")[0] if is_shared else item.nodeid].append(item)
-    return (Test(name, partial(passes, items)) for name, items in groups.items())
-
-
-def record(test: Test, scratch: Path) -> None:
-    log = scratch / "fired.log"
-    log.write_text("")
-    passed, test.seconds = run(test, scratch, {"NN_GUARD_LOG": str(log)}, cpu_limit=600)
-    if not passed:
-        sys.exit(f"error: {test.name} fails with every guard on; see {scratch / 'test.log'}")
-    test.fires = set(log.read_text().split())
+        groups[item.nodeid.split("[")[0]].append(item)
+    for name, (first, *others) in groups.items():
+        test = record(Test(first.nodeid, partial(passes, [first])), scratch)
+        if others and test.seconds > SLOW_SECONDS:
+            yield record(Test(name, partial(passes, [first, *others])), scratch)
+        else:
+            yield test
+            yield from (record(Test(item.nodeid, partial(passes, [item])), scratch) for item in others)
 
 
 def name_guards(guards: list[Guard]) -> dict[str, Guard]:
@@ -173,9 +183,7 @@ class Trial:
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
         if session.testsfailed:
             return True
-        tests = [*self.lit_tests, *list_python_tests(session)]
-        for test in tests:
-            record(test, self.scratch)
+        tests = [*self.lit_tests, *record_python_tests(session, self.scratch)]
         print(f"{len(tests)} tests pass with every guard on, in {sum(test.seconds for test in tests):.0f} s")
         self.survivors = sum(not self.is_noticed(name, tests) for name in self.guards)
         return True
@@ -218,7 +226,10 @@ def main() -> int:
     if args.list:
         print(*(f"{guard.key}  {guard.text}" for guard in guards.values()), sep="\n")
         return 0
-    files = [path.relative_to(ROOT) for pattern in args.tests or FOLD_TESTS for path in sorted(ROOT.glob(pattern))]
+    patterns = (pattern.partition("::") for pattern in args.tests or FOLD_TESTS)
+    files = [
+        f"{path.relative_to(ROOT)}{mark}{name}" for glob, mark, name in patterns for path in sorted(ROOT.glob(glob))
+    ]
     if not files or not (guards or args.survivors):
         sys.exit(f"error: no {'guard' if files else 'test file'} matches")
     # Files that the project lacks are deleted from the copy.
@@ -230,8 +241,8 @@ def main() -> int:
     build_copy(scratch, all_guards, args.cmake)
     os.chdir(scratch)
     os.environ["NN_BIN"] = str(scratch / "build" / "bin")
-    trial = Trial(scratch, guards, [*list_lit_tests(scratch, files)], noticed_by)
-    modules = [str(file) for file in files if file.suffix == ".py"] or ["--ignore-glob=*"]
+    trial = Trial(scratch, guards, [*record_lit_tests(scratch, files)], noticed_by)
+    modules = [file for file in files if file.split("::")[0].endswith(".py")] or ["--ignore-glob=*"]
     options = ["-qq", "--capture=no", "-p", "no:cacheprovider", f"--rootdir={scratch}", "--basetemp=pytest"]
     try:
         pytest.main([*options, *modules], [trial])

@@ -23,6 +23,7 @@ SOURCES = [
     "lib/Transforms/*.h",
     "lib/Transforms/*.td",
     "lib/Interfaces/*.cpp",
+    "lib/Interfaces/*.h",
     "lib/Dialect/*Models.cpp",
     "lib/Hosts/*.cpp",
     "lib/Target/ONNX/Models.cpp",
@@ -32,11 +33,13 @@ SOURCES = [
 NO_FOLDS = {"FoldPasses.cpp", "Folds.cpp", "Leftovers.cpp", "Shapes.cpp"}
 
 REASON = re.compile(r"return\b.*\b(Refusal|refuse\w*|notifyMatchFailure|decline)\(", re.S)
-SILENT_EXIT = re.compile(r"(return( false| nullptr| std::nullopt| \w+::None| PaddingShare::\w+)?|continue|break);")
+SILENT_EXIT = re.compile(
+    r"(return( false| nullptr| \{\}| std::nullopt| \w+::None| PaddingShare::\w+)?|continue|break);"
+)
 RESTRICTION = re.compile(
     r"[\w.>-]*(\b(whyNo\w+|needsPositiveScale|tooLarge) =\s"
     r"|\.activation = (\w+::Other|getFusedActivation|classifyTail)|\.opcode = Opcode::Unknown)"
-    r"|\b(pin|hold)[A-Z]\w+\(module\)"
+    r"|\bcrossing = rectify\(|\bform\.window\.reset\(|\braiser\.setFlag\(disputed"
 )
 EXEMPTION = re.compile(r"^ *// (Shortcut|Unreachable):.*\n( *//.*\n)* *", re.M)
 COMMENT_OR_LITERAL = re.compile(r"""//[^\n]*|/\*.*?\*/|"(\\.|[^"\\])*"|'(\\.|[^'\\])'""", re.S)
@@ -175,7 +178,7 @@ def refuses(code: Code, statement: Span) -> bool:
 
 def is_missing_value(code: Code, span: Span, negation: str) -> bool:
     """Whether `span` only asks for a pointer or a result, without which the code cannot go on."""
-    name = re.fullmatch(rf"{negation}(\w+)", code[span])
+    name = re.fullmatch(rf"{negation}(?:\w+\.(?!is|has|holds|needs))?(\w+)", code[span])
     return name is not None and not re.search(rf"\bbool (\w+ = [^;]*, )?{name[1]}\b", code.function(span[0]))
 
 
