@@ -219,6 +219,9 @@ Value hosts::bypass(Operation *op, RewriterBase &rewriter, Value input) {
 
 void hosts::setAffine(Operation *op, RewriterBase &rewriter,
                       const AffineForm &form, const ChannelAffine &affine) {
+  // Unreachable: the folds give no new affine to an op that holds none.
+  if (!form.holdsScale && !form.holdsShift)
+    return;
   if (!isa<linalg::LinalgOp>(op))
     return setTosaAffine(op, rewriter, form, affine);
   CutOp parts(op->getOpOperand(form.inputOperand));

@@ -200,6 +200,9 @@ static std::optional<Formula> readSingleOp(Operation *op) {
   bool hasQuantization = name == "tosa.mul" || name == "tosa.negate";
   if (hasQuantization || isa<tensor::SplatOp>(op))
     operands = operands.take_front(name == "tosa.mul" ? 2 : 1);
+  // Unreachable: no op that has an opcode is like this.
+  if (op->getNumResults() != 1 || op->getNumRegions() != 0)
+    return std::nullopt;
   if (!isScalarOrTensor(op->getResult(0).getType()) ||
       !llvm::all_of(operands.getTypes(), isScalarOrTensor) ||
       (hasQuantization && !isFloatTensor(op->getResult(0).getType())))

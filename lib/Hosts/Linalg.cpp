@@ -61,6 +61,9 @@ bool hosts::isOverwrittenDestination(OpOperand &operand) {
   if (!op || !op.isDpsInit(&operand) ||
       !op.getMatchingIndexingMap(&operand).isPermutation())
     return false;
+  // Unreachable: the folds follow tensors, and no op mixes them with buffers.
+  if (!op.hasPureTensorSemantics())
+    return false;
   unsigned position = operand.getOperandNumber();
   return position >= op.getBlock()->getNumArguments() ||
          op.getBlock()->getArgument(position).use_empty();
@@ -175,6 +178,9 @@ getSpatialAxes(LinalgOp op, const LinearForm &form) {
   });
   if (taps != spatial.size() || (taps && isa<linalg::GenericOp>(op)) ||
       (taps && form.inputAxes.empty()))
+    return std::nullopt;
+  // Unreachable: `readLayout` takes no weights that a window slides over.
+  if (taps && form.inputOperand != 0)
     return std::nullopt;
   return spatial;
 }
@@ -403,6 +409,9 @@ static Outcome<Crossing> describeReduction(LinalgOp op,
   std::optional<unsigned> operand =
       term ? getOperand(*formula, formula->steps[*term]) : std::nullopt;
   if (!operand || !isFloatTensor(op->getResult(0).getType()))
+    return refuseUnknown(op);
+  // Shortcut: the initial value must be constant, and the folds change none.
+  if (op.isDpsInit(&op->getOpOperand(*operand)))
     return refuseUnknown(op);
   Opcode opcode = formula->steps[formula->result].opcode;
 

@@ -314,5 +314,8 @@ std::optional<Evaluation> hosts::getTosaEvaluation(Operation *op) {
   std::optional<SmallVector<int64_t>> given = getShapeValues(op->getOperand(1));
   if (!given)
     return std::nullopt;
+  // Unreachable: the verifier compares them.
+  if (given->size() != shape.size())
+    return std::nullopt;
   return evaluateSlice(op, *given, steps);
 }

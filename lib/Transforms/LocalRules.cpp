@@ -48,11 +48,13 @@ static std::optional<Bias> getNewBias(Value input, Value shifted) {
   } else if (Outcome<AffineForm> form = describeAffine(input)) {
     bias = {form->channelAxes, form->affine};
   }
-  // With `input` as their data, the ops that the rules match have no scale.
   if (!bias || !shift ||
       shifted.getDefiningOp()->getOperand(shift->inputOperand) != input ||
       !bias->values.variesOnlyAlong(bias->axes) ||
       !shift->affine.variesOnlyAlong(bias->axes))
+    return std::nullopt;
+  // Unreachable: with `input` as their data, the rules' ops have no scale.
+  if (shift->affine.hasScale())
     return std::nullopt;
   bias->values = bias->values.then(shift->affine);
   if (checkStorable(bias->values, getElementTypeOrSelf(input), producer))

@@ -160,6 +160,9 @@ static bool applyOutputShape(Raiser &raiser, ArrayRef<int64_t> wanted,
       return raiser.reject("attribute 'output_shape' has " + Twine(wanted[i]));
     if (input[i] < 1)
       return raiser.decline("its padding depends on a dynamic size");
+    // Unreachable: the importer gives no tensor such a size.
+    if (input[i] > maxElements)
+      return raiser.decline("its input is past the limit");
     int64_t total = window.getStride(i) * (input[i] - 1) + extra[i] +
                     window.getReach(i) - wanted[i];
     extra[i] -= std::min<int64_t>(total, 0);
