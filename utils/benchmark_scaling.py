@@ -195,21 +195,21 @@ def write_model(build: Builder, blocks: int, path: Path) -> None:
     onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8), path)
 
 
-def measure(tool: str, folder: Path, args: argparse.Namespace) -> tuple[float, float]:
+def measure(tool: str, folder: Path, args: argparse.Namespace, repeat: int) -> tuple[float, float]:
     """The least CPU time and peak memory of some runs."""
     program, *arguments = TOOLS[tool].split()
     command = [sys.executable, "-Sc", MEASURE, args.bin.resolve() / program, *arguments]
-    runs = [subprocess.check_output(command, cwd=folder).split() for _ in range(args.repeat)]
+    runs = [subprocess.check_output(command, cwd=folder).split() for _ in range(repeat)]
     return min(float(run[0]) for run in runs), min(float(run[1]) for run in runs)
 
 
 def compare(build: Builder, folder: Path, args: argparse.Namespace) -> list[str]:
     costs = []
-    for blocks in (1, args.blocks // 10, args.blocks):
+    for blocks, repeat in (1, 2), (args.blocks // 10, 2), (args.blocks, 1):
         write_model(build, blocks, folder / "m.onnx")
         if "import" not in args.tools and {"export", "nn-opt"} & set(args.tools):
-            measure("import", folder, args)
-        costs.append([measure(tool, folder, args) for tool in args.tools])
+            measure("import", folder, args, 1)
+        costs.append([measure(tool, folder, args, repeat * args.repeat) for tool in args.tools])
     return [
         f"{large[0]:.2f} s, {(large[0] - least[0]) / max(small[0] - least[0], 1e-3):.0f}, {large[1] / small[1]:.1f}"
         for least, small, large in zip(*costs, strict=True)
@@ -219,10 +219,10 @@ def compare(build: Builder, folder: Path, args: argparse.Namespace) -> list[str]
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--bin", type=Path, default=Path(__file__).parent.parent / "build/bin")
-    parser.add_argument("--blocks", type=int, default=5000, help="in the larger model")
+    parser.add_argument("--blocks", type=int, default=2000, help="in the larger model")
     parser.add_argument("--models", default="", help="a regular expression that picks models by name")
     parser.add_argument("--tools", nargs="+", choices=TOOLS, default=list(TOOLS))
-    parser.add_argument("--repeat", type=int, default=1)
+    parser.add_argument("--repeat", type=int, default=1, help="multiplies the runs, of which the best counts")
     args = parser.parse_args()
     args.tools = [tool for tool in TOOLS if tool in args.tools]
     print("| Model | " + " | ".join(args.tools) + " |\n" + "|---" * (1 + len(args.tools)) + "|")

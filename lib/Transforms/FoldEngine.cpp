@@ -15,6 +15,14 @@ bool nn::readsData(OpOperand &use) {
   return !user || !user.readsOnlyShapeOf(use.getOperandNumber());
 }
 
+Refusal FoldEngine::explainUndone(Fold fold) const {
+  // The engine that folded had spent its limits elsewhere.
+  return isEnabled(fold)
+             ? Refusal("other ops have used up a limit on constant evaluation "
+                       "or on new weights")
+             : Refusal("the " + getFoldName(fold) + " fold is turned off");
+}
+
 std::vector<Operation *> FoldEngine::listOps(Operation *root) {
   std::vector<Operation *> ops;
   for (Region &region : root->getRegions())
@@ -52,12 +60,12 @@ const Outcome<PendingLinear> &FoldEngine::getLinear(Operation *op) {
   auto described = dyn_cast<LinearOpInterface>(op);
   if (!described || !hasOneRankedResult(op))
     return linear.emplace(refuseUnknown(op));
-  return linear.emplace(
-      PendingLinear::create(described, constants, options.maxExpandedBytes));
+  return linear.emplace(PendingLinear::create(
+      described, constants, options.maxExpandedBytes, weightRoom));
 }
 
-static Outcome<PendingAffine> describeAffine(Operation *op,
-                                             ConstantEvaluator &constants) {
+static Outcome<PendingAffine>
+describeAffine(Operation *op, ConstantEvaluator &constants, int64_t &room) {
   auto described = dyn_cast<AffineOpInterface>(op);
   if (!described || !hasOneRankedResult(op))
     return refuseUnknown(op);
@@ -68,6 +76,14 @@ static Outcome<PendingAffine> describeAffine(Operation *op,
     return form.getRefusal();
   if (Objection objection = checkFinite(form->affine, op))
     return *objection;
+  constexpr int64_t fewChannels = 1 << 16;
+  if (int64_t size = form->affine.getScale().size(); size > fewChannels) {
+    if (size > room)
+      return Refusal("the constant of {op} is large, and other such constants "
+                     "have used up the limit",
+                     op);
+    room -= size;
+  }
   if (!form->parameterType)
     form->parameterType = getElementTypeOrSelf(op->getResult(0));
   return PendingAffine{op, *form, form->affine};
@@ -75,7 +91,8 @@ static Outcome<PendingAffine> describeAffine(Operation *op,
 
 const Outcome<PendingAffine> &FoldEngine::getAffine(Operation *op) {
   std::optional<Outcome<PendingAffine>> &affine = getRoles(op).affine;
-  return affine ? *affine : affine.emplace(describeAffine(op, constants));
+  return affine ? *affine
+                : affine.emplace(describeAffine(op, constants, affineRoom));
 }
 
 static Outcome<Crossing> describeCrossing(Operation *op,

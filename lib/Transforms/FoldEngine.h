@@ -27,6 +27,8 @@ public:
   RewriterBase &getRewriter() { return rewriter; }
   const FoldOptions &getOptions() const { return options; }
   bool isEnabled(Fold fold) const { return options.folds.count(fold); }
+  /// Why `fold` was not applied where this engine finds that it holds.
+  Refusal explainUndone(Fold fold) const;
   bool isConstant(Value value) { return constants.isConstant(value); }
 
   /// The ops inside `root` in program order, which `getPosition` then follows.
@@ -82,6 +84,10 @@ private:
   ConstantEvaluator constants;
   DenseMap<Operation *, std::unique_ptr<Roles>> roles;
   DenseMap<Operation *, int64_t> positions;
+
+  /// What is left for copies of compact or shared weights, and for the elements
+  /// of large affines. A small file could else ask for any amount of memory.
+  int64_t weightRoom = int64_t(1) << 30, affineRoom = int64_t(1) << 23;
 
   DenseSet<Operation *> loose;
   /// In the order of their first change. Some may have been erased since.

@@ -369,10 +369,17 @@ Objection SumTree::mergeGroup(ArrayRef<Term> group, bool dryRun) {
       break;
     if (holds(merge(terms, carrier, dryRun)))
       return std::nullopt;
+    // Shortcut: in a huge sum, starting over after each pair would be slow.
+    bool goesOn = terms.size() > 64 && !dryRun;
+    int64_t pairs = 0;
     for (const Term &other : terms)
       if (other.node != carrier.node && terms.size() > 2 &&
-          holds(merge({carrier, other}, carrier, dryRun)))
-        return std::nullopt;
+          (pairs == 0 || (goesOn && !isStale)))
+        pairs += holds(merge({carrier, other}, carrier, dryRun));
+    if (pairs > 0) {
+      merges += pairs - 1;
+      return std::nullopt;
+    }
   }
   return first;
 }
@@ -451,7 +458,7 @@ DenseMap<Operation *, Refusal> nn::explainBranches(FoldEngine &engine,
         Objection objection =
             SumTree(engine, sum, covered).mergeSome(/*dryRun=*/true);
         if (!objection)
-          reasons.try_emplace(sum, "the merge-branches fold is turned off");
+          reasons.try_emplace(sum, engine.explainUndone(Fold::MergeBranches));
         else if (objection->blocker)
           reasons.try_emplace(sum, *objection);
       });

@@ -70,6 +70,7 @@ private:
   void rememberBlocked(const Refusal &refusal);
 
   Objection assign(Value value, Change change, Operation *source);
+  Objection queueUsers(Value value, const Change &change, Operation *source);
   Objection request(Value value, ChannelAffine affine, bool isOwed,
                     Operation *source);
   Outcome<ChannelAffine> get(Value value, bool asOwed, Operation *op);
@@ -101,8 +102,8 @@ private:
   DenseSet<Operation *> pulled;
   /// The changed value that led to the op being visited.
   Value current;
-  int64_t visited = 0;
-  bool metBlockedValue = false;
+  int64_t visited = 0, queued = 0;
+  bool metBlockedValue = false, metWideValue = false;
 };
 
 } // namespace mlir::nn

@@ -9,6 +9,14 @@ using namespace mlir::nn;
 
 using Kind = Crossing::Kind;
 
+/// Past this many users of a value or operands of an op, looking at all of them
+/// for each one would take quadratic time.
+static constexpr int64_t maxFan = 256;
+
+static Refusal refuseLongSearch() {
+  return Refusal("the search was cut short");
+}
+
 Refusal Move::refuseConflict(Operation *op) {
   return Refusal("paths that meet at {op} would need different changes", op);
 }
@@ -24,6 +32,26 @@ static unsigned classify(const Change &change, Reach reach) {
 //===----------------------------------------------------------------------===//
 // Changes
 //===----------------------------------------------------------------------===//
+
+Objection Move::queueUsers(Value value, const Change &change,
+                           Operation *source) {
+  int64_t count = 0;
+  for (OpOperand &use : value.getUses()) {
+    Operation *user = use.getOwner();
+    if (user == source || !readsData(use))
+      continue;
+    if (++count > maxFan && change.isRequested &&
+        search.reach == Reach::Adjacent)
+      return Refusal("the value that would change is also read by {op}", user);
+    if (++queued - maxFan > search.budget) {
+      search.ranOut = true;
+      return refuseLongSearch();
+    }
+    users.push(user, -engine.getPosition(user));
+  }
+  metWideValue |= count > maxFan;
+  return std::nullopt;
+}
 
 /// `source` is the op that proposes the change.
 Objection Move::assign(Value value, Change change, Operation *source) {
@@ -56,9 +84,8 @@ Objection Move::assign(Value value, Change change, Operation *source) {
       return Refusal("{op} reads a constant, which is left as it is", source);
     producers.push(producer, engine.getPosition(producer));
   }
-  for (OpOperand &use : value.getUses())
-    if (Operation *user = use.getOwner(); user != source && readsData(use))
-      users.push(user, -engine.getPosition(user));
+  if (Objection objection = queueUsers(value, change, source))
+    return objection;
   change.cause = current;
   change.source = source;
   // Only crossings are checked at the end, so only their requests may mix.
@@ -179,6 +206,10 @@ Refusal Move::refuseUnknown(Operation *op, bool isPull) {
 }
 
 Objection Move::visit(Operation *op, bool isPull) {
+  if (!isPull && op->getNumOperands() > maxFan && !pulled.contains(op) &&
+      !op->hasTrait<OpTrait::IsTerminator>())
+    return Refusal("{op} has more operands than the limit of " + Twine(maxFan),
+                   op);
   for (Value value :
        isPull ? ValueRange(op->getResults()) : op->getOperands()) {
     if (auto *known = changes.find(value); known != changes.end()) {
@@ -204,7 +235,7 @@ Objection Move::walk() {
       return std::nullopt;
     search.ranOut = visited >= search.budget;
     if (search.ranOut)
-      return Refusal("the search was cut short");
+      return refuseLongSearch();
     if (Objection objection = visit(op, /*isPull=*/producer))
       return objection;
   }
@@ -226,7 +257,8 @@ Objection Move::finish() {
 void Move::rememberBlocked(const Refusal &refusal) {
   // The memory ignores the actual numbers, so short walks are simply repeated.
   constexpr int64_t shortWalk = 48;
-  if (search.ranOut || (visited <= shortWalk && !metBlockedValue))
+  if (search.ranOut ||
+      (visited <= shortWalk && !metBlockedValue && !metWideValue))
     return;
   auto block = [&](Value value) {
     search.blocked.try_emplace({value, classify(changes[value], search.reach)},

@@ -144,7 +144,8 @@ static bool hasRoomInBias(const LinearForm &form) {
 
 Outcome<PendingLinear> PendingLinear::create(LinearOpInterface op,
                                              ConstantEvaluator &constants,
-                                             int64_t maxExpandedBytes) {
+                                             int64_t maxExpandedBytes,
+                                             int64_t &room) {
   Outcome<LinearForm> form = op.describeLinear(constants);
   if (!form)
     return form.getRefusal();
@@ -184,6 +185,15 @@ Outcome<PendingLinear> PendingLinear::create(LinearOpInterface op,
     pending.tooLarge = Refusal("the weights of {op} are stored compactly, and "
                                "would take much more room once folded",
                                op);
+  if (!pending.tooLarge && (isExpanded || !pending.form.weights.hasOneUse())) {
+    if (bytes > room)
+      pending.tooLarge =
+          Refusal("the weights of {op} are compact or shared, and "
+                  "other such weights have used up the limit",
+                  op);
+    else
+      room -= bytes;
+  }
   constexpr int64_t maxInlineBytes = 1 << 16;
   if (origin.isResource || (isExpanded && bytes > maxInlineBytes))
     pending.resourceName = chooseResourceName(pending.form.weights);

@@ -22,9 +22,10 @@ class PendingLinear {
 public:
   /// Evaluates the op's parameters. Refuses weights that would grow past
   /// `maxExpandedBytes` when written out.
+  /// Weights that a fold would add to the model take their bytes from `room`.
   static Outcome<PendingLinear> create(LinearOpInterface op,
                                        ConstantEvaluator &constants,
-                                       int64_t maxExpandedBytes);
+                                       int64_t maxExpandedBytes, int64_t &room);
 
   /// The op's form, with the pending bias, layout and window.
   const LinearForm &getForm() const { return form; }

@@ -81,12 +81,9 @@ SmallVector<Refusal, 2> nn::explainAffine(FoldEngine &engine, Operation *op,
     return {affine.getRefusal()};
   if (op->use_empty())
     return {Refusal("its result is unused")};
-  auto turnedOff = [](Fold fold) {
-    return Refusal("the " + getFoldName(fold) + " fold is turned off");
-  };
   Outcome<AdjacentPlan> adjacent = planAdjacent(engine, op);
   if (adjacent)
-    return {turnedOff(adjacent->fold)};
+    return {engine.explainUndone(adjacent->fold)};
   if (!engine.isEnabled(Fold::PropagateAffine))
     return {adjacent.getRefusal()};
 

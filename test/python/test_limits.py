@@ -6,7 +6,7 @@ import resource
 import numpy as np
 import onnx
 import pytest
-from onnx_support import BIN, needs_onnx, refuse, succeed
+from onnx_support import BIN, Net, fold_and_compare, needs_onnx, refuse, succeed
 from running import needs_codegen
 
 pytestmark = [needs_onnx, needs_codegen]
@@ -83,7 +83,49 @@ def test_constants_share_one_budget():
         body += f"e{i} = Expand(p, n) b{i} = ReduceMean<axes = [0], keepdims = 0>(e{i}) c{i} = Conv(x{i}, w, b{i}) "
         body += f"n{i} = BatchNormalization(c{i}, p, p, p, p) x{i + 1} = Tanh(n{i}) "
     report = succeed(*FOLD, save([1, 4, 1, 1], body + "y = Relu(x100)"), preexec_fn=cap).decode()
-    assert "conv-bn" in report and "limit on constant evaluation" in report
+    assert "conv-bn" in report and "limit on constant evaluation" in report and "turned off" not in report
+
+
+def test_splat_weights_share_one_limit():
+    """Each weight stands for 64 MiB. Only the last scale is along the channels, so only that could fold."""
+    data, weights, text = "tensor<1x4096x2xf32>", "tensor<4096x4096x1xf32>", ""
+    for i in range(17):
+        scale, values = ("tensor<2xf32>", "[2.0, 3.0]") if i < 16 else ("tensor<f32>", "2.0")
+        text += f"""%w{i} = nn.constant dense<0.5> : {weights}
+        %s{i} = nn.constant dense<{values}> : {scale}
+        %c{i} = nn.conv %x{i}, %w{i} : ({data}, {weights}) -> {data}
+        %x{i + 1} = nn.mul %c{i}, %s{i} : ({data}, {scale}) -> {data}\n"""
+    path = write(f"func.func @main(%x0: {data}) -> {data} {{ {text} return %x17 : {data} }}")
+    assert succeed("nn-opt", "--nn-fuse-binary", path, preexec_fn=cap).count(b"nn.mul") == 17
+
+
+def test_large_constants_share_one_limit():
+    net = Net()
+    x, mask = net.input(1, 1024, 1024), net.weights(1024, 1024)
+    outputs = [net.node("Mul", x, mask) for _ in range(8)]
+    onnx.save(net.model(*outputs, net.node("Mul", net.node("Mul", x, mask), mask)), "m.onnx")
+    succeed(*FOLD, "m.onnx", "-o", "m.onnx", "--only=binary", preexec_fn=cap)
+    assert len(onnx.load("m.onnx").graph.node) == 10
+
+
+def test_wide_graphs(tmp_path):
+    net = Net()
+    x = net.conv(net.input(1, 3, 2, 2), 2, 1)
+    parts = [net.conv(net.norm(x), 1, 1) for _ in range(300)]
+    stuck = net.norm(net.node("Tanh", x))
+    y = net.conv(net.node("Concat", stuck, *parts, axis=1), 3, 1)
+    operators, report = fold_and_compare(net, [y], tmp_path)
+    assert operators["BatchNormalization"] == 1
+    assert "more operands than the limit of 256" in str(report)
+
+
+def test_a_huge_sum_merges_around_a_misfit(tmp_path):
+    net = Net()
+    x = net.input(1, 3, 4, 4)
+    total = net.conv(x, 2, 3, dilations=[50, 50], pads=[50] * 4)
+    for _ in range(70):
+        total = net.node("Add", total, net.conv(x, 2, 3, pads=[1] * 4))
+    assert fold_and_compare(net, [total], tmp_path)[0] == {"Conv": 2, "Add": 1}
 
 
 def test_a_long_range_is_computed():
