@@ -24,5 +24,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                   "a model that can be read can be folded and written");
   session.require(bool(importOnnx(request.output, &session.context)),
                   "a folded model can be read");
+  request.verify = true;
+  if (size % 5 == 0)
+    session.checkExplained(
+        succeeded(onnxio::runFoldTool(request, session.context)));
   return 0;
 }

@@ -94,12 +94,18 @@ class RandomNet(Net):
             settings["pads"] = [int(self.rng.integers(size)) for size in kernel * 2]
         return settings
 
+    def choose_step(self, x, among=None):
+        fits = [(function, weight) for function, weight, ranks in STEPS if len(self.shape(x)) in ranks]
+        usable = [(function, weight) for function, weight in fits if not among or function in among]
+        if not usable:
+            return lambda *_: None
+        weights = np.array([weight for _, weight in usable])
+        return usable[self.rng.choice(len(usable), p=weights / weights.sum())][0]
+
     def grow(self, x, count):
         for _ in range(count):
             source = x if self.chance(0.75) else self.pick(*self.values)
-            usable = [(function, weight) for function, weight, ranks in STEPS if len(self.shape(source)) in ranks]
-            weights = np.array([weight for _, weight in usable])
-            function = usable[self.rng.choice(len(usable), p=weights / weights.sum())][0]
+            function = self.choose_step(source)
             size = len(self.graph.node)
             try:
                 made = function(self, source) or []
@@ -176,8 +182,18 @@ def activation(net, x):
     return net.node(kind, x, **({"alpha": net.pick(0.1, -0.5, 2.0)} if kind == "LeakyRelu" else {}))
 
 
+@step(3)
+def scale_or_shift(net, x):
+    """Only one of the two, since the refusal of a shift would hide that of a negative scale."""
+    shape = net.shape(x)[1], *[1] * (len(net.shape(x)) - 2)
+    kind = net.pick("Mul", "Mul", "Add")
+    return net.node(kind, x, net.constant(net.rng.uniform(net.pick(-1.5, 0.5), 1.5, shape) * net.pick(1, 1, 1, 100)))
+
+
 @step(1)
 def pass_on(net, x):
+    if net.opset < 10 and net.chance(0.5):
+        return net.node("Add", *net.node("Dropout", x, results=2, shape=net.shape(x)))
     return net.node(net.pick("Identity", "Dropout"), x)
 
 
@@ -273,6 +289,11 @@ def branches(net, x):
             pads = before + [r - b for r, b in zip(reach, before, strict=True)]
             settings = {"group": group, "pads": pads, "dilations": dilations, "strides": [stride] * len(spatial)}
             term = net.node("Conv", x, net.weights(channels, channels // group, *kernel), **settings)
+        if stride == 1 and net.chance(0.08):
+            weights, pads = net.weights(channels, channels, *[3] * len(spatial)), [1] * 2 * len(spatial)
+            term = net.node("ConvTranspose", x, weights, pads=pads)
+        if stride == 1 and net.chance(0.08):
+            term = net.node("Transpose", x, perm=[0, 1, *range(2, 2 + len(spatial))[::-1]])
         terms.append(net.pick(norm, norm, arithmetic, lambda _, value: value)(net, term) or term)
     total = terms[0]
     for term in terms[1:]:
@@ -394,6 +415,31 @@ def gemm(net, x):
     return net.node(
         "Gemm", x, weights, *([net.weights(*bias)] if net.opset < 11 or net.chance(0.7) else []), **settings
     )
+
+
+@step(5, (2,))
+def dense_branches(net, x):
+    rows, columns = net.shape(x)
+    terms = [
+        lambda: net.node("Gemm", x, net.weights(columns, columns), net.weights(columns), transB=net.pick(0, 1)),
+        lambda: net.node("MatMul", x, net.weights(columns, columns)),
+        lambda: net.node("MatMul", net.weights(rows, rows), x),
+        lambda: net.node("Gemm", x, net.weights(rows, columns), net.weights(columns), transA=1),
+        lambda: norm(net, x),
+    ]
+    return net.node(net.pick("Add", "Sub"), net.pick(*terms)(), net.pick(*terms)())
+
+
+@step(25)
+def obstacle(net, x):
+    """One op between a layer and an affine, so that the op alone decides on the fold."""
+    between = activation, pass_on, pool, reduce, combine, broadcast, as_parameter, other_layer, concat, cut, pad, resize
+    row = [(conv, conv_transpose, gemm), (net.pick(*between, activation, pool, reshape),), (scale_or_shift, arithmetic)]
+    for among in row[:: net.pick(1, -1)]:
+        x = net.choose_step(x, among)(net, x)
+        if not isinstance(x, str) or min(net.shape(x), default=0) <= 0:
+            return None
+    return x
 
 
 @step(1)
