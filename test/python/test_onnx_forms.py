@@ -109,3 +109,12 @@ def test_another_domain_may_reuse_a_standard_name(tmp_path):
     assert (folded.functions, folded.graph.node[1]) == (model.functions, model.graph.node[1])
     assert [entry["reason"] for entry in report["leftovers"]] == ["it belongs to another domain"]
     assert_equivalent(model, folded, net.feeds)
+
+
+def test_an_attribute_with_a_tensor_that_its_type_does_not_call_for(tmp_path):
+    net = Net()
+    model = net.model(net.node("Relu", net.input(2)))
+    stray = numpy_helper.from_array(np.float32([1]), "stray")
+    model.graph.node[0].attribute.add(name="extra", type=AttributeProto.INT, i=3, t=stray)
+    folded, _ = fold(fold(model, tmp_path)[0], tmp_path)
+    assert list(folded.graph.node[0].attribute) == [helper.make_attribute("extra", 3)]

@@ -124,7 +124,7 @@ Attribute Decoder::packExtra(const pb::NodeProto &node) {
     copyNotes(attribute.t(), tensor);
     if (!attribute.t().name().empty())
       tensor.set_name(attribute.t().name());
-    if (tensor.ByteSizeLong() != 0)
+    if (attribute.type() == Kind::TENSOR && tensor.ByteSizeLong() != 0)
       *notes.mutable_t() = tensor;
     if (notes.ByteSizeLong() == 0)
       continue;
