@@ -75,6 +75,21 @@ Objection nn::checkStorable(const ChannelAffine &affine, Type type,
   return std::nullopt;
 }
 
+Objection nn::checkNotRounding(const ChannelAffine &affine, Type type,
+                               Operation *op) {
+  auto real = dyn_cast<FloatType>(type);
+  double wholeNumbersFrom =
+      real ? std::ldexp(1.0, real.getFPMantissaWidth() - 1) : INFINITY;
+  bool rounds =
+      !affine.hasScale() && llvm::all_of(affine.getShift(), [&](double shift) {
+        return std::abs(shift) >= wholeNumbersFrom;
+      });
+  if (!rounds)
+    return std::nullopt;
+  return Refusal(
+      "{op} adds so large a constant that it rounds to whole numbers", op);
+}
+
 Objection nn::checkGrowth(const ChannelAffine &change, Type type,
                           Operation *op) {
   auto channel = findChannel(change, [&](double scale, double) {

@@ -17,6 +17,7 @@ nn_add_library(Transforms SOURCES
   FusePad.cpp
   Leftovers.cpp
   LocalRules.cpp
+  Magnitude.cpp
   MergeBranches.cpp
   MoveAffine.cpp
   MoveSteps.cpp

@@ -76,6 +76,9 @@ describeAffine(Operation *op, ConstantEvaluator &constants, int64_t &room) {
     return form.getRefusal();
   if (Objection objection = checkFinite(form->affine, op))
     return *objection;
+  if (Objection objection = checkNotRounding(
+          form->affine, getElementTypeOrSelf(op->getResult(0)), op))
+    return *objection;
   constexpr int64_t fewChannels = 1 << 16;
   if (int64_t size = form->affine.getScale().size(); size > fewChannels) {
     if (size > room)
@@ -115,6 +118,12 @@ static Outcome<Crossing> describeCrossing(Operation *op,
     if (!isa<RankedTensorType>(type) ||
         !isa<FloatType>(getElementTypeOrSelf(type)))
       return Refusal("{op} does not work on floats of a known rank", op);
+  auto affine = dyn_cast<AffineOpInterface>(op);
+  if (affine && crossing->kind == Crossing::Kind::Sum)
+    if (Outcome<AffineForm> form = affine.describeAffine(constants))
+      if (Objection objection = checkNotRounding(
+              form->affine, getElementTypeOrSelf(op->getResult(0)), op))
+        return *objection;
   return crossing;
 }
 

@@ -56,8 +56,11 @@ static std::optional<Bias> getNewBias(Value input, Value shifted) {
   // Unreachable: with `input` as their data, the rules' ops have no scale.
   if (shift->affine.hasScale())
     return std::nullopt;
+  Type type = getElementTypeOrSelf(input);
+  if (checkNotRounding(shift->affine, type, producer))
+    return std::nullopt;
   bias->values = bias->values.then(shift->affine);
-  if (checkStorable(bias->values, getElementTypeOrSelf(input), producer))
+  if (checkStorable(bias->values, type, producer))
     return std::nullopt;
   return bias;
 }

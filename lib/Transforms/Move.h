@@ -67,6 +67,7 @@ private:
   Objection walk();
   Objection visit(Operation *op, bool isPull);
   Objection finish();
+  Objection checkSharedMagnitudes();
   void rememberBlocked(const Refusal &refusal);
 
   Objection assign(Value value, Change change, Operation *source);
@@ -100,6 +101,8 @@ private:
   /// The affine ops reached, and what each will apply.
   llvm::MapVector<Operation *, ChannelAffine> affines;
   DenseSet<Operation *> pulled;
+  /// The changed values that another op must undo, each with one such op.
+  llvm::MapVector<Value, Operation *> shared;
   /// The changed value that led to the op being visited.
   Value current;
   int64_t visited = 0, queued = 0;

@@ -1,6 +1,7 @@
 //===- MoveAffine.cpp - The changes of a move, and the order of its walk --===//
 
 #include "Transforms/Accuracy.h"
+#include "Transforms/Magnitude.h"
 #include "Transforms/Move.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -175,6 +176,7 @@ Objection Move::checkOtherUser(Value value, Operation *user) {
   if (search.reach != Reach::Shared)
     return Refusal("the value that would change is also read by {op}", user);
   plan.otherUser = user;
+  shared.try_emplace(value, user);
 
   Outcome<ChannelAffine> change = get(value, /*asOwed=*/false, user);
   if (!change)
@@ -241,6 +243,25 @@ Objection Move::walk() {
   }
 }
 
+/// Checks that no offset drowns a shared value that its parameters show to be
+/// small. This reads weights, so it waits until the walk has succeeded.
+Objection Move::checkSharedMagnitudes() {
+  // The guess is rough, so only what is well below 1 counts.
+  constexpr double doubt = 8;
+  for (auto [value, user] : shared) {
+    current = value;
+    ChannelAffine change = *get(value, /*asOwed=*/false, user);
+    // Shortcut: without a shift there is no offset.
+    if (!change.hasShift())
+      continue;
+    double size = std::min(doubt * guessMagnitude(engine, value), 1.0);
+    if (Objection objection = checkUndoable(change, getElementTypeOrSelf(value),
+                                            user, {{}, {size}, {0}}))
+      return objection;
+  }
+  return std::nullopt;
+}
+
 Objection Move::finish() {
   for (Operation *op : crossings)
     if (Objection objection = verifyCrossing(op))
@@ -248,6 +269,8 @@ Objection Move::finish() {
   for (Operation *op : linears)
     if (Objection objection = finishLinear(op))
       return objection;
+  if (Objection objection = checkSharedMagnitudes())
+    return objection;
   for (auto &[op, affine] : affines)
     plan.affines[op] = affine;
   llvm::append_range(plan.values, changes.keys());
