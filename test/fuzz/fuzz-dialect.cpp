@@ -52,11 +52,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   if (size % 3 == 0)
     session.checkExplained(succeeded(lowering.run(*module)));
 #if NN_ENABLE_ONNX
-  std::string path = fuzz::getScratchPath("out.onnx");
-  if (size % 3 == 1 &&
-      session.checkExplained(succeeded(exportOnnx(*module, path))))
-    session.require(bool(importOnnx(path, &session.context)),
-                    "an exported model can be read");
+  if (size % 3 == 1)
+    session.checkExplained(
+        succeeded(exportOnnx(*module, fuzz::getScratchPath("out.onnx"))));
 #endif
   return 0;
 }

@@ -1,14 +1,14 @@
 """Writes functions in linalg and TOSA as front ends do, and runs them with stock MLIR."""
 
-import os
 import re
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from running import BIN
 
-PLUGIN = Path(os.environ.get("NN_BIN", "build/bin")).resolve().parent / "lib" / "NNPlugin.so"
+PLUGIN = BIN.parent / "lib" / "NNPlugin.so"
 LLVM = Path(subprocess.check_output(["llvm-config-22", "--prefix"], text=True).strip())
 TOSA_TO_LINALG = (
     "func.func(tosa-optional-decompositions,canonicalize,tosa-to-linalg-named,tosa-to-linalg,"
@@ -280,7 +280,9 @@ class Tosa(Function):
 
 
 def run_tool(name, text, *flags):
-    done = subprocess.run([LLVM / "bin" / name, *flags], input=text, capture_output=True, text=True, check=False)
+    # A build with sanitizers has a launcher for mlir-opt.
+    program = next(path for path in (BIN / name, LLVM / "bin" / name) if path.exists())
+    done = subprocess.run([program, *flags], input=text, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr[:3000]
     return done.stdout
 

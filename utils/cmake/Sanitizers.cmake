@@ -6,6 +6,8 @@ if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
 endif()
 string(APPEND CMAKE_CXX_FLAGS " -fno-omit-frame-pointer -fsanitize=address,undefined,fuzzer-no-link"
   " -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS")
+# Unloading the plugin would make what its static variables own look leaked.
+string(APPEND CMAKE_MODULE_LINKER_FLAGS " -Wl,-z,nodelete")
 
 # Stock mlir-opt can load the plugin only if ASan's runtime was loaded first. The tests find
 # this script ahead of the real one.
