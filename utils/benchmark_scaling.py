@@ -2,7 +2,8 @@
 """Runs each tool on generated models of two sizes, ten times apart, to show that time and memory stay linear.
 
 Each cell gives the larger model's CPU time, and then its time and its peak memory as multiples of the smaller
-model's. The time that the tool takes on a model of one block is taken off both first. Needs onnx.
+model's. The time that the tool takes on a model of one block is taken off both first. A dash means that
+this leaves the smaller model less than 10 ms. Needs onnx.
 """
 
 import argparse
@@ -210,10 +211,11 @@ def compare(build: Builder, folder: Path, args: argparse.Namespace) -> list[str]
         if "import" not in args.tools and {"export", "nn-opt"} & set(args.tools):
             measure("import", folder, args, 1)
         costs.append([measure(tool, folder, args, repeat * args.repeat) for tool in args.tools])
-    return [
-        f"{large[0]:.2f} s, {(large[0] - least[0]) / max(small[0] - least[0], 1e-3):.0f}, {large[1] / small[1]:.1f}"
-        for least, small, large in zip(*costs, strict=True)
-    ]
+    cells = []
+    for least, small, large in zip(*costs, strict=True):
+        ratio = f"{(large[0] - least[0]) / (small[0] - least[0]):.0f}" if small[0] - least[0] > 0.01 else "-"
+        cells.append(f"{large[0]:.2f} s, {ratio}, {large[1] / small[1]:.1f}")
+    return cells
 
 
 def main() -> None:
