@@ -7,6 +7,22 @@
 using namespace mlir;
 using namespace mlir::nn;
 
+static bool isQuickToRun(ModuleOp module) {
+  auto isLarge = [](Type type) {
+    double elements = 1;
+    if (auto tensor = dyn_cast<RankedTensorType>(type))
+      for (int64_t size : tensor.getShape())
+        elements *= std::max<int64_t>(size, 1);
+    return elements > 20000;
+  };
+  bool hasLargeTensor = false;
+  module.walk([&](Operation *op) {
+    hasLargeTensor |= llvm::any_of(op->getOperandTypes(), isLarge) ||
+                      llvm::any_of(op->getResultTypes(), isLarge);
+  });
+  return !hasLargeTensor;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   fuzz::Session session;
   onnxio::FoldRequest request;
@@ -25,7 +41,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   session.require(bool(importOnnx(request.output, &session.context)),
                   "a folded model can be read");
   request.verify = true;
-  if (size % 5 == 0)
+  if (size % 3 == 1 && isQuickToRun(*module))
     session.checkExplained(
         succeeded(onnxio::runFoldTool(request, session.context)));
   return 0;

@@ -118,3 +118,12 @@ def test_an_attribute_with_a_tensor_that_its_type_does_not_call_for(tmp_path):
     model.graph.node[0].attribute.add(name="extra", type=AttributeProto.INT, i=3, t=stray)
     folded, _ = fold(fold(model, tmp_path)[0], tmp_path)
     assert list(folded.graph.node[0].attribute) == [helper.make_attribute("extra", 3)]
+
+
+@pytest.mark.parametrize("shapes", [([3], [2, 3]), ([4, 1, 1], [2, 3])])
+def test_a_broadcast_that_opset_6_forbids_passes_through(shapes, tmp_path):
+    net = Net(opset=6)
+    model = net.model(
+        net.node("Mul", net.input(*shapes[0]), net.weights(*shapes[1]), shape=np.broadcast_shapes(*shapes))
+    )
+    assert fold(model, tmp_path)[0].graph.node == model.graph.node

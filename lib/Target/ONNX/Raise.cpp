@@ -36,6 +36,18 @@ static bool raisePlain(Raiser &raiser) {
   return raiser.make<OpT>();
 }
 
+template <typename OpT>
+static bool raiseArithmetic(Raiser &raiser) {
+  ArrayRef<int64_t> lhs = getRankedType(raiser.operands[0]).getShape();
+  ArrayRef<int64_t> rhs = getRankedType(raiser.operands[1]).getShape();
+  bool widensFirst = lhs.size() < rhs.size();
+  for (auto [left, right] : llvm::zip(llvm::reverse(lhs), llvm::reverse(rhs)))
+    widensFirst |= left == 1 && right != 1;
+  if (raiser.node.opset < 7 && widensFirst)
+    return raiser.decline("its opset broadcasts only the second input");
+  return raiser.make<OpT>();
+}
+
 /// Whether the operands have one shape, on the evidence of their types. A size
 /// of 1 says nothing about a dynamic one, since it would broadcast.
 static bool haveOneShape(Raiser &raiser) {
@@ -116,7 +128,7 @@ static const Rule *findRule(StringRef kind) {
   constexpr size_t many = SIZE_MAX;
   constexpr llvm::StringLiteral legacyBroadcast = "i:axis i:broadcast";
   static const llvm::StringMap<Rule> rules = {
-      {"Add", {raisePlain<AddOp>, Numbers, 2, 2, 2, legacyBroadcast}},
+      {"Add", {raiseArithmetic<AddOp>, Numbers, 2, 2, 2, legacyBroadcast}},
       {"AveragePool",
        {raisePool, Floats, 1, 1, 1,
         "s:auto_pad i:ceil_mode i:count_include_pad I:dilations I:kernel_shape "
@@ -135,7 +147,7 @@ static const Rule *findRule(StringRef kind) {
        {raiseConvTranspose, Floats, 2, 3, 3,
         "s:auto_pad I:dilations i:group I:kernel_shape I:output_padding "
         "I:output_shape I:pads I:strides"}},
-      {"Div", {raisePlain<DivOp>, Numbers, 2, 2, 2, legacyBroadcast}},
+      {"Div", {raiseArithmetic<DivOp>, Numbers, 2, 2, 2, legacyBroadcast}},
       {"Flatten", {raiseFlatten, Any, 1, 1, 1, "i:axis"}},
       {"Gemm",
        {raiseGemm, Floats, 2, 3, 3,
@@ -148,7 +160,7 @@ static const Rule *findRule(StringRef kind) {
        {raisePool, Numbers, 1, 1, 1,
         "s:auto_pad i:ceil_mode I:dilations I:kernel_shape I:pads "
         "i:storage_order I:strides"}},
-      {"Mul", {raisePlain<MulOp>, Numbers, 2, 2, 2, legacyBroadcast}},
+      {"Mul", {raiseArithmetic<MulOp>, Numbers, 2, 2, 2, legacyBroadcast}},
       {"Neg", {raisePlain<NegOp>, Numbers, 1, 1, 1, ""}},
       {"Pad", {raisePad, Any, 1, 1, 4, "s:mode I:pads f:value"}},
       {"Reciprocal", {raisePlain<ReciprocalOp>, Floats, 1, 1, 1, ""}},
@@ -161,7 +173,7 @@ static const Rule *findRule(StringRef kind) {
       {"Split", {raiseSplit, Any, 1, 1, 2, "i:axis i:num_outputs I:split"}},
       {"Sqrt", {raisePlain<SqrtOp>, Floats, 1, 1, 1, ""}},
       {"Squeeze", {raiseSqueeze, Any, 1, 1, 2, "I:axes"}},
-      {"Sub", {raisePlain<SubOp>, Numbers, 2, 2, 2, legacyBroadcast}},
+      {"Sub", {raiseArithmetic<SubOp>, Numbers, 2, 2, 2, legacyBroadcast}},
       {"Sum", {raiseSum, Floats, 1, many, many, ""}},
       {"Tanh", {raisePlain<TanhOp>, Floats, 1, 1, 1, ""}},
       {"Transpose", {raiseTranspose, Any, 1, 1, 1, "I:perm"}},
