@@ -14,10 +14,13 @@
 #include <csignal>
 #include <cstdint>
 #include <cstdlib>
-#include <malloc.h>
 #include <sys/resource.h>
 #include <tuple>
 #include <unistd.h>
+
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 using llvm::StringRef;
 

@@ -53,7 +53,8 @@ assignFiles(const cl::list<std::string> &values, ArrayRef<std::string> names,
   for (StringRef value : values) {
     const std::string *name =
         llvm::find_if(names, [&](const std::string &candidate) {
-          return value.starts_with(candidate + "=");
+          return value.starts_with(candidate) &&
+                 value.substr(candidate.size()).starts_with("=");
         });
     StringRef path =
         name == names.end() ? value : value.drop_front(name->size() + 1);

@@ -8,7 +8,10 @@
 #include <algorithm>
 #include <fstream>
 #include <sys/resource.h>
+
+#ifdef __linux__
 #include <sys/sysinfo.h>
+#endif
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -23,9 +26,11 @@ static uint64_t getAvailableMemory() {
   uint64_t most = std::min(
       readNumber("/sys/fs/cgroup/memory.max", UINT64_MAX),
       readNumber("/sys/fs/cgroup/memory/memory.limit_in_bytes", UINT64_MAX));
+#ifdef __linux__
   if (struct sysinfo machine; sysinfo(&machine) == 0)
     most = std::min<uint64_t>(most, (machine.totalram + machine.totalswap) *
                                         machine.mem_unit);
+#endif
   if (rlimit limit; getrlimit(RLIMIT_DATA, &limit) == 0)
     most = std::min<uint64_t>(most, limit.rlim_cur);
   if (rlimit limit; getrlimit(RLIMIT_AS, &limit) == 0) {

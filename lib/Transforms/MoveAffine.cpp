@@ -41,9 +41,11 @@ Objection Move::queueUsers(Value value, const Change &change,
     Operation *user = use.getOwner();
     if (user == source || !readsData(use))
       continue;
+    // Shortcut: the visit to any other user would refuse.
     if (++count > maxFan && change.isRequested &&
         search.reach == Reach::Adjacent)
       return Refusal("the value that would change is also read by {op}", user);
+    // Shortcut: visiting these would use up the budget, and a larger follows.
     if (++queued - maxFan > search.budget) {
       search.ranOut = true;
       return refuseLongSearch();
