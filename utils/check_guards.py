@@ -37,6 +37,9 @@ FOLD_TESTS = [
     "test/python/test_opset_folds.py",
     "test/python/test_chains.py::test_folds_keep_results",
     "test/python/test_limits.py::test_constants_share_one_budget",
+    "test/python/test_limits.py::test_large_constants_share_one_limit",
+    "test/python/test_limits.py::test_splat_weights_share_one_limit",
+    "test/python/test_limits.py::test_wide_graphs",
     "test/python/test_nn_graphs.py",
 ]
 CMAKE_OPTIONS = [

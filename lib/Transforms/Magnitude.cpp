@@ -43,6 +43,7 @@ static double guess(FoldEngine &engine, Value value, int &budget) {
   for (unsigned operand : crossing->operands) {
     double size = guessOperand(operand);
     result = isProduct ? result * size : std::max(result, size);
+    // Shortcut: it bounds the time on a wide op, and can only lower the guess.
     if (budget < 0 && !isProduct)
       break;
   }
