@@ -169,8 +169,9 @@ std::string Expander::applyRule(OpaqueOp op, const Node &node,
     expansion.fail("its inputs or outputs are not as the operator needs them");
   // Small tables cost about as much as their nodes do.
   constexpr int64_t smallTable = 1 << 20, maxTableBytes = 1 << 28;
-  if (expansion.tableBytes > smallTable &&
-      (tableBytes += expansion.tableBytes) > maxTableBytes) {
+  if (expansion.tableBytes > smallTable)
+    tableBytes += expansion.tableBytes;
+  if (tableBytes > maxTableBytes) {
     expansion.fail(
         "the index tables of all nodes are past the limit of 256 MiB");
     mustStop = true;
