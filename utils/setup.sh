@@ -25,12 +25,23 @@ install_packages() {
   ((${#missing[@]})) || return 0
 
   announce "Installing Debian packages: ${missing[*]}"
-  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+  local as_root=(env)
   if ((EUID != 0)); then
     command -v sudo >/dev/null || fail "installing needs root or sudo"
-    apt=(sudo "${apt[@]}")
+    as_root=(sudo env)
   fi
+  local apt=("${as_root[@]}" DEBIAN_FRONTEND=noninteractive apt-get -qq)
   "${apt[@]}" update
+  # A root that debootstrap made lacks the source that has MLIR 22.
+  if [[ -z $(apt-cache search --names-only '^libmlir-22-dev$') ]]; then
+    grep -qx VERSION_CODENAME=bookworm /etc/os-release ||
+      fail "apt has no libmlir-22-dev. With an MLIR 22 of your own, see docs/building.md."
+    local list=/etc/apt/sources.list.d/bookworm-security.list
+    announce "Adding Debian's bookworm-security to $list"
+    echo 'deb http://security.debian.org/debian-security bookworm-security main' |
+      "${as_root[@]}" tee -a "$list" >/dev/null
+    "${apt[@]}" update
+  fi
   "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null
 }
 
