@@ -199,6 +199,12 @@ def write_model(build: Builder, blocks: int, path: Path) -> None:
 def measure(tool: str, folder: Path, args: argparse.Namespace, repeat: int) -> tuple[float, float]:
     """The least CPU time and peak memory of some runs."""
     program, *arguments = TOOLS[tool].split()
+    if args.instructions:
+        counter = ["valgrind", "--tool=cachegrind", "--cache-sim=no", "--cachegrind-out-file=counts", "--quiet"]
+        subprocess.run(
+            [*counter, args.bin.resolve() / program, *arguments], cwd=folder, capture_output=True, check=True
+        )
+        return float((folder / "counts").read_text().split()[-1]), 1
     command = [sys.executable, "-Sc", MEASURE, args.bin.resolve() / program, *arguments]
     runs = [subprocess.check_output(command, cwd=folder).split() for _ in range(repeat)]
     return min(float(run[0]) for run in runs), min(float(run[1]) for run in runs)
@@ -213,6 +219,9 @@ def compare(build: Builder, folder: Path, args: argparse.Namespace) -> list[str]
         costs.append([measure(tool, folder, args, repeat * args.repeat) for tool in args.tools])
     cells = []
     for least, small, large in zip(*costs, strict=True):
+        if args.instructions:
+            cells.append(f"{(large[0] - least[0]) / (small[0] - least[0]):.1f}")
+            continue
         ratio = f"{(large[0] - least[0]) / (small[0] - least[0]):.0f}" if small[0] - least[0] > 0.01 else "-"
         cells.append(f"{large[0]:.2f} s, {ratio}, {large[1] / small[1]:.1f}")
     return cells
@@ -225,6 +234,7 @@ def main() -> None:
     parser.add_argument("--models", default="", help="a regular expression that picks models by name")
     parser.add_argument("--tools", nargs="+", choices=TOOLS, default=list(TOOLS))
     parser.add_argument("--repeat", type=int, default=1, help="multiplies the runs, of which the best counts")
+    parser.add_argument("--instructions", action="store_true", help="only the ratio of instructions; needs valgrind")
     args = parser.parse_args()
     args.tools = [tool for tool in TOOLS if tool in args.tools]
     print("| Model | " + " | ".join(args.tools) + " |\n" + "|---" * (1 + len(args.tools)) + "|")

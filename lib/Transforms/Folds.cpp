@@ -116,10 +116,29 @@ int64_t FoldDriver::applyPatterns(Populate populate,
   return count;
 }
 
+static DenseSet<Operation *> findReadersOfConstants(Operation *root) {
+  ConstantEvaluator constants;
+  DenseSet<Operation *> readers;
+  root->walk([&](Operation *op) {
+    for (Value operand : op->getOperands())
+      if (constants.isConstant(operand))
+        readers.insert(op);
+  });
+  return readers;
+}
+
 bool FoldDriver::applyRules(Fold fold, Populate populate) {
   if (!options.folds.count(fold))
     return false;
-  int64_t count = applyPatterns(populate, [](Operation *) { return true; });
+  // A rule remembers nothing, so it would search far up a residual chain to
+  // learn that a sum has no constant.
+  bool needsConstant = fold == Fold::Binary;
+  DenseSet<Operation *> readers;
+  if (needsConstant)
+    readers = findReadersOfConstants(root);
+  int64_t count = applyPatterns(populate, [&](Operation *op) {
+    return !needsConstant || readers.contains(op);
+  });
   if (count)
     report.applied[fold] += count;
   return count;
