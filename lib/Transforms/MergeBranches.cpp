@@ -31,6 +31,8 @@ struct Node {
   SmallVector<int, 2> children = {};
   /// The node's sign in its parent, if that is a sum.
   double sign = 1;
+  /// Whether a merge has taken it out of the tree.
+  bool isCut = false;
 };
 
 /// A leaf, seen as a function of some input.
@@ -293,6 +295,8 @@ void SumTree::shrink(const Cut &cut, const Term &carrier) {
     nodes[heir].weight = old.weight;
     llvm::replace(nodes[old.parent].children, index, heir);
   };
+  for (int index : cut.erased)
+    nodes[index].isCut = true;
   for (auto [index, lost] : cut.lostChildren)
     if (!cut.erased.count(index))
       nodes[index].children = cut.getChildrenLeft(nodes[index]);
@@ -405,7 +409,10 @@ Objection SumTree::mergeSome(bool dryRun) {
   }
 
   Refusal first("no branches share an input");
-  for (const auto &[input, group] : groups) {
+  for (auto &[input, group] : groups) {
+    // A leaf is in two groups, and the other one may have merged it.
+    llvm::erase_if(group,
+                   [&](const Term &term) { return nodes[term.node].isCut; });
     if (group.size() < 2 ||
         llvm::none_of(group, [](const Term &term) { return term.linear; }))
       continue;

@@ -257,3 +257,24 @@ func.func @refuses_to_leave_a_negation(%x: !x, %y: !x) -> !x {
   %2 = nn.add %1, %0 : (!x, !x) -> !x
   return %2 : !x
 }
+
+// %0 is a term twice over: as the input of %1, and as a conv of %x beside %2. It can be merged only once.
+// CHECK-LABEL: @a_branch_feeds_another
+// CHECK-COUNT-3: nn.conv
+// CHECK: nn.add_n
+// CHECK-COUNT-3: nn.conv
+// CHECK: nn.add
+func.func @a_branch_feeds_another(%x: !x, %y: !x) -> (!x, !x) {
+  %w = nn.constant #w11
+  %u = nn.constant #w13
+  %0 = nn.conv %x, %w : (!x, !w11) -> !x
+  %1 = nn.conv %0, %u pads = [0, 1, 0, 1] : (!x, !w13) -> !x
+  %2 = nn.conv %x, %u pads = [0, 1, 0, 1] : (!x, !w13) -> !x
+  %3 = nn.add_n %0, %1, %2, %y : (!x, !x, !x, !x) -> !x
+  %4 = nn.conv %y, %w : (!x, !w11) -> !x
+  %5 = nn.conv %4, %u pads = [0, 1, 0, 1] : (!x, !w13) -> !x
+  %6 = nn.conv %y, %u pads = [0, 1, 0, 1] : (!x, !w13) -> !x
+  %7 = nn.add %4, %6 : (!x, !x) -> !x
+  %8 = nn.add %7, %5 : (!x, !x) -> !x
+  return %3, %8 : !x, !x
+}

@@ -417,6 +417,34 @@ def gemm(net, x):
     )
 
 
+@step(7)
+def tangle(net, x):
+    """A sum whose terms may feed one another, and may come twice."""
+    _, channels, *spatial = net.shape(x)
+
+    def layer(value):
+        if not spatial:
+            return net.node("Gemm", value, net.weights(channels, channels), net.weights(channels))
+        return net.conv(value, channels, kernel := net.pick(1, 3), pads=[kernel // 2] * 2 * len(spatial))
+
+    values, makers = [x], [layer] * 3 + [lambda value: norm(net, value), lambda value: net.node("Identity", value)]
+    if is_dense := net.chance(0.5):
+        makers += [lambda value: net.node(net.pick("Add", "Add", "Sub", "Mul"), value, net.pick(*values))] * 2
+        makers += [lambda value: net.node("Relu", value), lambda value: scale_or_shift(net, value)]
+    for _ in range(net.pick(2, 3, 4, 5) * (1 + is_dense)):
+        values.append(net.pick(*makers)(net.pick(*values)))
+    read = {name for node in net.graph.node for name in node.input}
+    terms = [value for value in values if value not in read or net.chance(0.2 if is_dense else 0.8)]
+    terms += net.some(net.pick(0, 0, 1), *values)
+    net.rng.shuffle(terms)
+    while len(terms) > 1:
+        kind = net.pick("Add", "Add", "Sub", "Sum")
+        count = net.pick(3, 4, 8) if kind == "Sum" else 2
+        total, terms = net.node(kind, *terms[:count]), terms[count:]
+        terms.insert(net.rng.integers(len(terms) + 1), norm(net, total) if net.chance(0.15) else total)
+    return terms[0]
+
+
 @step(5, (2,))
 def dense_branches(net, x):
     rows, columns = net.shape(x)
