@@ -49,7 +49,8 @@ static bool isAbandoned(Operation *op, ConstantEvaluator &constants,
 }
 
 void lowering::evaluateConstants(Operation *root) {
-  ConstantEvaluator constants;
+  // Enough for the product of a low-rank update, as in LoRA.
+  ConstantEvaluator constants(/*allowance=*/int64_t(1) << 26);
   SmallVector<Operation *> ops;
   root->walk([&](Operation *op) {
     if (isa<ShapeRuleOpInterface, IdentityOp>(op) &&

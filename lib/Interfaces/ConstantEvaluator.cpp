@@ -151,8 +151,9 @@ Objection ConstantEvaluator::evaluateOp(Operation *op) {
     if (!stored)
       return stored.getRefusal();
     results.push_back(*stored);
-    // Enough to dequantize and transpose weights of one byte each.
-    constexpr int64_t stepsPerByte = 8;
+    // Enough to dequantize and transpose weights of one byte each. A larger
+    // allowance also buys a low-rank update for each layer.
+    int64_t stepsPerByte = std::clamp<int64_t>(allowance >> 21, 8, 32);
     balance += stepsPerByte * int64_t(stored->getBytes().size());
   }
 

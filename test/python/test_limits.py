@@ -128,6 +128,22 @@ def test_a_huge_sum_merges_around_a_misfit(tmp_path):
     assert fold_and_compare(net, [total], tmp_path)[0] == {"Conv": 2, "Add": 1}
 
 
+def test_low_rank_updates_are_computed_before_the_run():
+    net = Net()
+    x = net.input(1, 1024)
+    for _ in range(2):
+        update = net.node("MatMul", net.weights(1024, 20), net.weights(20, 1024))
+        x = net.node("MatMul", x, net.node("Add", net.weights(1024, 1024), update))
+    onnx.save(net.model(x), "m.onnx")
+    lowered = succeed(
+        "nn-opt",
+        "--convert-nn-to-linalg",
+        "--mlir-elide-resource-strings-if-larger=8",
+        input=succeed("nn-translate", "--import-onnx", "--emit-bytecode", "m.onnx"),
+    )
+    assert lowered.count(b"linalg.matmul") == 2
+
+
 def test_a_long_range_is_computed():
     body = "a = Constant<value_int = 3>() b = Constant<value_int = 700001>() y = Range(a, b, a)"
     succeed(*RUN, save([1], body), "--output=y.npy")
