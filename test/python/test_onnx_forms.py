@@ -127,3 +127,10 @@ def test_a_broadcast_that_opset_6_forbids_passes_through(shapes, tmp_path):
         net.node("Mul", net.input(*shapes[0]), net.weights(*shapes[1]), shape=np.broadcast_shapes(*shapes))
     )
     assert fold(model, tmp_path)[0].graph.node == model.graph.node
+
+
+def test_an_input_keeps_a_type_that_its_conv_does_not_take(tmp_path):
+    net = Net()
+    model = net.model(net.conv(net.input(1, 2, 4, 4), 3))
+    model.graph.input[0].type.CopyFrom(helper.make_tensor_type_proto(TensorProto.FLOAT8E4M3FN, [1, 2, 4]))
+    assert fold(model, tmp_path)[0].graph.input == model.graph.input

@@ -7,6 +7,7 @@
 namespace mlir::nn::onnxio {
 
 void NodeBuilder::noteInputs(ValueRange inputs) {
+  mainBlock = builder.getInsertionBlock();
   // Tools that make an input dynamic tend to leave the other sizes as they
   // were.
   declaredSizesAreStale = llvm::any_of(inputs, [](Value input) {
@@ -34,6 +35,10 @@ void NodeBuilder::deduceInputType(Node &node, Location loc) {
   Type element = weights.getElementType();
   if (isa<TensorType>(input.getType()) &&
       getElementTypeOrSelf(input) != element)
+    return;
+  // The model's inputs keep what they declare, even a type that MLIR lacks.
+  if (isa<NoneType>(input.getType()) && isa<BlockArgument>(input) &&
+      input.getParentBlock() == mainBlock)
     return;
   usedDeclaredTypes = true;
   // A branch that is not taken proves nothing about an outer value's rank.

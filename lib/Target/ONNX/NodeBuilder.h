@@ -43,6 +43,7 @@ private:
 
   ConstantEvaluator constants;
   Sizes sizes;
+  Block *mainBlock = nullptr;
   DenseSet<Operation *> parameters;
   /// Whether some type rests on the model's word, not on a rule.
   bool usedDeclaredTypes = false;
