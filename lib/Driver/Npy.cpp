@@ -131,7 +131,8 @@ Outcome<Tensor> nn::parseNpy(ArrayRef<char> bytes, MLIRContext &context) {
     return header.getRefusal();
 
   StringRef descr = findValue(*header, "descr");
-  if (!descr.consume_front("'") && !descr.consume_front("\""))
+  bool hasFields = descr.starts_with("[");
+  if (!hasFields && !descr.consume_front("'") && !descr.consume_front("\""))
     return Refusal("its header names no plain element type");
   descr = descr.take_until(
       [](char c) { return c == '\'' || c == '"' || !llvm::isPrint(c); });
@@ -140,7 +141,8 @@ Outcome<Tensor> nn::parseNpy(ArrayRef<char> bytes, MLIRContext &context) {
   if (!shape)
     return shape.getRefusal();
   if (!element)
-    return Refusal("it holds " + describeOtherType(descr) + " " +
+    return Refusal("it holds " +
+                   (hasFields ? "records" : describeOtherType(descr)) + " " +
                    formatShape(*shape) + ", whose type is not supported");
   StringRef order = findValue(*header, "fortran_order");
   bool isFortran = order.starts_with("True");

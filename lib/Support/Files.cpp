@@ -82,13 +82,20 @@ bool OutputFile::isStream(StringRef path) {
 
 std::error_code OutputFile::openTemporary(StringRef extension) {
   temporary.emplace(llvm::sys::path::parent_path(path), extension);
-  if (std::error_code error =
-          fs::openFileForWrite(temporary->get(), descriptor, fs::CD_CreateNew))
+  fs::file_status old;
+  bool replaces = !fs::status(path, old);
+  if (std::error_code error = fs::openFileForWrite(
+          temporary->get(), descriptor, fs::CD_CreateNew, fs::OF_None,
+          replaces ? fs::owner_read | fs::owner_write
+                   : fs::all_read | fs::all_write))
     return error;
   stream.emplace(descriptor, /*shouldClose=*/true);
-  // This fails only on file systems that have no permissions to keep.
-  if (llvm::ErrorOr<fs::perms> old = fs::getPermissions(path))
-    std::ignore = fs::setPermissions(descriptor, *old);
+  if (!replaces)
+    return {};
+  // Only root may give a file away, and some file systems have no permissions.
+  std::ignore =
+      fs::changeFileOwnership(descriptor, old.getUser(), old.getGroup());
+  std::ignore = fs::setPermissions(descriptor, old.permissions());
   return {};
 }
 

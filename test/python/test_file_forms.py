@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -77,7 +78,12 @@ def test_npy():
 @pytest.mark.parametrize("command", ["nn-run m.onnx --input=y.npy", "nn-fold m.onnx --verify-input=y.npy"])
 @pytest.mark.parametrize(
     ("dtype", "shape", "words"),
-    [("f4", (12, 2), "float32 12x2"), (">i8", (1, 12, 2, 3), "int64 1x12x2x3"), ("c8", (2, 3), "complex64 2x3")],
+    [
+        ("f4", (12, 2), "float32 12x2"),
+        (">i8", (1, 12, 2, 3), "int64 1x12x2x3"),
+        ("c8", (2, 3), "complex64 2x3"),
+        ("f4,i4", (5,), "records 5"),
+    ],
 )
 def test_npy_of_another_type_or_shape(command, dtype, shape, words):
     np.save("y.npy", np.zeros(shape, dtype))
@@ -100,3 +106,28 @@ def test_libraries_with_odd_and_similar_names():
         command = [compiler, "-Werror", "-I.", "-xc", "-", "-xnone", "upper.o", f"./{ODD}.so", "-o", "main"]
         subprocess.run(command, input=source.encode(), check=True)
     subprocess.run(["./main"], env={"LD_LIBRARY_PATH": "."}, check=True)
+
+
+def test_nn_opt_writes_through_a_link():
+    Path("target").write_text("old")
+    os.symlink("target", "link")
+    succeed("nn-opt", "-o", "link", input=b"module {}")
+    assert os.path.islink("link") and b"module" in read("target")
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+def test_a_replaced_file_keeps_its_owner_and_mode():
+    Path("out").touch(0o640)
+    os.chown("out", 1234, 5678)
+    succeed("nn-fold", "m.onnx", "-o", "out")
+    status = os.stat("out")
+    assert (status.st_uid, status.st_gid, status.st_mode & 0o777) == (1234, 5678, 0o640) and status.st_size > 0
+
+
+def test_other_users_cannot_read_the_weights_while_they_are_linked():
+    os.mkdir("work")
+    Path("linker").write_text(f'#!/bin/sh\n{shutil.which("cc") or "clang-22"} "$@" && stat -c %a work/* > modes\n')
+    os.chmod("linker", 0o755)
+    succeed("nn-compile", "m.onnx", "-o", "m.so", env=os.environ | {"NN_CC": "./linker", "TMPDIR": "work"}, umask=0o022)
+    assert set(read("modes").split()) == {b"600", b"700"}
+    assert os.stat("m.so").st_mode & 0o044

@@ -11,6 +11,7 @@
 #include "nn/Target/ONNX.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
 
 #if NN_ENABLE_CODEGEN
@@ -18,6 +19,7 @@
 #endif
 
 using namespace mlir;
+namespace fs = llvm::sys::fs;
 
 /// Leaves all but the everyday options to `--help-hidden`.
 static void hideRareOptions() {
@@ -41,6 +43,22 @@ static void hideRareOptions() {
                                 : llvm::cl::Hidden);
 }
 
+static LogicalResult overwrite(StringRef path, StringRef contents,
+                               MLIRContext &context) {
+  std::error_code error;
+  llvm::raw_fd_ostream os(path, error);
+  if (!error) {
+    os << contents;
+    os.close();
+    error = os.error();
+    os.clear_error();
+  }
+  if (!error)
+    return success();
+  return nn::emitToolError(context)
+         << "cannot write '" << path << "': " << error.message();
+}
+
 /// MLIR's own main would destroy an old output before it has a new one.
 static LogicalResult run(StringRef input, StringRef output,
                          DialectRegistry &registry,
@@ -51,7 +69,22 @@ static LogicalResult run(StringRef input, StringRef output,
   std::shared_ptr<nn::MappedFile> file = nn::openInput(input, context);
   auto buffer =
       file ? nn::getMlirBuffer(std::move(file), input, context) : nullptr;
-  auto result = buffer ? nn::OutputFile::create(output, context) : nullptr;
+  if (!buffer)
+    return failure();
+
+  // Like mlir-opt, this writes through a link, and needs no writable folder.
+  SmallString<128> target(output);
+  if (!nn::OutputFile::isStream(output) && fs::is_regular_file(output) &&
+      !fs::real_path(output, target) &&
+      !fs::can_write(llvm::sys::path::parent_path(target))) {
+    std::string text;
+    llvm::raw_string_ostream os(text);
+    if (failed(MlirOptMain(os, std::move(buffer), registry, config)))
+      return failure();
+    return overwrite(output, text, context);
+  }
+  auto result = nn::OutputFile::create(
+      fs::is_symlink_file(output) ? StringRef(target) : output, context);
   if (!result || failed(MlirOptMain(result->getStream(), std::move(buffer),
                                     registry, config)))
     return failure();

@@ -8,6 +8,8 @@
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Program.h"
 
+#include <sys/stat.h>
+
 using namespace mlir;
 using namespace mlir::nn;
 using namespace mlir::nn::cpu;
@@ -18,6 +20,9 @@ namespace {
 /// leave behind.
 struct Workspace {
   explicit Workspace(MLIRContext &context) : context(context) {}
+  Workspace(const Workspace &) = delete;
+  Workspace &operator=(const Workspace &) = delete;
+  ~Workspace() { ::umask(oldMask); }
 
   static std::string getFolder() {
     SmallString<128> folder;
@@ -39,6 +44,9 @@ struct Workspace {
   }
 
   MLIRContext &context;
+  /// The files hold the weights, so other users must not read them. Only a mask
+  /// also covers those that the linker makes.
+  mode_t oldMask = ::umask(S_IRWXG | S_IRWXO);
   std::string folder = getFolder();
   TemporaryPath weights{folder, ".bin"}, object{folder, ".o"},
       library{folder, ".so"}, log{folder, ".log"};
