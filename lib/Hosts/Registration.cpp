@@ -52,6 +52,7 @@ struct CrossingModel
     : CrossableOpInterface::FallbackModel<CrossingModel<describe>> {
   Outcome<Crossing> describeCrossing(Operation *op,
                                      ConstantEvaluator &constants) const {
+    // Shortcut: each way to describe an op would refuse this one too.
     if (op->getNumResults() != 1)
       return refuseUnknown(op);
     return describe(op, constants);

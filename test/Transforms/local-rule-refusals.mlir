@@ -32,7 +32,7 @@ func.func @shifts_that_no_bias_can_take(%x: !m, %w: !m, %row: !row) -> (!row, !m
   %m = nn.constant dense<[[1.0, 2.0], [3.0, -4.0]]> : !m
   // The layer is the constant, and the other operand is the data.
   %0 = nn.dense %k, %m : (!row, !m) -> !row
-  %1 = nn.sub %0, %row : (!row, !row) -> !row
+  %1 = nn.add %0, %row : (!row, !row) -> !row
   %2 = nn.dense %x, %w, %m : (!m, !m, !m) -> !m
   %3 = nn.add %2, %k : (!m, !row) -> !m
   %4 = nn.dense %x, %w : (!m, !m) -> !open

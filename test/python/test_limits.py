@@ -83,7 +83,7 @@ def test_constants_share_one_budget():
         body += f"e{i} = Expand(p, n) b{i} = ReduceMean<axes = [0], keepdims = 0>(e{i}) c{i} = Conv(x{i}, w, b{i}) "
         body += f"n{i} = BatchNormalization(c{i}, p, p, p, p) x{i + 1} = Tanh(n{i}) "
     report = succeed(*FOLD, save([1, 4, 1, 1], body + "y = Relu(x100)"), preexec_fn=cap).decode()
-    assert "conv-bn" in report and "limit on constant evaluation" in report and "turned off" not in report
+    assert "conv-bn" in report and "other constants have left" in report and "turned off" not in report
 
 
 def test_splat_weights_share_one_limit():
