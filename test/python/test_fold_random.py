@@ -22,7 +22,8 @@ FLAGS = [(), (), (), (), ("--for-quantization",), ("--skip=merge-branches",), ("
 
 
 def list_results(model):
-    return [name for node in model.graph.node for name in node.output]
+    """All but the indices of max pools, where one rounding can decide a tie."""
+    return [name for node in model.graph.node for name in node.output[: 1 if node.op_type == "MaxPool" else None]]
 
 
 def expose(model, names):
