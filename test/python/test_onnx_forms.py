@@ -134,3 +134,10 @@ def test_an_input_keeps_a_type_that_its_conv_does_not_take(tmp_path):
     model = net.model(net.conv(net.input(1, 2, 4, 4), 3))
     model.graph.input[0].type.CopyFrom(helper.make_tensor_type_proto(TensorProto.FLOAT8E4M3FN, [1, 2, 4]))
     assert fold(model, tmp_path)[0].graph.input == model.graph.input
+
+
+def test_an_empty_default_can_be_verified(tmp_path):
+    net = Net()
+    y = net.norm(net.conv(net.input(1, 2, 4, 4), 3))
+    net.graph.initializer.append(numpy_helper.from_array(np.zeros(0, np.float32), net.input(0)))
+    assert fold(net.model(y), tmp_path, "--verify")[1]["folds"] == {"conv-bn": 1}

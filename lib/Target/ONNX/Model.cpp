@@ -23,9 +23,9 @@ std::string Model::issueTicket(Blob blob) {
 }
 
 const Blob &Model::redeem(StringRef ticket) const {
+  static const Blob nothing;
   size_t index = 0;
-  ticket.getAsInteger(10, index);
-  return blobs[index];
+  return ticket.getAsInteger(10, index) ? nothing : blobs[index];
 }
 
 std::string Model::pack(const Message &part) const {

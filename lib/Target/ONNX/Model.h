@@ -37,7 +37,7 @@ struct Blob {
 /// So in `proto`, each `raw_data` is just a ticket for a blob.
 class Model {
 public:
-  /// `tensor` must have raw data.
+  /// Empty if `tensor` has no raw data.
   const Blob &getData(const pb::TensorProto &tensor) const {
     return redeem(tensor.raw_data());
   }
