@@ -6,11 +6,25 @@
 //===----------------------------------------------------------------------===//
 
 #include "Dialect/Disputed.h"
+#include "Support/Shapes.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "nn/Dialect/NNOps.h"
 #include "nn/Transforms/Patterns.h"
 
 using namespace mlir;
 using namespace mlir::nn;
+
+/// Whether `conv` is still valid with the sizes that the type of `pad` hides.
+static bool fitsKnownSizes(ConvOp conv, PadOp pad) {
+  ScopedDiagnosticHandler silence(conv.getContext(), [](Diagnostic &) {});
+  FailureOr<Shapes> padded = inferResultShapes(pad);
+  SmallVector<Shape> operands{padded->front()};
+  for (Value operand : conv->getOperands().drop_front())
+    operands.emplace_back(getShape(operand));
+  FailureOr<Shapes> result = conv.inferShapes(operands);
+  return succeeded(result) && succeeded(verifyCompatibleShape(
+                                  result->front(), conv.getType().getShape()));
+}
 
 namespace {
 struct FusePadIntoConv : OpRewritePattern<ConvOp> {
@@ -53,6 +67,9 @@ struct FusePadIntoConv : OpRewritePattern<ConvOp> {
     }
     if (*llvm::max_element(pads) > maxWindowSetting)
       return rewriter.notifyMatchFailure(conv, "the padding is too wide");
+
+    if (!fitsKnownSizes(conv, pad))
+      return rewriter.notifyMatchFailure(conv, "the sizes are at odds");
 
     rewriter.modifyOpInPlace(conv, [&] {
       // SAME ignores the rounding, and its pads give its size rounding down.
