@@ -34,6 +34,13 @@ findChannel(const ChannelAffine &affine,
   return std::nullopt;
 }
 
+double nn::findLargest(ArrayRef<double> values) {
+  double largest = 0;
+  for (double value : values)
+    largest = std::max(largest, std::abs(value));
+  return largest;
+}
+
 std::string nn::inChannel(const ChannelAffine &affine, int64_t channel) {
   return affine.getAxes().empty() ? "" : " in channel " + llvm::itostr(channel);
 }
@@ -157,15 +164,9 @@ Objection nn::checkDeferrable(const ChannelAffine &affine, Type type,
 Objection nn::checkGrownBias(const ChannelAffine &old,
                              const ChannelAffine &grown, Type type,
                              Operation *op) {
-  auto findLargest = [](const ChannelAffine &affine) {
-    double largest = 0;
-    for (double shift : affine.getShift())
-      largest = std::max(largest, std::abs(shift));
-    return largest;
-  };
   // A layer sums many terms, so its result has more room than an activation.
-  if (findLargest(grown) <=
-      std::max(2 * findLargest(old), 16 * getOffsetLimit(type)))
+  if (findLargest(grown.getShift()) <=
+      std::max(2 * findLargest(old.getShift()), 16 * getOffsetLimit(type)))
     return std::nullopt;
   return Refusal("the bias of {op} would have to cancel too large a shift in " +
                      spellType(type),

@@ -24,6 +24,9 @@ Objection checkFinite(const ChannelAffine &affine, Operation *op);
 /// Checks that `op` can store the scale and the shift of `affine` as `type`.
 Objection checkStorable(const ChannelAffine &affine, Type type, Operation *op);
 
+/// The largest magnitude among `values`.
+double findLargest(ArrayRef<double> values);
+
 /// Checks that `op` does not add a constant in order to round, as is done in
 /// `(x + 12582912) - 12582912`.
 Objection checkNotRounding(const ChannelAffine &affine, Type type,

@@ -338,6 +338,16 @@ static Outcome<Affines> divide(Operation *op, const Crossing &crossing,
 // Sums and products
 //===----------------------------------------------------------------------===//
 
+/// Shifts that were chosen to cancel in a sum can leave a rounding error.
+static ChannelAffine dropResidue(const ChannelAffine &total,
+                                 ArrayRef<ChannelAffine> terms) {
+  double largest = 0;
+  for (const ChannelAffine &term : terms)
+    largest = std::max(largest, findLargest(term.getShift()));
+  return findLargest(total.getShift()) <= 1e-14 * largest ? total.withoutShift()
+                                                          : total;
+}
+
 static Outcome<ChannelAffine> combine(Operation *op, const Crossing &crossing,
                                       ArrayRef<ChannelAffine> operands) {
   bool isSum = crossing.kind == Kind::Sum;
@@ -355,7 +365,7 @@ static Outcome<ChannelAffine> combine(Operation *op, const Crossing &crossing,
       return Refusal("the operands of {op} would need different scales", op);
     total = total.then(isSum ? scaleShift(affine, crossing.signs[i]) : affine);
   }
-  return total;
+  return isSum ? dropResidue(total, operands) : total;
 }
 
 //===----------------------------------------------------------------------===//

@@ -2,17 +2,10 @@
 
 #include "Transforms/Magnitude.h"
 
-#include <cmath>
+#include "Transforms/Accuracy.h"
 
 using namespace mlir;
 using namespace mlir::nn;
-
-static double findLargest(ArrayRef<double> values) {
-  double largest = 0;
-  for (double value : values)
-    largest = std::max(largest, std::abs(value));
-  return largest;
-}
 
 static double guess(FoldEngine &engine, Value value, int &budget) {
   Operation *op = value.getDefiningOp();

@@ -14,6 +14,7 @@
 #include "Transforms/Accuracy.h"
 #include "Transforms/Branches.h"
 #include "Transforms/Steps.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "nn/Dialect/NNOps.h"
 
 using namespace mlir;
@@ -109,7 +110,12 @@ static OpOperand *getCopied(FoldEngine &engine, Value value) {
       !llvm::is_sorted(crossing.sourceAxes))
     return nullptr;
   OpOperand &operand = op->getOpOperand(crossing.operands[0]);
-  return operand.get().getType() == value.getType() ? &operand : nullptr;
+  // The copy may know more or fewer of the sizes.
+  Type type = operand.get().getType();
+  return getElementTypeOrSelf(type) == getElementTypeOrSelf(value) &&
+                 succeeded(verifyCompatibleShape(type, value.getType()))
+             ? &operand
+             : nullptr;
 }
 
 static Value skipCopies(FoldEngine &engine, Value value) {
@@ -151,7 +157,8 @@ void SumTree::expand(int index) {
     nodes[index].shift = affine.then(node.weight).withoutScale();
     return addChild(pending->original.inputOperand, affine.withoutShift(), 1);
   }
-  if (OpOperand *copied = getCopied(engine, node.value))
+  if (OpOperand *copied = getCopied(engine, node.value);
+      copied && copied->get().getType() == node.value.getType())
     return addChild(copied->getOperandNumber(), {}, 1);
   if (!isSum(engine, op))
     return;

@@ -113,6 +113,23 @@ def test_a_layer_with_run_time_weights_takes_the_name_of_its_shift(tmp_path):
     assert [list(node.output) for node in folded.graph.node if node.op_type == "Conv"] == [[shifted]]
 
 
+def test_branches_merge_where_only_one_knew_the_width_of_its_input(tmp_path):
+    net = Net()
+    x = net.input(2, 5, names=("rows", "columns"))
+    first, second = (net.node("Gemm", value, net.weights(5, 3), net.weights(3)) for value in (x, net.norm(x)))
+    assert fold_and_compare(net, [net.node("Add", first, second)], tmp_path)[0] == {"Gemm": 1}
+
+
+def test_three_shifts_cancel_in_a_sum(tmp_path):
+    """In floats, they leave a rounding error."""
+    net = Net()
+    x = net.input(1, 12, 3, 3)
+    shifted = net.node("Add", x, net.weights(12, 1, 1))
+    scaled = net.node("Mul", net.node("Mul", shifted, net.scales(12, 1, 1)), net.scales(12, 1, 1))
+    total = net.node("Sum", scaled, net.conv(net.input(1, 5, 3, 3), 12, 1), shifted)
+    assert fold_and_compare(net, [total], tmp_path)[0] == {"Mul": 1, "Conv": 1, "Sum": 1}
+
+
 def test_new_names_are_unique_in_the_whole_model(tmp_path):
     net = Net()
     y = conv_norm(net)
