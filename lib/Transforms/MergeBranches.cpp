@@ -173,7 +173,10 @@ void SumTree::expand(int index) {
 
 Objection SumTree::checkTerm(const Term &term) {
   Value value = nodes[term.node].value;
-  if (value.getType() != nodes[0].value.getType())
+  Type whole = nodes[0].value.getType();
+  bool copiesWhole =
+      !term.linear && skipCopies(engine, value).getType() == whole;
+  if (value.getType() != whole && !copiesWhole)
     return Refusal("a branch of {op} is broadcast", root);
   if (!term.linear)
     return std::nullopt;

@@ -278,3 +278,13 @@ func.func @a_branch_feeds_another(%x: !x, %y: !x) -> (!x, !x) {
   %8 = nn.add %7, %5 : (!x, !x) -> !x
   return %3, %8 : !x, !x
 }
+
+// CHECK-LABEL: @a_copy_that_knows_other_sizes
+// CHECK: nn.conv
+func.func @a_copy_that_knows_other_sizes(%y: tensor<1x2x?x5xf32>) -> tensor<1x2x?x5xf32> {
+  %w = nn.constant #w11
+  %0 = nn.conv %y, %w : (tensor<1x2x?x5xf32>, !w11) -> tensor<1x2x?x5xf32>
+  %1 = nn.identity %y : (tensor<1x2x?x5xf32>) -> tensor<?x2x?x5xf32>
+  %2 = nn.add %0, %1 : (tensor<1x2x?x5xf32>, tensor<?x2x?x5xf32>) -> tensor<1x2x?x5xf32>
+  return %2 : tensor<1x2x?x5xf32>
+}
