@@ -15,6 +15,7 @@
 
 #include <cmath>
 #include <cstdlib>
+#include <tuple>
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -52,7 +53,7 @@ struct ScratchFolder {
     if (llvm::sys::fs::createUniqueDirectory("nn-fuzz", path))
       llvm::report_fatal_error("cannot make a temporary folder");
   }
-  ~ScratchFolder() { (void)llvm::sys::fs::remove_directories(path); }
+  ~ScratchFolder() { std::ignore = llvm::sys::fs::remove_directories(path); }
 
   SmallString<64> path;
 };

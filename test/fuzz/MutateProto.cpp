@@ -7,6 +7,7 @@
 
 #include "Fuzzing.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 
 #include <cstring>
 #include <map>
