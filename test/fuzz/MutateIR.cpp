@@ -237,9 +237,14 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t maxSize,
                                unsigned seed) {
   Dice dice(seed);
   std::string text(asText(data, size)), mutant;
-  if (!dice.oneIn(4))
+  // The parsers of hosts' ops are MLIR's, and some of them crash on a typo.
+  bool hasHostOps =
+      StringRef(text).contains("linalg.") || StringRef(text).contains("tosa.");
+  if (hasHostOps || !dice.oneIn(4))
     mutant = mutateIR(text, dice);
   else if (dice.oneIn(2))
     mutant = mutateWord(text, dice);
+  if (hasHostOps && (mutant.empty() || mutant.size() > maxSize))
+    return size;
   return finishMutation(mutant, data, size, maxSize);
 }

@@ -104,7 +104,7 @@ def test_libraries_with_odd_and_similar_names():
         _Static_assert(a_INPUT0_ELEMENTS == 72 && A_INPUT0_ELEMENTS == 5, "");
         int main(void) {{ return !a_create(1) || !A_create(1); }}"""
         command = [compiler, "-Werror", "-I.", "-xc", "-", "-xnone", "upper.o", f"./{ODD}.so", "-o", "main"]
-        subprocess.run(command, input=source.encode(), check=True)
+        subprocess.run(command, input=source.encode(), env=os.environ | {"TMPDIR": "."}, check=True)
     subprocess.run(["./main"], env={"LD_LIBRARY_PATH": "."}, check=True)
 
 
