@@ -28,6 +28,7 @@ static const std::string *messageSubject;
 /// The addresses at which the main thread faults when its stack is full.
 static uintptr_t overflowBegin, overflowEnd;
 static struct sigaction crashAction;
+static volatile std::sig_atomic_t isParsingMlir = false;
 
 [[noreturn]] static void exitNow(int = 0) {
   llvm::sys::RunInterruptHandlers(); // Removes temporary files.
@@ -52,6 +53,8 @@ static void onFault(int, siginfo_t *info, void *) {
   auto address = reinterpret_cast<uintptr_t>(info->si_addr);
   if (address >= overflowBegin && address < overflowEnd)
     exitWith("the IR is nested too deeply for the stack");
+  if (isParsingMlir)
+    exitWith("the file is malformed in a way that crashes MLIR's parser");
   // The instruction faults again, and LLVM reports the crash.
   sigaction(SIGSEGV, &crashAction, nullptr);
   if (info->si_code <= 0)
@@ -89,3 +92,5 @@ void mlir::nn::handleExhaustion(const std::string &subject) {
     mallopt(M_ARENA_MAX, 1);
 #endif
 }
+
+void mlir::nn::setParsingMlir(bool isParsing) { isParsingMlir = isParsing; }

@@ -12,6 +12,10 @@ namespace mlir::nn {
 /// must outlive the work. Call this from the main thread, after `InitLLVM`.
 void handleExhaustion(const std::string &subject);
 
+/// Some of upstream's parsers crash on a typo, such as that of linalg.transpose
+/// on `permutation = [1, x]`. While this is set, a crash is an error too.
+void setParsingMlir(bool isParsing);
+
 } // namespace mlir::nn
 
 #endif // NN_LIB_DRIVER_EXHAUSTION_H

@@ -2,6 +2,7 @@
 
 #include "Driver/Files.h"
 
+#include "Driver/Exhaustion.h"
 #include "Driver/Tool.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Parser/Parser.h"
@@ -136,5 +137,8 @@ OwningOpRef<ModuleOp> nn::parseMlir(std::shared_ptr<MappedFile> file,
     return nullptr;
   auto sources = std::make_shared<llvm::SourceMgr>();
   sources->AddNewSourceBuffer(std::move(buffer), llvm::SMLoc());
-  return parseSourceFile<ModuleOp>(sources, &context);
+  setParsingMlir(true);
+  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
+  setParsingMlir(false);
+  return module;
 }

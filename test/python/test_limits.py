@@ -155,6 +155,13 @@ def test_nested_brackets(command):
     assert "m.mlir:257:8: error" in refuse(*command, write("module {\n" * 50000 + "}\n" * 50000))
 
 
+@pytest.mark.parametrize("command", [["nn-opt"], RUN])
+def test_a_typo_that_crashes_a_parser_of_mlir(command):
+    op = f"linalg.transpose ins(%x : {VECTOR}) outs(%x : {VECTOR}) permutation = [x]"
+    message = refuse(*command, write(f"func.func @main(%x: {VECTOR}) {{\n%0 = {op}\nreturn }}"))
+    assert "m.mlir" in message and "error" in message and "Stack dump" not in message
+
+
 def test_brackets_that_do_not_nest():
     attributes = f'a.text = "\\\\\\"{"(" * 300}\\\\", a.deep = {"[" * 255}{"]" * 255}'
     sets = ", ".join(["affine_set<(d0) : (d0 <= 4, d0 >= 0)>"] * 300)

@@ -1,5 +1,6 @@
 //===- nn-opt.cpp - Runs passes on MLIR files -----------------------------===//
 
+#include "Driver/Exhaustion.h"
 #include "Driver/Files.h"
 #include "Driver/Tool.h"
 #include "mlir/IR/DialectRegistry.h"
@@ -62,8 +63,7 @@ static LogicalResult overwrite(StringRef path, StringRef contents,
 /// MLIR's own main would destroy an old output before it has a new one.
 static LogicalResult run(StringRef input, StringRef output,
                          DialectRegistry &registry,
-                         const MlirOptMainConfig &config,
-                         MLIRContext &context) {
+                         const MlirOptMainConfig &given, MLIRContext &context) {
   if (input == "-" && llvm::sys::Process::StandardInIsUserInput())
     llvm::errs() << "Reading standard input; end it with Ctrl-D.\n";
   std::shared_ptr<nn::MappedFile> file = nn::openInput(input, context);
@@ -71,6 +71,14 @@ static LogicalResult run(StringRef input, StringRef output,
       file ? nn::getMlirBuffer(std::move(file), input, context) : nullptr;
   if (!buffer)
     return failure();
+
+  // The passes are set up as soon as the file is parsed.
+  MlirOptMainConfig config = given;
+  config.setPassPipelineSetupFn([&](PassManager &passes) {
+    nn::setParsingMlir(false);
+    return given.setupPassPipeline(passes);
+  });
+  nn::setParsingMlir(true);
 
   // Like mlir-opt, this writes through a link, and needs no writable folder.
   SmallString<128> target(output);
