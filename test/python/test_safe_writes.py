@@ -61,12 +61,18 @@ def get_command(name):
     return command
 
 
+def accept_interrupts():
+    """A job in the background starts with SIGINT ignored."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def strike_everywhere(name, folder, old, faults, **settings):
     """Gives the result of each run that was struck, with its files in `folder`."""
     for step in itertools.count(1):
         restore(folder, old)
         variables = {"LD_PRELOAD": faults, "TMPDIR": folder, "FAULT_STEP": step, **settings}
-        done = run_tool(*get_command(name), cwd=folder, env=os.environ | {k: str(v) for k, v in variables.items()})
+        environment = os.environ | {key: str(value) for key, value in variables.items()}
+        done = run_tool(*get_command(name), cwd=folder, env=environment, preexec_fn=accept_interrupts)
         if b"struck" not in done.stderr:
             assert done.returncode == 0 and step > 4, done.stderr
             return
