@@ -1,3 +1,8 @@
+if(NN_ENABLE_ONNX)
+  find_package(Protobuf REQUIRED)
+  find_package(ONNX CONFIG REQUIRED)
+endif()
+
 add_subdirectory(Support)
 add_subdirectory(Interfaces)
 add_subdirectory(Dialect)

@@ -27,7 +27,7 @@ SOURCES = [
     "lib/Dialect/*Models.cpp",
     "lib/Hosts/*.cpp",
     "lib/Target/ONNX/Models.cpp",
-    "lib/Target/ONNX/Fold/Guards.cpp",
+    "lib/Driver/Fold/Guards.cpp",
     "lib/Target/ONNX/Raise*.cpp",
 ]
 NO_FOLDS = {"FoldPasses.cpp", "Folds.cpp", "Leftovers.cpp", "Shapes.cpp"}

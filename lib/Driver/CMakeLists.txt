@@ -12,11 +12,14 @@ target_link_libraries(NNTransforms INTERFACE NNRegistration)
 nn_add_library(ToolSupport SOURCES
   Exhaustion.cpp
   Files.cpp
-  NamedSizes.cpp
   Npy.cpp
   Tool.cpp
   LINK NNRegistration)
 target_compile_definitions(NNToolSupport PRIVATE NN_VERSION="${PROJECT_VERSION}")
+
+if(NN_ENABLE_ONNX)
+  add_subdirectory(Fold)
+endif()
 
 if(NN_ENABLE_CODEGEN)
   nn_add_library(Pipeline SOURCES

@@ -4,7 +4,7 @@
 
 #include "Dialect/ShapeRules.h"
 #include "Driver/Files.h"
-#include "Driver/NamedSizes.h"
+#include "Support/NamedSizes.h"
 #include "mlir/Pass/PassManager.h"
 #include "nn/Conversion/Passes.h"
 #include "nn/Transforms/Passes.h"

@@ -1,7 +1,7 @@
 //===- fuzz-onnx.cpp - Fuzzes the ONNX importer and nn-fold ---------------===//
 
+#include "Driver/Fold/FoldTool.h"
 #include "Fuzzing.h"
-#include "Target/ONNX/Fold/FoldTool.h"
 #include "mlir/IR/Verifier.h"
 
 using namespace mlir;

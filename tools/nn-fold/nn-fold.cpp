@@ -1,7 +1,7 @@
 //===- nn-fold.cpp - Folds an ONNX model, and says what happened ----------===//
 
-#include "Target/ONNX/Flags.h"
-#include "Target/ONNX/Fold/FoldTool.h"
+#include "Driver/Fold/FoldTool.h"
+#include "Driver/OnnxFlags.h"
 
 using namespace mlir;
 using namespace mlir::nn;

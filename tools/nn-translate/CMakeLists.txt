@@ -1,1 +1,1 @@
-nn_add_tool(nn-translate SOURCES nn-translate.cpp LINK NNTargetONNX)
+nn_add_tool(nn-translate SOURCES nn-translate.cpp LINK NNTargetONNX NNToolSupport)

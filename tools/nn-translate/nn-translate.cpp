@@ -1,7 +1,7 @@
 //===- nn-translate.cpp - Converts between ONNX and MLIR ------------------===//
 
 #include "Driver/Files.h"
-#include "Target/ONNX/Flags.h"
+#include "Driver/OnnxFlags.h"
 #include "Target/ONNX/Import.h"
 #include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"

@@ -1,6 +1,3 @@
-find_package(Protobuf REQUIRED)
-find_package(ONNX CONFIG REQUIRED)
-
 # Only libonnx's message classes are used. Its checker and its shape inference
 # do not know operators that are newer than the library.
 nn_add_library(TargetONNX SOURCES
@@ -25,17 +22,9 @@ nn_add_library(TargetONNX SOURCES
   SpellLayers.cpp
   SpellTypes.cpp
   Writer.cpp
-  LINK NNDialect NNToolSupport)
+  LINK NNDialect)
 target_link_libraries(NNTargetONNX PRIVATE onnx_proto)
 
 if(NN_ENABLE_CODEGEN)
   add_subdirectory(Expand)
 endif()
-
-nn_add_library(FoldTool SOURCES
-  Fold/FoldTool.cpp
-  Fold/Guards.cpp
-  Fold/Report.cpp
-  Fold/Verify.cpp
-  LINK NNTargetONNX NNTransforms)
-target_link_libraries(NNFoldTool PRIVATE onnx_proto)

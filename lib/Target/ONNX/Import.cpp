@@ -2,8 +2,8 @@
 
 #include "Target/ONNX/Import.h"
 
-#include "Driver/Files.h"
-#include "Driver/NamedSizes.h"
+#include "Support/Files.h"
+#include "Support/NamedSizes.h"
 #include "Target/ONNX/Codec.h"
 #include "Target/ONNX/NodeBuilder.h"
 #include "Target/ONNX/Translate.h"

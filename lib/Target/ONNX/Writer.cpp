@@ -1,7 +1,6 @@
 //===- Writer.cpp - From a model in memory to files -----------------------===//
 
-#include "Driver/Files.h"
-#include "Driver/Tool.h"
+#include "Support/Files.h"
 #include "Target/ONNX/Model.h"
 #include "llvm/Support/Path.h"
 
@@ -101,7 +100,8 @@ private:
   using File = std::unique_ptr<OutputFile>;
 
   LogicalResult refuse(const Twine &why) {
-    return emitToolError(context) << "cannot write '" << path << "': " << why;
+    return emitError(UnknownLoc::get(&context))
+           << "cannot write '" << path << "': " << why;
   }
   File write(const Rope &rope);
   /// The model, with its weights in the file at `location`.

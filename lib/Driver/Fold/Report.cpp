@@ -1,6 +1,6 @@
 //===- Report.cpp - Tells the user what nn-fold did -----------------------===//
 
-#include "Target/ONNX/Fold/Report.h"
+#include "Driver/Fold/Report.h"
 
 #include "Target/ONNX/Node.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"

@@ -1,7 +1,7 @@
 //===- Verify.h - Compares a folded model with its source -----------------===//
 
-#ifndef NN_LIB_TARGET_ONNX_FOLD_VERIFY_H
-#define NN_LIB_TARGET_ONNX_FOLD_VERIFY_H
+#ifndef NN_LIB_DRIVER_FOLD_VERIFY_H
+#define NN_LIB_DRIVER_FOLD_VERIFY_H
 
 #include "nn/Support/Tensor.h"
 #include "nn/Target/ONNX.h"
@@ -45,4 +45,4 @@ Outcome<Verdict> verifyModels(const Model &before, const Model &after,
 
 } // namespace mlir::nn::onnxio
 
-#endif // NN_LIB_TARGET_ONNX_FOLD_VERIFY_H
+#endif // NN_LIB_DRIVER_FOLD_VERIFY_H

@@ -1,6 +1,6 @@
 //===- NamedSizes.cpp - Dimensions that share a name ----------------------===//
 
-#include "Driver/NamedSizes.h"
+#include "Support/NamedSizes.h"
 
 #include "llvm/ADT/StringMap.h"
 

@@ -1,11 +1,11 @@
 //===- FoldTool.cpp - What nn-fold does -----------------------------------===//
 
-#include "Target/ONNX/Fold/FoldTool.h"
+#include "Driver/Fold/FoldTool.h"
 
 #include "Driver/Files.h"
+#include "Driver/Fold/Guards.h"
+#include "Driver/Fold/Report.h"
 #include "Driver/Tool.h"
-#include "Target/ONNX/Fold/Guards.h"
-#include "Target/ONNX/Fold/Report.h"
 #include "Target/ONNX/Node.h"
 #include "Target/ONNX/Translate.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"

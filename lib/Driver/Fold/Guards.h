@@ -1,7 +1,7 @@
 //===- Guards.h - Keeps folds from what is exact but unwise in ONNX -------===//
 
-#ifndef NN_LIB_TARGET_ONNX_FOLD_GUARDS_H
-#define NN_LIB_TARGET_ONNX_FOLD_GUARDS_H
+#ifndef NN_LIB_DRIVER_FOLD_GUARDS_H
+#define NN_LIB_DRIVER_FOLD_GUARDS_H
 
 #include "mlir/IR/BuiltinOps.h"
 
@@ -14,4 +14,4 @@ void removeGuards(ModuleOp module);
 
 } // namespace mlir::nn::onnxio
 
-#endif // NN_LIB_TARGET_ONNX_FOLD_GUARDS_H
+#endif // NN_LIB_DRIVER_FOLD_GUARDS_H

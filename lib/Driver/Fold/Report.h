@@ -1,9 +1,9 @@
 //===- Report.h - Tells the user what nn-fold did -------------------------===//
 
-#ifndef NN_LIB_TARGET_ONNX_FOLD_REPORT_H
-#define NN_LIB_TARGET_ONNX_FOLD_REPORT_H
+#ifndef NN_LIB_DRIVER_FOLD_REPORT_H
+#define NN_LIB_DRIVER_FOLD_REPORT_H
 
-#include "Target/ONNX/Fold/Verify.h"
+#include "Driver/Fold/Verify.h"
 #include "nn/Transforms/Folds.h"
 
 namespace mlir::nn::onnxio {
@@ -43,4 +43,4 @@ struct Report {
 
 } // namespace mlir::nn::onnxio
 
-#endif // NN_LIB_TARGET_ONNX_FOLD_REPORT_H
+#endif // NN_LIB_DRIVER_FOLD_REPORT_H

@@ -1,7 +1,7 @@
 //===- Size.h - Arithmetic on static and dynamic sizes --------------------===//
 
-#ifndef NN_LIB_CONVERSION_SIZE_H
-#define NN_LIB_CONVERSION_SIZE_H
+#ifndef NN_LIB_CONVERSION_NNTOLINALG_SIZE_H
+#define NN_LIB_CONVERSION_NNTOLINALG_SIZE_H
 
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/OpDefinition.h"
@@ -53,4 +53,4 @@ Size getProduct(ArrayRef<Size> sizes);
 
 } // namespace mlir::nn::lowering
 
-#endif // NN_LIB_CONVERSION_SIZE_H
+#endif // NN_LIB_CONVERSION_NNTOLINALG_SIZE_H

@@ -1,6 +1,6 @@
 //===- Guards.cpp - Keeps folds from what is exact but unwise in ONNX -----===//
 
-#include "Target/ONNX/Fold/Guards.h"
+#include "Driver/Fold/Guards.h"
 
 #include "Target/ONNX/Node.h"
 #include "mlir/IR/Builders.h"

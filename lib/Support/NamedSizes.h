@@ -1,7 +1,7 @@
 //===- NamedSizes.h - Dimensions that share a name ------------------------===//
 
-#ifndef NN_LIB_DRIVER_NAMEDSIZES_H
-#define NN_LIB_DRIVER_NAMEDSIZES_H
+#ifndef NN_LIB_SUPPORT_NAMEDSIZES_H
+#define NN_LIB_SUPPORT_NAMEDSIZES_H
 
 #include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/BuiltinTypes.h"
@@ -15,4 +15,4 @@ void carryNamedSizes(MutableArrayRef<Type> types, ArrayRef<ArrayAttr> names);
 
 } // namespace mlir::nn
 
-#endif // NN_LIB_DRIVER_NAMEDSIZES_H
+#endif // NN_LIB_SUPPORT_NAMEDSIZES_H

@@ -1,6 +1,6 @@
 //===- Products.cpp - Lowers matrix products ------------------------------===//
 
-#include "Conversion/Lowerings.h"
+#include "Conversion/NNToLinalg/Lowerings.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 
 using namespace mlir;

@@ -5,10 +5,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef NN_LIB_CONVERSION_LOWERINGS_H
-#define NN_LIB_CONVERSION_LOWERINGS_H
+#ifndef NN_LIB_CONVERSION_NNTOLINALG_LOWERINGS_H
+#define NN_LIB_CONVERSION_NNTOLINALG_LOWERINGS_H
 
-#include "Conversion/Emitter.h"
+#include "Conversion/NNToLinalg/Emitter.h"
 
 namespace mlir::nn::lowering {
 
@@ -67,4 +67,4 @@ SmallVector<Value> lower(Emitter &b, TopKOp op, ValueRange operands);
 
 } // namespace mlir::nn::lowering
 
-#endif // NN_LIB_CONVERSION_LOWERINGS_H
+#endif // NN_LIB_CONVERSION_NNTOLINALG_LOWERINGS_H

@@ -1,6 +1,6 @@
 //===- Size.cpp - Arithmetic on static and dynamic sizes ------------------===//
 
-#include "Conversion/Size.h"
+#include "Conversion/NNToLinalg/Size.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 

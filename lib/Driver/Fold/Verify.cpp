@@ -6,12 +6,12 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Target/ONNX/Fold/Verify.h"
+#include "Driver/Fold/Verify.h"
 
+#include "Driver/Fold/Report.h"
 #include "Driver/Npy.h"
 #include "Reference/Reference.h"
 #include "Target/ONNX/Evaluate.h"
-#include "Target/ONNX/Fold/Report.h"
 #include "Target/ONNX/Translate.h"
 #include "nn/Interfaces/FoldInterfaces.h"
 #include "llvm/ADT/MapVector.h"

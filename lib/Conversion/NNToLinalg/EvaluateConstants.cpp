@@ -1,6 +1,6 @@
 //===- EvaluateConstants.cpp - Computes constant subgraphs ----------------===//
 
-#include "Conversion/Lowerings.h"
+#include "Conversion/NNToLinalg/Lowerings.h"
 #include "mlir/IR/Matchers.h"
 #include "nn/Conversion/Passes.h"
 #include "nn/Interfaces/ConstantEvaluator.h"

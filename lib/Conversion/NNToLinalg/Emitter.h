@@ -1,9 +1,9 @@
 //===- Emitter.h - Builds linalg and tensor ops ---------------------------===//
 
-#ifndef NN_LIB_CONVERSION_EMITTER_H
-#define NN_LIB_CONVERSION_EMITTER_H
+#ifndef NN_LIB_CONVERSION_NNTOLINALG_EMITTER_H
+#define NN_LIB_CONVERSION_NNTOLINALG_EMITTER_H
 
-#include "Conversion/Size.h"
+#include "Conversion/NNToLinalg/Size.h"
 #include "nn/Dialect/NNOps.h"
 
 namespace mlir::nn::lowering {
@@ -104,4 +104,4 @@ public:
 
 } // namespace mlir::nn::lowering
 
-#endif // NN_LIB_CONVERSION_EMITTER_H
+#endif // NN_LIB_CONVERSION_NNTOLINALG_EMITTER_H

@@ -1,7 +1,7 @@
 //===- FoldTool.h - What nn-fold does -------------------------------------===//
 
-#ifndef NN_LIB_TARGET_ONNX_FOLD_FOLDTOOL_H
-#define NN_LIB_TARGET_ONNX_FOLD_FOLDTOOL_H
+#ifndef NN_LIB_DRIVER_FOLD_FOLDTOOL_H
+#define NN_LIB_DRIVER_FOLD_FOLDTOOL_H
 
 #include "nn/Target/ONNX.h"
 
@@ -36,4 +36,4 @@ std::string listFoldNames();
 
 } // namespace mlir::nn::onnxio
 
-#endif // NN_LIB_TARGET_ONNX_FOLD_FOLDTOOL_H
+#endif // NN_LIB_DRIVER_FOLD_FOLDTOOL_H

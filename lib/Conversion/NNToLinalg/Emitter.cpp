@@ -1,8 +1,8 @@
 //===- Emitter.cpp - Builds linalg and tensor ops -------------------------===//
 
-#include "Conversion/Emitter.h"
+#include "Conversion/NNToLinalg/Emitter.h"
 
-#include "Conversion/Lowerings.h"
+#include "Conversion/NNToLinalg/Lowerings.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"

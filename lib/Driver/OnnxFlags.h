@@ -1,7 +1,7 @@
-//===- Flags.h - The options that nn-fold and nn-translate share ----------===//
+//===- OnnxFlags.h - The options that nn-fold and nn-translate share ------===//
 
-#ifndef NN_LIB_TARGET_ONNX_FLAGS_H
-#define NN_LIB_TARGET_ONNX_FLAGS_H
+#ifndef NN_LIB_DRIVER_ONNXFLAGS_H
+#define NN_LIB_DRIVER_ONNXFLAGS_H
 
 #include "Driver/Tool.h"
 #include "nn/Target/ONNX.h"
@@ -36,4 +36,4 @@ struct OnnxFlags {
 
 } // namespace mlir::nn
 
-#endif // NN_LIB_TARGET_ONNX_FLAGS_H
+#endif // NN_LIB_DRIVER_ONNXFLAGS_H

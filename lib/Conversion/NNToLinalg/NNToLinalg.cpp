@@ -1,6 +1,6 @@
 //===- NNToLinalg.cpp - Lowers nn ops to linalg on tensors ----------------===//
 
-#include "Conversion/Lowerings.h"
+#include "Conversion/NNToLinalg/Lowerings.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
