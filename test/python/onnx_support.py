@@ -1,19 +1,15 @@
 """What the ONNX tests share: a graph builder, the tools, and ONNX Runtime as the judge."""
 
 import json
-import os
 import subprocess
 from collections import Counter
-from pathlib import Path
 
 import numpy as np
 import onnx
 import onnxruntime
-import pytest
 from onnx import helper, numpy_helper
-
-BIN = Path(os.environ.get("NN_BIN", "build/bin")).resolve()
-needs_onnx = pytest.mark.skipif(not (BIN / "nn-fold").exists(), reason="needs a build with ONNX")
+from running import BIN as BIN
+from running import needs_onnx as needs_onnx
 
 # The opset in which a list stopped being an attribute, by operator.
 LIST_BECAME_INPUT = {"Pad": 11, "Slice": 10, "Split": 13, "Squeeze": 13, "Unsqueeze": 13, "ReduceSum": 13}

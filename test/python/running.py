@@ -1,6 +1,7 @@
 """Runs models through nn-run."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -9,8 +10,17 @@ import pytest
 
 BIN = Path(os.environ.get("NN_BIN", "build/bin")).resolve()
 
-needs_codegen = pytest.mark.skipif(not (BIN / "nn-run").exists(), reason="needs the code generator")
-needs_onnx = pytest.mark.skipif(not (BIN / "nn-translate").exists(), reason="needs the ONNX reader")
+
+def configured(option, default):
+    """A CMake option of the build under test. Installed tools have no cache, and are held to the default."""
+    cache = BIN.parent / "CMakeCache.txt"
+    setting = re.search(rf"^{option}:\w+=(.*)$", cache.read_text() if cache.exists() else "", re.MULTILINE)
+    return setting[1].upper() in ("1", "ON", "TRUE", "YES", "Y") if setting else default
+
+
+# Only the configuration leaves a test out. A tool or a data file that is missing fails it.
+needs_codegen = pytest.mark.skipif(not configured("NN_ENABLE_CODEGEN", True), reason="NN_ENABLE_CODEGEN is off")
+needs_onnx = pytest.mark.skipif(not configured("NN_ENABLE_ONNX", True), reason="NN_ENABLE_ONNX is off")
 
 
 def tool(name, *arguments, **options):

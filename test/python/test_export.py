@@ -3,9 +3,10 @@
 import numpy as np
 import onnx
 import pytest
-from onnx_support import BIN, evaluate, needs_onnx, succeed
+from onnx_support import evaluate, needs_onnx, succeed
+from running import needs_codegen
 
-pytestmark = [needs_onnx, pytest.mark.skipif(not (BIN / "nn-run").exists(), reason="needs the code generator")]
+pytestmark = [needs_onnx, needs_codegen]
 
 # Each op reads the last result as %x, and constants of the given shapes as %a and %b.
 CHAINS = {

@@ -2,20 +2,19 @@
 
 import ctypes
 import math
-import os
 import platform
-import shutil
 import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
 from linalg_text import DTYPES, Function
+from running import BIN, needs_codegen
 
-COMPILER = Path(os.environ.get("NN_BIN", "build/bin")) / "nn-compile"
+COMPILER = BIN / "nn-compile"
 MINUS_INFINITY = "0xFF800000"
 
-pytestmark = pytest.mark.skipif(not COMPILER.exists(), reason="needs the code generator")
+pytestmark = needs_codegen
 
 
 def direct(f):
@@ -195,10 +194,6 @@ def test_x86(problem, tmp_path, cpu):
         check(outputs, expected)
 
 
-@pytest.mark.skipif(
-    not (shutil.which("qemu-aarch64") and shutil.which("aarch64-linux-gnu-gcc")),
-    reason="needs qemu-user and gcc-aarch64-linux-gnu",
-)
 def test_neon(problem, tmp_path):
     f, expected = problem
     model = compile_text(f.text(), tmp_path / "model.o", "--target=aarch64-linux-gnu", "--threads=1")

@@ -6,13 +6,13 @@ import resource
 import numpy as np
 import onnx
 import pytest
-from onnx_support import BIN, Net, fold_and_compare, needs_onnx, refuse, succeed
-from running import needs_codegen
+from onnx_support import Net, fold_and_compare, needs_onnx, refuse, succeed
+from running import configured, needs_codegen
 
 pytestmark = [needs_onnx, needs_codegen]
 
 # AddressSanitizer reserves terabytes, and has a stack check of its own.
-SANITIZED = (BIN / "nn-opt").exists() and b"__asan_init" in (BIN / "nn-opt").read_bytes()
+SANITIZED = configured("NN_ENABLE_SANITIZERS", False)
 needs_plain_build = pytest.mark.skipif(SANITIZED, reason="needs a build without sanitizers")
 
 FOLD, RUN, COMPILE = ["nn-fold"], ["nn-run", "--threads=1"], ["nn-compile", "-o", "m.o"]

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -63,7 +62,6 @@ def without_numbers(text):
     return {" ".join(re.sub(r"-?\d[\d.e+-]*", "0", line).split()) for line in text.splitlines()}
 
 
-@pytest.mark.skipif(not shutil.which("clang-22"), reason="the tutorial uses clang-22")
 def test_tutorial(tmp_path):
     scores = export_small_repvgg(tmp_path / "build" / "tutorial")
     printed = run_in_checkout([block for block in blocks("tutorial.md", "sh") if "export.py" not in block], tmp_path)

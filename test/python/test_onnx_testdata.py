@@ -13,7 +13,12 @@ from onnx_support import count_operators, evaluate, fold, needs_onnx
 DATA = Path(os.environ.get("NN_ONNX_TESTDATA", "/usr/share/libonnx-testdata/data"))
 CASES = sorted(path.parent for path in DATA.glob("*/*/model.onnx"))
 
-pytestmark = [needs_onnx, pytest.mark.skipif(not CASES, reason="needs libonnx-testdata")]
+pytestmark = needs_onnx
+
+
+@pytest.fixture(autouse=True)
+def require_cases():
+    assert CASES, f"no models in {DATA}: install libonnx-testdata"
 
 
 def load_feeds(case, model):

@@ -8,9 +8,10 @@ import os
 
 import pytest
 from linalg_text import Function
-from test_kernels import COMPILER, MINUS_INFINITY, call, check, compile_text
+from running import needs_codegen
+from test_kernels import MINUS_INFINITY, call, check, compile_text
 
-pytestmark = pytest.mark.skipif(not COMPILER.exists(), reason="needs the code generator")
+pytestmark = needs_codegen
 SEEDS = range(*map(int, os.environ.get("NN_RANDOM_LINALG", "0:8").split(":")))
 
 

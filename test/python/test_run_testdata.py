@@ -16,7 +16,7 @@ from onnx import compose, helper, numpy_helper
 from running import needs_codegen, needs_onnx, nn_run, tool
 
 DATA = Path("/usr/share/libonnx-testdata/data")
-pytestmark = [needs_codegen, needs_onnx, pytest.mark.skipif(not DATA.exists(), reason="needs libonnx-testdata")]
+pytestmark = [needs_codegen, needs_onnx]
 
 # Cases past the limits in docs/operators.md, and what the error says.
 REFUSED = {
@@ -54,6 +54,7 @@ class Case:
 def find_cases():
     operators = set(re.findall(r"^\| (\w+)", tool("nn-compile", "--list-operators").stdout, re.MULTILINE))
     cases = [Case(path.parent) for path in sorted(DATA.glob("*/*/model.onnx"))]
+    assert cases, f"no models in {DATA}: install libonnx-testdata"
     return [case for case in cases if case.matches(operators)]
 
 

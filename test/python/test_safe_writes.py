@@ -10,9 +10,10 @@ from pathlib import Path
 
 import onnx
 import pytest
-from onnx_support import BIN, Net, needs_onnx, refuse, run_tool, succeed
+from onnx_support import Net, needs_onnx, refuse, run_tool, succeed
+from running import needs_codegen
 
-pytestmark = needs_onnx
+pytestmark = [needs_onnx, needs_codegen]
 
 # The command, and what it writes. The last file is the one that the others belong to.
 COMMANDS = {
@@ -55,10 +56,7 @@ def restore(folder, files):
 
 
 def get_command(name):
-    command = COMMANDS[name][0].split()
-    if not (BIN / command[0]).exists():
-        pytest.skip("needs the code generator")
-    return command
+    return COMMANDS[name][0].split()
 
 
 def accept_interrupts():
