@@ -18,10 +18,10 @@ build_project "$build" -DNN_ENABLE_SANITIZERS=ON -DCMAKE_BUILD_TYPE=Debug \
   '-DCMAKE_CXX_FLAGS_DEBUG=-O1 -gline-tables-only'
 use_python_packages
 
-# A finding must not pass for a refusal, whose exit code is also 1. LLVM's headers poison memory
-# that the uninstrumented libMLIR then hands out.
-export ASAN_OPTIONS=abort_on_error=1:allow_user_poisoning=0:allocator_may_return_null=1
-export UBSAN_OPTIONS=abort_on_error=1:print_stacktrace=1
+# A finding must not pass for a refusal, whose exit code is also 1; handle_abort keeps it from the tools' own
+# handler. LLVM's headers poison memory that the uninstrumented libMLIR then hands out.
+export ASAN_OPTIONS=abort_on_error=1:handle_abort=1:allow_user_poisoning=0:allocator_may_return_null=1
+export UBSAN_OPTIONS=abort_on_error=1:handle_abort=1:print_stacktrace=1
 ASAN_SYMBOLIZER_PATH=$(llvm-config-22 --bindir)/llvm-symbolizer
 export ASAN_SYMBOLIZER_PATH
 

@@ -3,6 +3,10 @@
 // These are the last resort. What can be foreseen is refused earlier, with the
 // name of the op.
 //
+// Crashes come here through LLVM's signal handler, which runs on a stack of its
+// own and has removed the temporary files. `CrashRecoveryContext` has no such
+// stack, so it cannot survive an overflow.
+//
 //===----------------------------------------------------------------------===//
 
 #include "Driver/Exhaustion.h"
@@ -11,9 +15,11 @@
 #include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/Signals.h"
 
+#include <array>
+#include <atomic>
 #include <csignal>
-#include <cstdint>
 #include <cstdlib>
+#include <execinfo.h>
 #include <sys/resource.h>
 #include <tuple>
 #include <unistd.h>
@@ -25,66 +31,37 @@
 using llvm::StringRef;
 
 static const std::string *messageSubject;
-/// The addresses at which the main thread faults when its stack is full.
-static uintptr_t overflowBegin, overflowEnd;
-static struct sigaction crashAction;
-static volatile std::sig_atomic_t isParsingMlir = false;
-
-[[noreturn]] static void exitNow(int = 0) {
-  llvm::sys::RunInterruptHandlers(); // Removes temporary files.
-  std::_Exit(1);
-}
+static std::atomic<bool> isParsingMlir = false;
 
 /// It may not allocate.
 [[noreturn]] static void exitWith(StringRef problem, StringRef detail = "") {
   for (StringRef part : std::initializer_list<StringRef>{
            *messageSubject, ": error: ", problem, detail, "\n"})
     std::ignore = ::write(STDERR_FILENO, part.data(), part.size());
-  exitNow();
+  llvm::sys::RunInterruptHandlers(); // Removes temporary files.
+  std::_Exit(1);
 }
 
-static void exitWithoutMemory(void *, const char *reason, bool) {
-  exitWith("out of memory: ", reason);
-}
-
-/// MLIR recurses into attributes, types and regions. Aliases and bytecode can
-/// nest them in ways that no look at the file shows.
-static void onFault(int, siginfo_t *info, void *) {
-  auto address = reinterpret_cast<uintptr_t>(info->si_addr);
-  if (address >= overflowBegin && address < overflowEnd)
+/// Returns if the input is not to blame, and LLVM then reports a bug.
+static void onCrash(void *) {
+  // MLIR recurses into regions, attributes and types without a limit.
+  std::array<void *, 1024> frames;
+  if (size_t(::backtrace(frames.data(), frames.size())) == frames.size())
     exitWith("the IR is nested too deeply for the stack");
   if (isParsingMlir)
     exitWith("the file is malformed in a way that crashes MLIR's parser");
-  // The instruction faults again, and LLVM reports the crash.
-  sigaction(SIGSEGV, &crashAction, nullptr);
-  if (info->si_code <= 0)
-    std::raise(SIGSEGV);
-}
-
-static void handleStackOverflow() {
-  rlimit limit;
-  if (getrlimit(RLIMIT_STACK, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
-    return;
-  // The environment lies above this frame, and a guard below the stack.
-  constexpr uintptr_t slack = 1 << 20;
-  uintptr_t end =
-      reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) - limit.rlim_cur;
-  overflowBegin = end - slack;
-  overflowEnd = end + 2 * slack;
-  struct sigaction action = {};
-  action.sa_sigaction = onFault;
-  action.sa_flags = SA_SIGINFO | SA_ONSTACK; // LLVM has set up that stack.
-  sigaction(SIGSEGV, &action, &crashAction);
 }
 
 void mlir::nn::handleExhaustion(const std::string &subject) {
   messageSubject = &subject;
-  llvm::install_bad_alloc_error_handler(exitWithoutMemory);
-  handleStackOverflow();
+  llvm::install_bad_alloc_error_handler([](void *, const char *reason, bool) {
+    exitWith("out of memory: ", reason);
+  });
+  // A reader such as `head` has had enough, and wants no message.
+  llvm::sys::SetOneShotPipeSignalFunction([] { std::_Exit(1); });
+  llvm::sys::AddSignalHandler(onCrash, nullptr);
   // A file size limit is then an error from write(), as a full disk is.
   std::signal(SIGXFSZ, SIG_IGN);
-  // A reader such as `head` has had enough, and wants no message.
-  std::signal(SIGPIPE, exitNow);
 #ifdef M_ARENA_MAX
   // Each thread would reserve 64 MiB of addresses for a heap of its own.
   if (rlimit limit;

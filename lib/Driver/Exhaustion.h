@@ -9,7 +9,8 @@ namespace mlir::nn {
 
 /// Makes an error with exit code 1 of running out of memory or stack, and of a
 /// limit on file sizes or a closed pipe. Messages start with `subject`, which
-/// must outlive the work. Call this from the main thread, after `InitLLVM`.
+/// must outlive the work. Call this before `InitLLVM`, whose stack dump would
+/// otherwise come first.
 void handleExhaustion(const std::string &subject);
 
 /// Some of upstream's parsers crash on a typo, such as that of linalg.transpose

@@ -20,11 +20,10 @@ namespace mlir::nn {
 /// decides if it is a known one, and its first bytes otherwise.
 bool isMlir(StringRef path, const MappedFile &file);
 
-/// The contents of `file` as MLIR's parser wants them. Null if they are no MLIR
-/// that it can take.
+/// The contents of `file` as MLIR's parser wants them. The buffer may view
+/// `file`. Null if that is no MLIR.
 std::unique_ptr<llvm::MemoryBuffer>
-getMlirBuffer(std::shared_ptr<MappedFile> file, StringRef path,
-              MLIRContext &context);
+getMlirBuffer(const MappedFile &file, StringRef path, MLIRContext &context);
 
 /// Parses and verifies text or bytecode. Resources may view `file`, and then
 /// keep it alive.

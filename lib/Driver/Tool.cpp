@@ -51,11 +51,12 @@ void Tool::print(const Diagnostic &diagnostic) const {
 }
 
 Tool::Tool(int &argc, char **&argv)
-    : init(argc, argv), name(llvm::sys::path::filename(argv[0])), input(name),
+    : name(llvm::sys::path::filename(argv[0])), input(name),
       context(MLIRContext::Threading::DISABLED) {
   llvm::setBugReportMsg(
       "This is a bug in nn-mlir. Please report it, with the trace below.\n");
   handleExhaustion(input);
+  init.emplace(argc, argv, /*InstallPipeSignalExitHandler=*/false);
   context.printOpOnDiagnostic(false);
   context.getDiagEngine().registerHandler([this](Diagnostic &diagnostic) {
     print(diagnostic);

@@ -8,6 +8,7 @@
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/InitLLVM.h"
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -35,7 +36,7 @@ public:
 private:
   void print(const Diagnostic &diagnostic) const;
 
-  llvm::InitLLVM init;
+  std::optional<llvm::InitLLVM> init;
   std::string name, input;
   MLIRContext context;
 };

@@ -4,16 +4,8 @@
 
 #include "mlir/IR/Diagnostics.h"
 #include "llvm/ADT/SmallString.h"
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
-#include "llvm/Support/Signals.h"
 
-#include <array>
-#include <csignal>
-#include <cstdio>
-#include <fcntl.h>
-#include <mutex>
-#include <random>
 #include <unistd.h>
 
 using namespace mlir;
@@ -40,39 +32,13 @@ bool nn::isStandardOutput(StringRef path) {
   return path == "-" || isOpenAs(path, STDOUT_FILENO);
 }
 
-//===----------------------------------------------------------------------===//
-// TemporaryPath
-//===----------------------------------------------------------------------===//
-
-TemporaryPath::TemporaryPath(StringRef folder, StringRef extension) {
-  std::random_device random;
-  uint64_t number = uint64_t(random()) << 32 | random();
-  SmallString<128> whole(folder);
-  llvm::sys::path::append(
-      whole, "nn-" + llvm::utohexstr(number, /*LowerCase=*/true, /*Width=*/16) +
-                 extension);
-  path = whole.str();
-  setKept(false);
+std::string nn::getUniquePath(StringRef folder, StringRef extension) {
+  SmallString<128> name, path(folder);
+  fs::createUniquePath("nn-%%%%%%%%%%%%%%%%" + extension, name,
+                       /*MakeAbsolute=*/false);
+  llvm::sys::path::append(path, name);
+  return path.str().str();
 }
-
-TemporaryPath::~TemporaryPath() {
-  if (!isKept)
-    std::ignore = fs::remove(path);
-  setKept(true);
-}
-
-void TemporaryPath::setKept(bool keep) {
-  if (std::exchange(isKept, keep) == keep)
-    return;
-  if (keep)
-    llvm::sys::DontRemoveFileOnSignal(path);
-  else
-    llvm::sys::RemoveFileOnSignal(path);
-}
-
-//===----------------------------------------------------------------------===//
-// Writing
-//===----------------------------------------------------------------------===//
 
 bool OutputFile::isStream(StringRef path) {
   // /dev/stdout may be a link to a regular file, and a rename would replace it.
@@ -80,8 +46,8 @@ bool OutputFile::isStream(StringRef path) {
          (fs::exists(path) && !fs::is_regular_file(path));
 }
 
-std::error_code OutputFile::openTemporary(StringRef extension) {
-  temporary.emplace(llvm::sys::path::parent_path(path), extension);
+std::error_code OutputFile::openTemporary() {
+  temporary.emplace(llvm::sys::path::parent_path(path), ".tmp");
   fs::file_status old;
   bool replaces = !fs::status(path, old);
   if (std::error_code error = fs::openFileForWrite(
@@ -92,7 +58,7 @@ std::error_code OutputFile::openTemporary(StringRef extension) {
   stream.emplace(descriptor, /*shouldClose=*/true);
   if (!replaces)
     return {};
-  // Only root may give a file away, and some file systems have no permissions.
+  // Only root may change the owner, and some file systems have no permissions.
   std::ignore =
       fs::changeFileOwnership(descriptor, old.getUser(), old.getGroup());
   std::ignore = fs::setPermissions(descriptor, old.permissions());
@@ -100,17 +66,17 @@ std::error_code OutputFile::openTemporary(StringRef extension) {
 }
 
 std::unique_ptr<OutputFile>
-OutputFile::create(StringRef path, MLIRContext &context, StringRef extension) {
+OutputFile::create(StringRef path, MLIRContext &context, bool direct) {
   std::unique_ptr<OutputFile> file(new OutputFile(path, context));
   std::error_code error;
   if (isStandardOutput(path))
     file->stream.emplace("-", error);
   else if (isOpenAs(path, STDERR_FILENO))
     file->stream.emplace(STDERR_FILENO, /*shouldClose=*/false);
-  else if (isStream(path))
+  else if (direct || isStream(path))
     file->stream.emplace(path, error);
   else
-    error = file->openTemporary(extension);
+    error = file->openTemporary();
   if (!error)
     return file;
   (void)file->fail(error.message());
@@ -146,91 +112,16 @@ LogicalResult OutputFile::finish() {
   return stream->has_error() ? fail(stream->error().message()) : success();
 }
 
-//===----------------------------------------------------------------------===//
-// Renaming
-//===----------------------------------------------------------------------===//
-
-namespace {
-/// Holds back the signals that ask a process to end. A mask would cover only
-/// the calling thread.
-class SignalDelay {
-public:
-  SignalDelay() : lock(mutex) {
-    struct sigaction note = {};
-    note.sa_handler = [](int number) { received = number; };
-    note.sa_flags = SA_RESTART;
-    for (auto [number, action] : llvm::zip_equal(numbers, previous))
-      sigaction(number, &note, &action);
-  }
-  SignalDelay(const SignalDelay &) = delete;
-  SignalDelay &operator=(const SignalDelay &) = delete;
-  ~SignalDelay() {
-    for (auto [number, action] : llvm::zip_equal(numbers, previous))
-      sigaction(number, &action, nullptr);
-    if (int number = std::exchange(received, 0))
-      std::raise(number);
-  }
-
-private:
-  static constexpr std::array numbers{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
-  static inline std::mutex mutex;
-  static inline volatile std::sig_atomic_t received = 0;
-
-  std::scoped_lock<std::mutex> lock;
-  std::array<struct sigaction, numbers.size()> previous;
-};
-} // namespace
-
-/// Exchanges two files in one step, if the system can. A hard link could keep
-/// the old file too, but ONNX refuses a data file that has two names.
-static bool swapFiles(const std::string &first, const std::string &second) {
-#ifdef RENAME_EXCHANGE
-  return ::renameat2(AT_FDCWD, first.c_str(), AT_FDCWD, second.c_str(),
-                     RENAME_EXCHANGE) == 0;
-#else
-  return false;
-#endif
-}
-
-std::error_code OutputFile::place() {
-  if (!temporary)
-    return {};
-  bool exists = fs::is_regular_file(path) || fs::is_symlink_file(path);
-  if (exists && swapFiles(temporary->get(), path)) {
-    placement = Placement::Swapped;
-    return {};
-  }
-  std::error_code error = fs::rename(temporary->get(), path);
-  if (!error)
-    placement = exists ? Placement::Overwritten : Placement::Created;
-  return error;
-}
-
-bool OutputFile::takeBack() {
-  return placement == Placement::Pending ||
-         (placement == Placement::Created && !fs::remove(path)) ||
-         (placement == Placement::Swapped && swapFiles(temporary->get(), path));
-}
-
-LogicalResult OutputFile::commitAll(ArrayRef<OutputFile *> files,
-                                    OutputFile *interim) {
-  if ((interim && failed(interim->finish())) ||
-      llvm::any_of(files, [](auto *file) { return failed(file->finish()); }))
+LogicalResult OutputFile::commitAll(ArrayRef<OutputFile *> files) {
+  if (llvm::any_of(files, [](auto *file) { return failed(file->finish()); }))
     return failure();
-  SignalDelay delay;
-  if (interim)
-    interim->temporary->setKept(true);
-  std::error_code error;
-  const auto *stop = llvm::find_if(files, [&](OutputFile *file) {
-    error = file->place();
-    return bool(error);
-  });
-  // Backward, so that the files pass through the same states again.
-  for (OutputFile *file : llvm::reverse(files))
-    if (error && !file->takeBack())
-      return (*stop)->fail(error.message() + "; '" + file->path +
-                           "' is already new");
-  if (interim)
-    interim->temporary->setKept(false);
-  return error ? (*stop)->fail(error.message()) : success();
+  std::string replaced;
+  for (OutputFile *file : files) {
+    if (!file->temporary)
+      continue;
+    if (std::error_code error = fs::rename(file->temporary->get(), file->path))
+      return file->fail(error.message() + replaced);
+    replaced += "; '" + file->path + "' is already new";
+  }
+  return success();
 }

@@ -10,7 +10,7 @@
 #include "Support/MappedFile.h"
 #include "mlir/IR/MLIRContext.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/raw_ostream.h"
+#include "llvm/Support/ToolOutputFile.h"
 
 #include <memory>
 #include <optional>
@@ -24,24 +24,26 @@ std::shared_ptr<MappedFile> openInput(StringRef path, MLIRContext &context);
 /// Whether `path` is "-", or another name for what standard output writes to.
 bool isStandardOutput(StringRef path);
 
+/// A fresh name in `folder`, such as "nn-3f09c2d871ab45e6.tmp".
+std::string getUniquePath(StringRef folder, StringRef extension);
+
 /// A fresh name. A file of that name goes away with this, or on a signal.
 ///
 /// LLVM's `TempFile` takes a '%' in the folder for a placeholder, and copies
 /// over the target if it cannot rename.
 class TemporaryPath {
 public:
-  TemporaryPath(StringRef folder, StringRef extension);
+  TemporaryPath(StringRef folder, StringRef extension)
+      : path(getUniquePath(folder, extension)), cleanup(path) {}
   TemporaryPath(const TemporaryPath &) = delete;
   TemporaryPath &operator=(const TemporaryPath &) = delete;
-  ~TemporaryPath();
+  ~TemporaryPath() = default;
 
   const std::string &get() const { return path; }
-  /// Whether the file is to stay.
-  void setKept(bool keep);
 
 private:
   std::string path;
-  bool isKept = true;
+  llvm::CleanupInstaller cleanup;
 };
 
 /// A file that is written under a temporary name, and takes its own when it is
@@ -50,35 +52,25 @@ class OutputFile {
 public:
   /// Whether `path` would be written directly.
   static bool isStream(StringRef path);
-  /// Null on failure. The temporary name ends in `extension`.
+  /// Null on failure. With `direct`, a regular file too is written directly.
   static std::unique_ptr<OutputFile>
-  create(StringRef path, MLIRContext &context, StringRef extension = ".tmp");
+  create(StringRef path, MLIRContext &context, bool direct = false);
   OutputFile(const OutputFile &) = delete;
   OutputFile &operator=(const OutputFile &) = delete;
   ~OutputFile();
 
   llvm::raw_fd_ostream &getStream() { return *stream; }
-  StringRef getTemporaryPath() const { return temporary->get(); }
 
   /// Closes the stream, and reports any failed write.
   LogicalResult finish();
   LogicalResult commit() { return commitAll(this); }
-  /// Finishes all files, and then renames them in order. If one fails, those
-  /// before it are taken back. A signal that can wait does so until the end.
-  ///
-  /// `interim` is never renamed. It stays under its temporary name from the
-  /// first rename to the last, so that a file in between may refer to it.
-  static LogicalResult commitAll(ArrayRef<OutputFile *> files,
-                                 OutputFile *interim = nullptr);
+  /// Finishes all files, and only then renames them, in order.
+  static LogicalResult commitAll(ArrayRef<OutputFile *> files);
 
 private:
-  enum class Placement { Pending, Created, Swapped, Overwritten };
-
   OutputFile(StringRef path, MLIRContext &context)
       : path(path), context(context) {}
-  std::error_code openTemporary(StringRef extension);
-  std::error_code place();
-  bool takeBack();
+  std::error_code openTemporary();
   LogicalResult fail(const Twine &reason);
 
   std::string path;
@@ -87,7 +79,6 @@ private:
   std::optional<llvm::raw_fd_ostream> stream;
   /// That of the temporary file, while it is open.
   int descriptor = -1;
-  Placement placement = Placement::Pending;
 };
 
 } // namespace mlir::nn

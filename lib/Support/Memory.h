@@ -13,11 +13,9 @@ namespace mlir::nn {
 /// As in "12 MiB". It rounds up.
 std::string formatMebibytes(int64_t bytes);
 
-/// Refuses `bytes` more than the machine, the container or `ulimit -v` allows.
-/// The reason reads "needs 9 MiB of memory, but ...".
-///
-/// Asking first names the culprit, and is quick: the system would grant much
-/// that it cannot back, and kill the process only when that is used.
+/// Refuses `bytes` more than the machine or `ulimit` allows, without touching
+/// any. The reason reads "needs 90 MiB of memory, more than ...". Asking first
+/// lets the error name the tensor.
 Objection checkMemory(int64_t bytes);
 
 } // namespace mlir::nn

@@ -65,6 +65,13 @@ def test_mlir(command):
     assert run(command, "-", "out.o" if "compile" in command else "-", input=windows.encode("utf-16")) == clean
 
 
+def test_other_encodings_of_mlir():
+    text = "module attributes {a.b = 1} {}\n"
+    clean = succeed("nn-opt", input=text.encode())
+    assert succeed("nn-opt", input=f"\ufeff{text}".encode("utf-16-be")) == clean
+    assert "<stdin>:1:1: error" in refuse("nn-opt", input=text.encode("utf-16")[:-1])
+
+
 def test_npy():
     x, clean = np.load("x.npy"), run(READ_BOTH[0], "m.onnx")
     for array, version in (np.asfortranarray(x), 2), (x.astype(">f4"), 3), (np.asfortranarray(x.astype(">f4")), 1):

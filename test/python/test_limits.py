@@ -2,11 +2,13 @@
 
 import os
 import resource
+import signal
+import subprocess
 
 import numpy as np
 import onnx
 import pytest
-from onnx_support import Net, fold_and_compare, needs_onnx, refuse, succeed
+from onnx_support import BIN, Net, fold_and_compare, needs_onnx, refuse, succeed
 from running import configured, needs_codegen
 
 pytestmark = [needs_onnx, needs_codegen]
@@ -70,6 +72,15 @@ def test_large_tensors(command, shape, body, words):
     message = refuse(*command, save(shape, body), preexec_fn=cap)
     assert all(word in message for word in ["m.onnx: error", *words]), message
     assert os.listdir() == ["m.onnx"]
+
+
+def test_more_than_the_machine_has():
+    assert "MiB of memory" in refuse(*RUN, save([1 << 19, 1 << 19], "y = Neg(x)"))
+
+
+@needs_plain_build
+def test_more_than_ulimit_allows():
+    assert "MiB of memory" in refuse(*RUN, save([1 << 29], "y = Neg(x)"), preexec_fn=cap)
 
 
 def test_a_long_row_compiles():
@@ -150,9 +161,26 @@ def test_a_long_range_is_computed():
     assert np.array_equal(np.load("y.npy"), np.arange(3, 700001, 3))
 
 
-@pytest.mark.parametrize("command", [["nn-opt"], ["nn-translate", "--export-onnx"], RUN])
-def test_nested_brackets(command):
-    assert "m.mlir:257:8: error" in refuse(*command, write("module {\n" * 50000 + "}\n" * 50000))
+@needs_plain_build
+@pytest.mark.parametrize("command", [["nn-opt"], ["nn-translate", "--export-onnx"], RUN, COMPILE])
+@pytest.mark.parametrize(
+    "text",
+    ["module {\n" * 50000 + "}\n" * 50000, "module attributes {a.b = " + "[" * 500000, "!a = " + "tuple<" * 500000],
+    ids=["regions", "attributes", "types"],
+)
+def test_nested_brackets(command, text):
+    assert "m.mlir: error: the IR is nested too deeply" in refuse(*command, write(text), preexec_fn=cap)
+    assert os.listdir() == ["m.mlir"]
+
+
+def test_a_crash_that_the_input_did_not_cause_is_reported_as_a_bug():
+    os.mkfifo("m.mlir")
+    environment = os.environ | {"LLVM_DISABLE_SYMBOLIZATION": "1"}
+    with subprocess.Popen([BIN / "nn-opt", "m.mlir"], stderr=subprocess.PIPE, env=environment) as process:
+        with open("m.mlir", "w"):
+            process.send_signal(signal.SIGSEGV)
+        assert b"This is a bug in nn-mlir" in process.communicate()[1]
+    assert process.returncode == -signal.SIGSEGV
 
 
 @pytest.mark.parametrize("command", [["nn-opt"], RUN])
@@ -162,10 +190,9 @@ def test_a_typo_that_crashes_a_parser_of_mlir(command):
     assert "m.mlir" in message and "error" in message and "Stack dump" not in message
 
 
-def test_brackets_that_do_not_nest():
-    attributes = f'a.text = "\\\\\\"{"(" * 300}\\\\", a.deep = {"[" * 255}{"]" * 255}'
-    sets = ", ".join(["affine_set<(d0) : (d0 <= 4, d0 >= 0)>"] * 300)
-    succeed("nn-opt", write(f"// {'{' * 300}\nmodule attributes {{{attributes}, a.sets = [{sets}]}} {{}}"))
+def test_deep_attributes_that_fit_the_stack():
+    deep = "[" * 500 + "]" * 500
+    assert deep.encode() in succeed("nn-opt", write(f"module attributes {{a.deep = {deep}}} {{}}"))
 
 
 @needs_plain_build

@@ -85,19 +85,32 @@ def run_whole(name, folder, old):
     return new
 
 
+def check_old_or_new(name, folder, old, new):
+    """After renaming has begun. A model is only ever whole together with its data, which another test checks."""
+    files = read(folder)
+    assert set(old) <= set(files) and not any(file.endswith(".tmp") for file in files)
+    if name != "in place":
+        assert all(contents in (old.get(file), new[file]) for file, contents in files.items())
+
+
 @pytest.mark.parametrize("name", COMMANDS)
-def test_a_failed_step_changes_nothing(name, tmp_path, old, faults):
+def test_a_failed_write_changes_nothing(name, tmp_path, old, faults):
+    new = run_whole(name, tmp_path, old)
     for done in strike_everywhere(name, tmp_path, old, faults):
         assert done.returncode == 1 and b"No space left" in done.stderr
-        assert read(tmp_path) == old
+        if read(tmp_path) != old:
+            assert b"struck rename" in done.stderr
+            assert b"is already new" in done.stderr or b"holds the new model" in done.stderr
+            check_old_or_new(name, tmp_path, old, new)
 
 
 @pytest.mark.parametrize(("name", "number"), [("in place", signal.SIGINT), ("compile", signal.SIGTERM)])
-def test_a_signal_leaves_all_files_old_or_all_new(name, number, tmp_path, old, faults):
+def test_a_signal_leaves_whole_files(name, number, tmp_path, old, faults):
     new = run_whole(name, tmp_path, old)
     for done in strike_everywhere(name, tmp_path, old, faults, FAULT_SIGNAL=int(number)):
         assert done.returncode == -number
-        assert read(tmp_path) in (old, new)
+        assert read(tmp_path) == old or b"struck rename" in done.stderr
+        check_old_or_new(name, tmp_path, old, new)
 
 
 @pytest.mark.parametrize("name", ["opt", "run"])
@@ -107,13 +120,13 @@ def test_a_kill_leaves_whole_files(name, tmp_path, old, faults):
         assert (tmp_path / main).read_bytes() == old[main]
 
 
-@pytest.mark.parametrize("settings", [{"FAULT_SIGNAL": int(signal.SIGKILL)}, {"FAULT_NO_SWAP": 1}])
-def test_a_model_always_fits_its_data(settings, tmp_path, old, faults):
+@pytest.mark.parametrize("number", [0, signal.SIGINT, signal.SIGKILL], ids=["failure", "interrupt", "kill"])
+def test_a_model_always_fits_its_data(number, tmp_path, old, faults):
     models = []
     for files in old, run_whole("in place", tmp_path, old):
         restore(tmp_path, files)
         models.append(onnx.load(tmp_path / "m.onnx"))
-    steps = strike_everywhere("in place", tmp_path, old, faults, **settings)
+    steps = strike_everywhere("in place", tmp_path, old, faults, FAULT_SIGNAL=int(number))
     ages = [models.index(onnx.load(tmp_path / "m.onnx")) for _ in steps]
     assert ages == [0] * (len(ages) - 2) + [1, 1]
 

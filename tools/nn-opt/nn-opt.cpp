@@ -44,22 +44,6 @@ static void hideRareOptions() {
                                 : llvm::cl::Hidden);
 }
 
-static LogicalResult overwrite(StringRef path, StringRef contents,
-                               MLIRContext &context) {
-  std::error_code error;
-  llvm::raw_fd_ostream os(path, error);
-  if (!error) {
-    os << contents;
-    os.close();
-    error = os.error();
-    os.clear_error();
-  }
-  if (!error)
-    return success();
-  return nn::emitToolError(context)
-         << "cannot write '" << path << "': " << error.message();
-}
-
 /// MLIR's own main would destroy an old output before it has a new one.
 static LogicalResult run(StringRef input, StringRef output,
                          DialectRegistry &registry,
@@ -67,8 +51,7 @@ static LogicalResult run(StringRef input, StringRef output,
   if (input == "-" && llvm::sys::Process::StandardInIsUserInput())
     llvm::errs() << "Reading standard input; end it with Ctrl-D.\n";
   std::shared_ptr<nn::MappedFile> file = nn::openInput(input, context);
-  auto buffer =
-      file ? nn::getMlirBuffer(std::move(file), input, context) : nullptr;
+  auto buffer = file ? nn::getMlirBuffer(*file, input, context) : nullptr;
   if (!buffer)
     return failure();
 
@@ -89,7 +72,11 @@ static LogicalResult run(StringRef input, StringRef output,
     llvm::raw_string_ostream os(text);
     if (failed(MlirOptMain(os, std::move(buffer), registry, config)))
       return failure();
-    return overwrite(output, text, context);
+    auto result = nn::OutputFile::create(output, context, /*direct=*/true);
+    if (!result)
+      return failure();
+    result->getStream() << text;
+    return result->commit();
   }
   auto result = nn::OutputFile::create(
       fs::is_symlink_file(output) ? StringRef(target) : output, context);

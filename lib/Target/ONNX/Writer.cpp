@@ -2,6 +2,7 @@
 
 #include "Support/Files.h"
 #include "Target/ONNX/Model.h"
+#include "llvm/Support/FileUtilities.h"
 #include "llvm/Support/Path.h"
 
 namespace fs = llvm::sys::fs;
@@ -76,7 +77,7 @@ static void setLocation(ArrayRef<Extent> extents, StringRef dataPath) {
 
 static void serialize(const Model &model, Rope &rope) {
   rope.append(rope.keep(model.proto.SerializeAsString()), model.proto,
-              [&](StringRef ticket) { return model.redeem(ticket).bytes; });
+              [&](StringRef key) { return model.redeem(key).bytes; });
 }
 
 static bool isProtected(StringRef path, const WriteOptions &options) {
@@ -106,8 +107,7 @@ private:
   File write(const Rope &rope);
   /// The model, with its weights in the file at `location`.
   File writeGraph(ArrayRef<Extent> extents, StringRef location);
-  File writeData(ArrayRef<Extent> extents, StringRef dataPath,
-                 StringRef extension);
+  File writeData(ArrayRef<Extent> extents, StringRef dataPath);
   LogicalResult split(StringRef dataPath);
 
   Model &model;
@@ -137,9 +137,8 @@ Writer::File Writer::writeGraph(ArrayRef<Extent> extents, StringRef location) {
   return write(rope);
 }
 
-Writer::File Writer::writeData(ArrayRef<Extent> extents, StringRef dataPath,
-                               StringRef extension) {
-  File file = OutputFile::create(dataPath, context, extension);
+Writer::File Writer::writeData(ArrayRef<Extent> extents, StringRef dataPath) {
+  File file = OutputFile::create(dataPath, context);
   if (!file)
     return nullptr;
   raw_ostream &os = file->getStream();
@@ -155,21 +154,27 @@ Writer::File Writer::writeData(ArrayRef<Extent> extents, StringRef dataPath,
 LogicalResult Writer::split(StringRef dataPath) {
   std::vector<Extent> extents = takeWeights(model);
   File graph = writeGraph(extents, dataPath);
-  File data = graph ? writeData(extents, dataPath, ".tmp") : nullptr;
+  File data = graph ? writeData(extents, dataPath) : nullptr;
   if (!data)
     return failure();
   if (!fs::exists(path) || !fs::is_regular_file(dataPath))
     return OutputFile::commitAll({data.get(), graph.get()});
 
   // No order of two renames would keep the model and its data a pair. So a
-  // model that reads a copy of the new data stands in while both are replaced.
+  // model that reads a copy of the new data is in place while the data changes.
   // A hard link would be cheaper, but ONNX refuses data that has two names.
-  File copy = writeData(extents, dataPath, ".data");
-  File standIn = copy ? writeGraph(extents, copy->getTemporaryPath()) : nullptr;
-  if (!standIn)
+  std::string copyPath =
+      getUniquePath(llvm::sys::path::parent_path(path), ".data");
+  llvm::FileRemover copyRemover(copyPath);
+  File copy = writeData(extents, copyPath);
+  File interim = copy ? writeGraph(extents, copyPath) : nullptr;
+  if (!interim || failed(copy->commit()) || failed(interim->commit()))
     return failure();
-  return OutputFile::commitAll({standIn.get(), data.get(), graph.get()},
-                               copy.get());
+  if (succeeded(OutputFile::commitAll({data.get(), graph.get()})))
+    return success();
+  copyRemover.releaseFile();
+  return refuse("it holds the new model, but with its weights in '" + copyPath +
+                "'");
 }
 
 FailureOr<std::string> Writer::run() {

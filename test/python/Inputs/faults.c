@@ -1,6 +1,5 @@
 // Preloaded into a tool, this strikes at step number FAULT_STEP of its writing.
-// It raises FAULT_SIGNAL there, or else makes the step fail. FAULT_NO_SWAP
-// imitates a file system that cannot exchange two files.
+// It raises FAULT_SIGNAL there, or else makes the step fail.
 
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -14,17 +13,17 @@
 
 #define REAL(name) ((__typeof__(&name))dlsym(RTLD_NEXT, #name))
 
-static int steps, failsNextRename;
+static int steps;
 
 static int getSetting(const char *name) {
   const char *text = getenv(name);
   return text ? atoi(text) : 0;
 }
 
-static int strikes(void) {
+static int strikes(const char *call) {
   if (++steps != getSetting("FAULT_STEP"))
     return 0;
-  fputs("struck\n", stderr);
+  fprintf(stderr, "struck %s\n", call);
   if (getSetting("FAULT_SIGNAL")) {
     kill(getpid(), getSetting("FAULT_SIGNAL"));
     return 0;
@@ -40,32 +39,16 @@ static int isOutput(int file) {
 }
 
 ssize_t write(int file, const void *bytes, size_t count) {
-  return isOutput(file) && strikes() ? -1 : REAL(write)(file, bytes, count);
+  return isOutput(file) && strikes(__func__) ? -1
+                                             : REAL(write)(file, bytes, count);
 }
 
-int fsync(int file) { return strikes() ? -1 : 0; }
+int fsync(int file) { return strikes(__func__) ? -1 : 0; }
 
 int close(int file) {
-  return isOutput(file) && strikes() ? -1 : REAL(close)(file);
+  return isOutput(file) && strikes(__func__) ? -1 : REAL(close)(file);
 }
 
 int rename(const char *from, const char *to) {
-  if (failsNextRename) {
-    failsNextRename = 0;
-    errno = ENOSPC;
-    return -1;
-  }
-  return strikes() ? -1 : REAL(rename)(from, to);
-}
-
-int renameat2(int fromFolder, const char *from, int toFolder, const char *to,
-              unsigned flags) {
-  if (getSetting("FAULT_NO_SWAP")) {
-    errno = EINVAL;
-    return -1;
-  }
-  failsNextRename = strikes();
-  return failsNextRename
-             ? -1
-             : REAL(renameat2)(fromFolder, from, toFolder, to, flags);
+  return strikes(__func__) ? -1 : REAL(rename)(from, to);
 }
