@@ -1,7 +1,10 @@
 nn_add_library(FoldTool SOURCES
   FoldTool.cpp
   Guards.cpp
+  InputShapes.cpp
+  NameKeeper.cpp
+  PrintReport.cpp
   Report.cpp
+  Trace.cpp
   Verify.cpp
   LINK NNTargetONNX NNToolSupport)
-target_link_libraries(NNFoldTool PRIVATE onnx_proto)

@@ -4,16 +4,17 @@
 
 #include "Driver/Files.h"
 #include "Driver/Fold/Guards.h"
+#include "Driver/Fold/NameKeeper.h"
+#include "Driver/Fold/Progress.h"
 #include "Driver/Fold/Report.h"
 #include "Driver/Tool.h"
+#include "Target/ONNX/ModelHandle.h"
 #include "Target/ONNX/Node.h"
-#include "Target/ONNX/Translate.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Verifier.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
 
-#include <chrono>
 #include <cmath>
 
 namespace fs = llvm::sys::fs;
@@ -21,76 +22,6 @@ namespace fs = llvm::sys::fs;
 namespace mlir::nn::onnxio {
 
 namespace {
-/// Keeps the promise that a tensor's name means the same numbers as before: a
-/// changed value loses its name, and one that takes over a value takes its
-/// name.
-class NameKeeper : public RewriterBase::Listener {
-public:
-  static void forgetName(Value value) {
-    if (auto result = dyn_cast<OpResult>(value))
-      setTensorName(result, "");
-    // On a plain opaque op, an empty name would leave the output out.
-    if (auto opaque = value.getDefiningOp<OpaqueOp>())
-      opaque->setAttr(key::kind, opaque.getKindAttr());
-  }
-
-private:
-  void notifyOperationInserted(Operation *op, OpBuilder::InsertPoint) override {
-    created.insert(op);
-    // A matmul's new bias is an op of its own, which takes over its users.
-    if (!isa<AddOp, BiasAddOp>(op))
-      return;
-    if (auto product = op->getOperand(0).getDefiningOp<MatMulOp>()) {
-      setTensorName(op->getResult(0), getTensorName(product->getResult(0)));
-      forgetName(product);
-    }
-  }
-  void notifyOperationErased(Operation *op) override { created.erase(op); }
-  void notifyOperationReplaced(Operation *op, ValueRange values) override {
-    for (auto [old, value] : llvm::zip_equal(op->getResults(), values)) {
-      StringRef name = getTensorName(old);
-      // An identity that only adjusts a type will not be a node.
-      auto identity = value.getDefiningOp<IdentityOp>();
-      auto heir = dyn_cast<OpResult>(
-          identity && created.contains(identity) ? identity.getInput() : value);
-      if (heir && heir.getParentBlock() == op->getBlock() &&
-          (getTensorName(heir).empty() || created.contains(heir.getOwner())))
-        setTensorName(heir, name);
-    }
-  }
-
-  DenseSet<Operation *> created;
-};
-
-/// A line on the terminal that says what is going on, once that takes a while.
-class Progress {
-public:
-  Progress() = default;
-  Progress(const Progress &) = delete;
-  Progress &operator=(const Progress &) = delete;
-  ~Progress() { clear(); }
-
-  /// `isSlow` shows the line at once, for a step that will not report again.
-  void show(const Twine &text, bool isSlow = false) {
-    using namespace std::chrono_literals;
-    if (!isTerminal || (!isSlow && Clock::now() < last + 200ms))
-      return;
-    llvm::errs() << "\r\x1b[K" << text;
-    last = Clock::now();
-    isShown = true;
-  }
-  void clear() {
-    if (std::exchange(isShown, false))
-      llvm::errs() << "\r\x1b[K";
-  }
-
-private:
-  using Clock = std::chrono::steady_clock;
-  bool isTerminal = llvm::errs().is_displayed();
-  bool isShown = false;
-  Clock::time_point last = Clock::now();
-};
-
 class FoldTool {
 public:
   FoldTool(const FoldRequest &request, MLIRContext &context)
@@ -110,7 +41,7 @@ private:
 
   const FoldRequest &request;
   MLIRContext &context;
-  Model source, folded;
+  ModelHandle source, folded;
   Report report;
   Progress progress;
 };
@@ -178,16 +109,13 @@ static FailureOr<VerifyOptions> readVerifyOptions(const FoldRequest &request,
 // Steps
 //===----------------------------------------------------------------------===//
 
-static void countOperators(const pb::GraphProto &graph, Report &report,
+static void countOperators(const ModelHandle &model, Report &report,
                            int64_t Report::Counts::*column) {
-  for (const pb::NodeProto &node : graph.node()) {
+  model.forEachOperator([&](StringRef name) {
     // A constant is no work, whether it is stored as a node or not.
-    if (node.op_type() != "Constant")
-      ++(report.operators[node.op_type()].*column);
-    forEachSubgraph(node, [&](const pb::GraphProto &inner) {
-      countOperators(inner, report, column);
-    });
-  }
+    if (name != "Constant")
+      ++(report.operators[name.str()].*column);
+  });
 }
 
 static int64_t countApplied(const std::map<Fold, int64_t> &applied) {
@@ -203,7 +131,7 @@ void FoldTool::countFoldsIfFrozen(ModuleOp module, FoldOptions options) {
   OnnxImportOptions import = request.import;
   import.freezeInitializers = true;
   options.explain = false;
-  auto frozen = importModel(source, &context, import);
+  auto frozen = source.importToIR(&context, import);
   if (!frozen)
     return;
   addGuards(**frozen);
@@ -212,7 +140,7 @@ void FoldTool::countFoldsIfFrozen(ModuleOp module, FoldOptions options) {
 }
 
 LogicalResult FoldTool::fold(const FoldOptions &options) {
-  auto module = importModel(source, &context, request.import);
+  auto module = source.importToIR(&context, request.import);
   if (!module)
     return fail(module.getRefusal());
 
@@ -228,10 +156,10 @@ LogicalResult FoldTool::fold(const FoldOptions &options) {
   report.addFolds(applyFolds(**module, watched), **module);
   removeGuards(**module);
   countFoldsIfFrozen(**module, options);
-  if (failed(mlir::verify(**module)) || failed(exportModel(**module, folded)))
+  if (failed(mlir::verify(**module)) || failed(folded.exportFromIR(**module)))
     return failure();
-  countOperators(source.proto.graph(), report, &Report::Counts::before);
-  countOperators(folded.proto.graph(), report, &Report::Counts::after);
+  countOperators(source, report, &Report::Counts::before);
+  countOperators(folded, report, &Report::Counts::after);
   return success();
 }
 
@@ -263,13 +191,13 @@ static bool replaces(StringRef output, StringRef input) {
 LogicalResult FoldTool::write() {
   WriteOptions options{request.singleFile, {}};
   if (!replaces(request.output, request.input))
-    options.protectedFiles = source.dataFiles;
+    options.protectedFiles = source.getDataFiles();
   options.sourceFile = request.input;
   options.onProgress = [&](int64_t bytes) {
     progress.show("Writing: " + Twine(bytes >> 20) + " MiB");
   };
   FailureOr<std::string> dataPath =
-      writeModel(folded, request.output, options, context);
+      folded.write(request.output, options, context);
   if (failed(dataPath))
     return failure();
   report.writtenFiles.push_back(request.output);
@@ -308,7 +236,7 @@ LogicalResult FoldTool::run() {
     return emitToolError(context)
            << "the output is ONNX; for '" << request.output
            << "', use nn-translate --import-onnx";
-  if (Objection objection = readModel(file, request.input, source))
+  if (Objection objection = source.read(file, request.input))
     return fail(*objection);
 
   FoldOptions options;

@@ -10,7 +10,7 @@
 
 namespace mlir::nn::onnxio {
 
-class Model;
+class ModelHandle;
 
 struct Verdict {
   bool passed = true;
@@ -39,7 +39,8 @@ struct VerifyOptions {
 
 /// Imports both models afresh with static sizes, so that the exporter's work is
 /// checked too, and evaluates them. Refuses inputs that do not fit the model.
-Outcome<Verdict> verifyModels(const Model &before, const Model &after,
+Outcome<Verdict> verifyModels(const ModelHandle &before,
+                              const ModelHandle &after,
                               const VerifyOptions &options,
                               MLIRContext &context);
 

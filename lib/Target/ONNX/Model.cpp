@@ -2,6 +2,7 @@
 
 #include "Target/ONNX/Model.h"
 
+#include "Target/ONNX/Translate.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/LEB128.h"
 
@@ -17,30 +18,79 @@ Blob Blob::own(std::string bytes) {
   return {*owner, owner};
 }
 
-std::string Model::issueTicket(Blob blob) {
+std::string Model::addBlob(Blob blob) {
   blobs.push_back(std::move(blob));
   return std::to_string(blobs.size() - 1);
 }
 
-const Blob &Model::redeem(StringRef ticket) const {
+const Blob &Model::getBlob(StringRef key) const {
   static const Blob nothing;
   size_t index = 0;
-  return ticket.getAsInteger(10, index) ? nothing : blobs[index];
+  return key.getAsInteger(10, index) ? nothing : blobs[index];
 }
 
 std::string Model::pack(const Message &part) const {
   Rope rope;
   rope.append(rope.keep(part.SerializeAsString()), part,
-              [&](StringRef ticket) { return redeem(ticket).bytes; });
+              [&](StringRef key) { return getBlob(key).bytes; });
   return rope.str();
 }
 
 bool Model::unpack(const Blob &bytes, Message &part) {
   Rope rope;
   Rope::Fault fault = rope.append(bytes.bytes, part, [&](StringRef data) {
-    return rope.keep(issueTicket({data, bytes.owner}));
+    return rope.keep(addBlob({data, bytes.owner}));
   });
   return fault == Rope::Fault::None && part.ParseFromString(rope.str());
+}
+
+//===----------------------------------------------------------------------===//
+// ModelHandle
+//===----------------------------------------------------------------------===//
+
+ModelHandle::ModelHandle() : model(std::make_shared<Model>()) {}
+
+Objection ModelHandle::read(const std::shared_ptr<MappedFile> &file,
+                            StringRef path) {
+  return readModel(file, path, *model);
+}
+
+FailureOr<std::string> ModelHandle::write(StringRef path,
+                                          const WriteOptions &options,
+                                          MLIRContext &context) {
+  return writeModel(*model, path, options, context);
+}
+
+Outcome<OwningOpRef<ModuleOp>>
+ModelHandle::importToIR(MLIRContext *context,
+                        const OnnxImportOptions &options) const {
+  return importModel(*model, context, options);
+}
+
+LogicalResult ModelHandle::exportFromIR(ModuleOp module) {
+  return exportModel(module, *model);
+}
+
+ArrayRef<std::string> ModelHandle::getDataFiles() const {
+  return model->dataFiles;
+}
+
+int64_t ModelHandle::getNumNodes() const {
+  return model->proto.graph().node_size();
+}
+
+static void visitOperators(const pb::GraphProto &graph,
+                           function_ref<void(StringRef)> visit) {
+  for (const pb::NodeProto &node : graph.node()) {
+    visit(node.op_type());
+    forEachSubgraph(node, [&](const pb::GraphProto &inner) {
+      visitOperators(inner, visit);
+    });
+  }
+}
+
+void ModelHandle::forEachOperator(function_ref<void(StringRef)> visit) const {
+  visitOperators(model->proto.graph(), visit);
 }
 
 //===----------------------------------------------------------------------===//

@@ -3,14 +3,13 @@
 #ifndef NN_LIB_TARGET_ONNX_MODEL_H
 #define NN_LIB_TARGET_ONNX_MODEL_H
 
-#include "Support/MappedFile.h"
+#include "Target/ONNX/ModelHandle.h"
 #include "mlir/IR/MLIRContext.h"
 #include "nn/Support/Outcome.h"
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringRef.h"
 
 #include <deque>
-#include <functional>
 #include <memory>
 #include <onnx/onnx_pb.h>
 #include <vector>
@@ -34,20 +33,21 @@ struct Blob {
 };
 
 /// Protobuf would copy every weight when it parses, and again when it writes.
-/// So in `proto`, each `raw_data` is just a ticket for a blob.
+/// So in `proto`, each `raw_data` is just the key of a blob.
 class Model {
 public:
   /// Empty if `tensor` has no raw data.
   const Blob &getData(const pb::TensorProto &tensor) const {
-    return redeem(tensor.raw_data());
+    return getBlob(tensor.raw_data());
   }
   void setData(pb::TensorProto &tensor, Blob blob) {
-    tensor.set_raw_data(issueTicket(std::move(blob)));
+    tensor.set_raw_data(addBlob(std::move(blob)));
   }
-  std::string issueTicket(Blob blob);
-  const Blob &redeem(StringRef ticket) const;
+  /// Returns its key.
+  std::string addBlob(Blob blob);
+  const Blob &getBlob(StringRef key) const;
 
-  /// The wire form of a part of `proto`, with real data for its tickets.
+  /// The wire form of a part of `proto`, with real data for its keys.
   std::string pack(const Message &part) const;
   /// The reverse. Returns false if `bytes` are no such message.
   bool unpack(const Blob &bytes, Message &part);
@@ -95,16 +95,6 @@ Objection forEachTensor(Message &message,
 /// size. Typed lists of numbers become raw data.
 Objection readModel(const std::shared_ptr<MappedFile> &file, StringRef path,
                     Model &model);
-
-struct WriteOptions {
-  bool singleFile = false;
-  /// Files that must not be replaced.
-  std::vector<std::string> protectedFiles;
-  /// A file that only the new model may replace, and not its data.
-  std::string sourceFile;
-  /// Hears how many bytes a file has reached.
-  std::function<void(int64_t)> onProgress;
-};
 
 /// Writes `model` to `path`, and gives the path of its data file, if it has
 /// one. The model is used up.

@@ -58,7 +58,7 @@ static Objection parse(const Blob &file, Model &model) {
     return Refusal("the file is empty");
   Rope rope;
   Rope::Fault fault = rope.append(file.bytes, model.proto, [&](StringRef data) {
-    return rope.keep(model.issueTicket({data, file.owner}));
+    return rope.keep(model.addBlob({data, file.owner}));
   });
   bool parsed = fault == Rope::Fault::None && rope.size() <= maxProtobufBytes &&
                 model.proto.ParseFromString(rope.str());

@@ -77,7 +77,7 @@ static void setLocation(ArrayRef<Extent> extents, StringRef dataPath) {
 
 static void serialize(const Model &model, Rope &rope) {
   rope.append(rope.keep(model.proto.SerializeAsString()), model.proto,
-              [&](StringRef key) { return model.redeem(key).bytes; });
+              [&](StringRef key) { return model.getBlob(key).bytes; });
 }
 
 static bool isProtected(StringRef path, const WriteOptions &options) {

@@ -1,0 +1,43 @@
+//===- NameKeeper.cpp - Keeps tensors' names true through the folds -------===//
+
+#include "Driver/Fold/NameKeeper.h"
+
+#include "Target/ONNX/Node.h"
+
+namespace mlir::nn::onnxio {
+
+void NameKeeper::forgetName(Value value) {
+  if (auto result = dyn_cast<OpResult>(value))
+    setTensorName(result, "");
+  // On a plain opaque op, an empty name would leave the output out.
+  if (auto opaque = value.getDefiningOp<OpaqueOp>())
+    opaque->setAttr(key::kind, opaque.getKindAttr());
+}
+
+void NameKeeper::notifyOperationInserted(Operation *op,
+                                         OpBuilder::InsertPoint) {
+  created.insert(op);
+  // A matmul's new bias is an op of its own, which takes over its users.
+  if (!isa<AddOp, BiasAddOp>(op))
+    return;
+  if (auto product = op->getOperand(0).getDefiningOp<MatMulOp>()) {
+    setTensorName(op->getResult(0), getTensorName(product->getResult(0)));
+    forgetName(product);
+  }
+}
+
+void NameKeeper::notifyOperationReplaced(Operation *op, ValueRange values) {
+  for (auto [old, value] : llvm::zip_equal(op->getResults(), values)) {
+    StringRef name = getTensorName(old);
+    // An identity that only adjusts a type will not be a node.
+    auto identity = value.getDefiningOp<IdentityOp>();
+    auto replacement = dyn_cast<OpResult>(
+        identity && created.contains(identity) ? identity.getInput() : value);
+    if (replacement && replacement.getParentBlock() == op->getBlock() &&
+        (getTensorName(replacement).empty() ||
+         created.contains(replacement.getOwner())))
+      setTensorName(replacement, name);
+  }
+}
+
+} // namespace mlir::nn::onnxio

@@ -1,0 +1,57 @@
+//===- ModelHandle.h - An ONNX model, for code outside this folder --------===//
+
+#ifndef NN_LIB_TARGET_ONNX_MODELHANDLE_H
+#define NN_LIB_TARGET_ONNX_MODELHANDLE_H
+
+#include "Support/MappedFile.h"
+#include "nn/Support/Outcome.h"
+#include "nn/Target/ONNX.h"
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+namespace mlir::nn::onnxio {
+
+class Model;
+
+struct WriteOptions {
+  bool singleFile = false;
+  /// Files that must not be replaced.
+  std::vector<std::string> protectedFiles;
+  /// A file that only the new model may replace, and not its data.
+  std::string sourceFile;
+  /// Hears how many bytes a file has reached.
+  std::function<void(int64_t)> onProgress;
+};
+
+/// Owns a `Model`, and hides protobuf. It starts empty.
+class ModelHandle {
+public:
+  ModelHandle();
+
+  /// Reads the model at `path` and its external data.
+  Objection read(const std::shared_ptr<MappedFile> &file, StringRef path);
+  /// Gives the path of the data file, if there is one. The model is used up.
+  FailureOr<std::string> write(StringRef path, const WriteOptions &options,
+                               MLIRContext &context);
+
+  Outcome<OwningOpRef<ModuleOp>>
+  importToIR(MLIRContext *context, const OnnxImportOptions &options) const;
+  /// Emits an error on the op that ONNX cannot express.
+  LogicalResult exportFromIR(ModuleOp module);
+
+  /// The external data files that were read.
+  ArrayRef<std::string> getDataFiles() const;
+  /// The nodes of the main graph.
+  int64_t getNumNodes() const;
+  /// Calls `visit` with the operator of each node, in subgraphs too.
+  void forEachOperator(function_ref<void(StringRef)> visit) const;
+
+private:
+  std::shared_ptr<Model> model;
+};
+
+} // namespace mlir::nn::onnxio
+
+#endif // NN_LIB_TARGET_ONNX_MODELHANDLE_H
