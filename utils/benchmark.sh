@@ -3,8 +3,8 @@
 # it installs PyTorch and exports the zoo. Everything goes into build/benchmark.
 
 models=${1:+$(realpath "$1")}
-# shellcheck source=utils/setup.sh
-source "$(dirname "$0")/setup.sh"
+# shellcheck source=utils/setup/setup.sh
+source "$(dirname "$0")/setup/setup.sh"
 
 install_packages build benchmark
 build_project build -DNN_ENABLE_CODEGEN=ON -DNN_ENABLE_ONNX=ON
@@ -16,7 +16,7 @@ install() {
   "$python" -m pip install --quiet --disable-pip-version-check "$@"
 }
 [[ -x $python ]] || /usr/bin/python3 -m venv $folder/venv
-install -c utils/requirements.txt numpy onnx onnxruntime matplotlib iree-base-{compiler,runtime}==3.14.0
+install -c utils/setup/requirements.txt numpy onnx onnxruntime matplotlib iree-base-{compiler,runtime}==3.14.0
 # Its other dependency only reports usage.
 install --no-deps openvino==2026.5.1
 
@@ -24,7 +24,7 @@ if [[ -z $models ]]; then
   models=$folder/zoo
   if [[ ! -f $models/complete ]]; then
     install torch torchvision timm
-    "$python" utils/export_model.py $models
+    "$python" utils/benchmark/export_model.py $models
     touch $models/complete
   fi
 fi

@@ -2,8 +2,8 @@
 # Installs what the build needs, builds the tools, and folds and runs an example.
 # Any arguments go to cmake.
 
-# shellcheck source=utils/setup.sh
-source "$(dirname "$0")/setup.sh"
+# shellcheck source=utils/setup/setup.sh
+source "$(dirname "$0")/setup/setup.sh"
 
 install_packages build
 build_project build "$@"

@@ -1,15 +1,15 @@
 #!/usr/bin/env bash
 # Installs what is needed, builds, lints, and runs every test.
 
-# shellcheck source=utils/setup.sh
-source "$(dirname "$0")/setup.sh"
+# shellcheck source=utils/setup/setup.sh
+source "$(dirname "$0")/setup/setup.sh"
 
 install_packages build test
 build_project build -DNN_ENABLE_WERROR=ON
 use_python_packages
 
 announce "Linting"
-utils/lint.sh
+utils/lint/lint.sh
 
 announce "Running the lit tests"
 cmake --build build --target check-nn

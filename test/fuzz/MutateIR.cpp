@@ -121,8 +121,8 @@ Attribute IRMutator::changeAttribute(Attribute attribute) {
 
 /// Changes or drops a setting of `op`, or gives it one of another op.
 void IRMutator::changeSetting(Operation *op) {
-  Operation *donor = dice.oneIn(4) ? dice.pick(ops) : op;
-  ArrayRef<NamedAttribute> settings = donor->getAttrDictionary().getValue();
+  Operation *source = dice.oneIn(4) ? dice.pick(ops) : op;
+  ArrayRef<NamedAttribute> settings = source->getAttrDictionary().getValue();
   if (settings.empty())
     return;
   NamedAttribute setting = dice.pick(settings);

@@ -64,14 +64,14 @@ def accept_interrupts():
     signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
-def strike_everywhere(name, folder, old, faults, **settings):
-    """Gives the result of each run that was struck, with its files in `folder`."""
+def inject_at_each_step(name, folder, old, faults, **settings):
+    """Gives the result of each run that met a fault, with its files in `folder`."""
     for step in itertools.count(1):
         restore(folder, old)
         variables = {"LD_PRELOAD": faults, "TMPDIR": folder, "FAULT_STEP": step, **settings}
         environment = os.environ | {key: str(value) for key, value in variables.items()}
         done = run_tool(*get_command(name), cwd=folder, env=environment, preexec_fn=accept_interrupts)
-        if b"struck" not in done.stderr:
+        if b"fault in" not in done.stderr:
             assert done.returncode == 0 and step > 4, done.stderr
             return
         yield done
@@ -96,10 +96,10 @@ def check_old_or_new(name, folder, old, new):
 @pytest.mark.parametrize("name", COMMANDS)
 def test_a_failed_write_changes_nothing(name, tmp_path, old, faults):
     new = run_whole(name, tmp_path, old)
-    for done in strike_everywhere(name, tmp_path, old, faults):
+    for done in inject_at_each_step(name, tmp_path, old, faults):
         assert done.returncode == 1 and b"No space left" in done.stderr
         if read(tmp_path) != old:
-            assert b"struck rename" in done.stderr
+            assert b"fault in rename" in done.stderr
             assert b"is already new" in done.stderr or b"holds the new model" in done.stderr
             check_old_or_new(name, tmp_path, old, new)
 
@@ -107,15 +107,15 @@ def test_a_failed_write_changes_nothing(name, tmp_path, old, faults):
 @pytest.mark.parametrize(("name", "number"), [("in place", signal.SIGINT), ("compile", signal.SIGTERM)])
 def test_a_signal_leaves_whole_files(name, number, tmp_path, old, faults):
     new = run_whole(name, tmp_path, old)
-    for done in strike_everywhere(name, tmp_path, old, faults, FAULT_SIGNAL=int(number)):
+    for done in inject_at_each_step(name, tmp_path, old, faults, FAULT_SIGNAL=int(number)):
         assert done.returncode == -number
-        assert read(tmp_path) == old or b"struck rename" in done.stderr
+        assert read(tmp_path) == old or b"fault in rename" in done.stderr
         check_old_or_new(name, tmp_path, old, new)
 
 
 @pytest.mark.parametrize("name", ["opt", "run"])
 def test_a_kill_leaves_whole_files(name, tmp_path, old, faults):
-    for _ in strike_everywhere(name, tmp_path, old, faults, FAULT_SIGNAL=int(signal.SIGKILL)):
+    for _ in inject_at_each_step(name, tmp_path, old, faults, FAULT_SIGNAL=int(signal.SIGKILL)):
         main = COMMANDS[name][1][-1]
         assert (tmp_path / main).read_bytes() == old[main]
 
@@ -126,7 +126,7 @@ def test_a_model_always_fits_its_data(number, tmp_path, old, faults):
     for files in old, run_whole("in place", tmp_path, old):
         restore(tmp_path, files)
         models.append(onnx.load(tmp_path / "m.onnx"))
-    steps = strike_everywhere("in place", tmp_path, old, faults, FAULT_SIGNAL=int(number))
+    steps = inject_at_each_step("in place", tmp_path, old, faults, FAULT_SIGNAL=int(number))
     ages = [models.index(onnx.load(tmp_path / "m.onnx")) for _ in steps]
     assert ages == [0] * (len(ages) - 2) + [1, 1]
 

@@ -1,5 +1,5 @@
-// Preloaded into a tool, this strikes at step number FAULT_STEP of its writing.
-// It raises FAULT_SIGNAL there, or else makes the step fail.
+// Preloaded into a tool, this injects a fault at step number FAULT_STEP of its
+// writing. It raises FAULT_SIGNAL there, or else makes the step fail.
 
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -20,10 +20,10 @@ static int getSetting(const char *name) {
   return text ? atoi(text) : 0;
 }
 
-static int strikes(const char *call) {
+static int injectFault(const char *call) {
   if (++steps != getSetting("FAULT_STEP"))
     return 0;
-  fprintf(stderr, "struck %s\n", call);
+  fprintf(stderr, "fault in %s\n", call);
   if (getSetting("FAULT_SIGNAL")) {
     kill(getpid(), getSetting("FAULT_SIGNAL"));
     return 0;
@@ -39,16 +39,17 @@ static int isOutput(int file) {
 }
 
 ssize_t write(int file, const void *bytes, size_t count) {
-  return isOutput(file) && strikes(__func__) ? -1
-                                             : REAL(write)(file, bytes, count);
+  return isOutput(file) && injectFault(__func__)
+             ? -1
+             : REAL(write)(file, bytes, count);
 }
 
-int fsync(int file) { return strikes(__func__) ? -1 : 0; }
+int fsync(int file) { return injectFault(__func__) ? -1 : 0; }
 
 int close(int file) {
-  return isOutput(file) && strikes(__func__) ? -1 : REAL(close)(file);
+  return isOutput(file) && injectFault(__func__) ? -1 : REAL(close)(file);
 }
 
 int rename(const char *from, const char *to) {
-  return strikes(__func__) ? -1 : REAL(rename)(from, to);
+  return injectFault(__func__) ? -1 : REAL(rename)(from, to);
 }

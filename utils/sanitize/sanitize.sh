@@ -1,13 +1,13 @@
 #!/usr/bin/env bash
 # Builds with ASan, UBSan and assertions into build-sanitize/, and then:
 #
-#   utils/sanitize.sh test                         runs every test
-#   utils/sanitize.sh fuzz [TARGET [FLAG...]]      fuzzes for ten minutes; by default, each target in turn
+#   utils/sanitize/sanitize.sh test                         runs every test
+#   utils/sanitize/sanitize.sh fuzz [TARGET [FLAG...]]      fuzzes for ten minutes; by default, each target in turn
 #
 # A flag is libFuzzer's, such as -max_total_time=60.
 
-# shellcheck source=utils/setup.sh
-source "$(dirname "$0")/setup.sh"
+# shellcheck source=utils/setup/setup.sh
+source "$(dirname "$0")/../setup/setup.sh"
 
 [[ ${1-} == test || ${1-} == fuzz ]] || fail "usage: $0 test | fuzz [TARGET [FLAG...]]"
 [[ -z ${2-} || -f test/fuzz/fuzz-$2.cpp ]] || fail "there is no target '$2'; see test/fuzz"

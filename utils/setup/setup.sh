@@ -2,7 +2,7 @@
 # What the scripts here share. Sourcing it moves to the project's root.
 
 set -euo pipefail
-cd "$(dirname "${BASH_SOURCE[0]}")/.."
+cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 
 announce() { printf '\n== %s\n' "$*"; }
 
@@ -21,7 +21,7 @@ install_packages() {
     for name in $names; do
       [[ $(dpkg-query -W -f '${Status}' "$name" 2>/dev/null) == *' installed' ]] || missing+=("$name")
     done
-  done <utils/packages.txt
+  done <utils/setup/packages.txt
   ((${#missing[@]})) || return 0
 
   announce "Installing Debian packages: ${missing[*]}"
@@ -61,11 +61,11 @@ build_project() {
 
 # use_python_packages: installs requirements.txt, and puts its programs on the PATH.
 use_python_packages() {
-  if ! cmp -s utils/requirements.txt build/venv/requirements.txt; then
-    announce "Installing Python packages into build/venv: $(grep -v '^#' utils/requirements.txt | xargs)"
+  if ! cmp -s utils/setup/requirements.txt build/venv/requirements.txt; then
+    announce "Installing Python packages into build/venv: $(grep -v '^#' utils/setup/requirements.txt | xargs)"
     /usr/bin/python3 -m venv build/venv
-    build/venv/bin/pip install --quiet --disable-pip-version-check -r utils/requirements.txt
-    cp utils/requirements.txt build/venv/
+    build/venv/bin/pip install --quiet --disable-pip-version-check -r utils/setup/requirements.txt
+    cp utils/setup/requirements.txt build/venv/
   fi
   export PATH="$PWD/build/venv/bin:$PATH"
 }

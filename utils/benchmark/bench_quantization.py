@@ -97,7 +97,7 @@ def measure(source: Path, command: list[str], per_channel: bool) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--nn-fold", default=str(Path(__file__).parent.parent / "build/bin/nn-fold"))
+    parser.add_argument("--nn-fold", default=str(Path(__file__).resolve().parents[2] / "build/bin/nn-fold"))
     parser.add_argument("--seeds", type=int, default=5, help="blocks of each kind, of which the median counts")
     args = parser.parse_args()
     logging.disable(logging.WARNING)

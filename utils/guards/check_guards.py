@@ -5,7 +5,7 @@ It builds a scratch copy of the project in which an environment variable turns o
 counts as one. A first run of the tests records which guards each of them fires. Then each guard faces only the tests
 that fire it, cheapest first. Run it with the Python that runs the tests:
 
-    build/venv/bin/python utils/check_guards.py [lib/Transforms ...] [--cmake=-DCMAKE_CXX_COMPILER_LAUNCHER=ccache]
+    build/venv/bin/python utils/guards/check_guards.py [lib/Hosts ...] [--cmake=OPTION]
 """
 
 import argparse
@@ -25,7 +25,7 @@ from pathlib import Path
 import pytest
 from guard_sites import Guard, add_switches, find_guards
 
-ROOT = Path(__file__).resolve().parent.parent
+ROOT = Path(__file__).resolve().parents[2]
 PROJECT = ["CMakeLists.txt", "README.md", "docs", "include", "lib", "test", "tools", "utils"]
 FOLD_TESTS = [
     "test/Transforms/*.*",

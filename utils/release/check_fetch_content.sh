@@ -3,8 +3,8 @@
 # local git URL, and folds with it: first on the shared MLIR, then on the static one.
 # Arguments go to CMake. It builds the folds anew, which takes minutes, so CI leaves it out.
 
-# shellcheck source=utils/setup.sh
-source "$(dirname "$0")/setup.sh"
+# shellcheck source=utils/setup/setup.sh
+source "$(dirname "$0")/../setup/setup.sh"
 
 install_packages build release
 work=$(mktemp -d)

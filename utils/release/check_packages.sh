@@ -4,8 +4,8 @@
 # the Debian package, so it needs root, and CI leaves it out.
 
 model=$(realpath "${1:?usage: check_packages.sh MODEL.onnx}")
-# shellcheck source=utils/setup.sh
-source "$(dirname "$0")/setup.sh"
+# shellcheck source=utils/setup/setup.sh
+source "$(dirname "$0")/../setup/setup.sh"
 
 ((EUID == 0)) || fail "installing the package needs root"
 if dpkg -s nn-mlir >/dev/null 2>&1; then

@@ -229,7 +229,7 @@ def compare(build: Builder, folder: Path, args: argparse.Namespace) -> list[str]
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--bin", type=Path, default=Path(__file__).parent.parent / "build/bin")
+    parser.add_argument("--bin", type=Path, default=Path(__file__).resolve().parents[2] / "build/bin")
     parser.add_argument("--blocks", type=int, default=2000, help="in the larger model")
     parser.add_argument("--models", default="", help="a regular expression that picks models by name")
     parser.add_argument("--tools", nargs="+", choices=TOOLS, default=list(TOOLS))

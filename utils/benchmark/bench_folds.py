@@ -132,7 +132,7 @@ def show_large(args: argparse.Namespace, scratch: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--nn-fold", type=Path, default=Path(__file__).parent.parent / "build/bin/nn-fold")
+    parser.add_argument("--nn-fold", type=Path, default=Path(__file__).resolve().parents[2] / "build/bin/nn-fold")
     modes = parser.add_subparsers(required=True)
     remains, cost, large = (modes.add_parser(name) for name in ("remains", "cost", "large"))
     remains.add_argument("folder", type=Path)

@@ -240,6 +240,8 @@ def find_constraints(code: Code) -> Iterator[Site]:
 
 def find_guards(root: Path) -> tuple[list[Guard], int]:
     """The guards, and how many conditions a comment exempts."""
+    if stale := [pattern for pattern in SOURCES if not any(root.glob(pattern))]:
+        raise SystemExit(f"error: no source matches {', '.join(stale)}")
     paths = [path for pattern in SOURCES for path in sorted(root.glob(pattern)) if path.name not in NO_FOLDS]
     sources = {path: path.read_text() for path in paths}
     checks = set(re.findall(r"\bObjection\s+(?:\w+::)?(check\w+)\(", "".join(sources.values())))

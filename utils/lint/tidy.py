@@ -17,7 +17,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
+ROOT = Path(__file__).resolve().parents[2]
 LARGEST_GROUP = 24
 LOCAL_NAME = re.compile(
     r"^(?:(?:struct|class|enum class|enum) (\w+)|using (\w+) =|(?:static|constexpr) [^(=;{]*?(\w+) ?[(=;{\[])", re.M
