@@ -14,24 +14,31 @@ static LogicalResult checkInnerSizes(Operation *op, int64_t lhs, int64_t rhs) {
          << lhs << " values with columns of " << rhs;
 }
 
+/// The axes in front of the matrix.
+template <typename T>
+static SmallVector<T, 5> getBatch(ArrayRef<T> shape) {
+  return SmallVector<T, 5>(shape.drop_back(std::min<size_t>(2, shape.size())));
+}
+
 FailureOr<Shapes> MatMulOp::inferShapes(ArrayRef<Shape> operands) {
   ArrayRef<int64_t> lhs = operands[0], rhs = operands[1];
   if (lhs.empty() || rhs.empty())
     return emitOpError("cannot multiply a scalar");
   if (failed(checkInnerSizes(*this, lhs.back(), rhs.take_back(2).front())))
     return failure();
-  auto batch = [](ArrayRef<int64_t> shape) {
-    return Shape(shape.drop_back(std::min<size_t>(2, shape.size())));
-  };
-  FailureOr<Shapes> result =
-      inferBroadcastShape(*this, {batch(lhs), batch(rhs)});
-  if (failed(result))
+  if (failed(inferBroadcastShape(*this, {getBatch(lhs), getBatch(rhs)})))
     return failure();
+  return computeShapes(*this, operands);
+}
+
+ResultSizes MatMulOp::computeSizes(ArrayRef<Sizes> operands) {
+  ArrayRef<Size> lhs = operands[0], rhs = operands[1];
+  Sizes result = getBroadcastSizes({getBatch(lhs), getBatch(rhs)});
   if (lhs.size() > 1)
-    result->front().push_back(lhs.drop_back().back());
+    result.push_back(lhs.drop_back().back());
   if (rhs.size() > 1)
-    result->front().push_back(rhs.back());
-  return result;
+    result.push_back(rhs.back());
+  return {result};
 }
 
 FailureOr<Shapes> DenseOp::inferShapes(ArrayRef<Shape> operands) {
@@ -42,7 +49,7 @@ FailureOr<Shapes> DenseOp::inferShapes(ArrayRef<Shape> operands) {
   if (failed(checkInnerSizes(*this, input[!getTransposeInput()],
                              weights[getTransposeWeights()])))
     return failure();
-  Shape result{input[getTransposeInput()], weights[!getTransposeWeights()]};
+  Shape result = computeShapes(*this, operands)[0];
   if (!getBias())
     return Shapes{result};
 
@@ -54,6 +61,11 @@ FailureOr<Shapes> DenseOp::inferShapes(ArrayRef<Shape> operands) {
     return emitOpError("cannot broadcast a bias of ")
            << formatShape(operands[2]) << " to " << formatShape(result);
   return Shapes{result};
+}
+
+ResultSizes DenseOp::computeSizes(ArrayRef<Sizes> operands) {
+  return {Sizes{operands[0][getTransposeInput()],
+                operands[1][!getTransposeWeights()]}};
 }
 
 FailureOr<Shapes> BatchNormOp::inferShapes(ArrayRef<Shape> operands) {
@@ -112,7 +124,13 @@ FailureOr<Shapes> AddNOp::inferShapes(ArrayRef<Shape> operands) {
 }
 
 FailureOr<Shapes> MeanOp::inferShapes(ArrayRef<Shape> operands) {
-  return inferReducedShape(*this, operands[0], getAxes(), getKeepDims());
+  if (failed(checkAxes(*this, getAxes(), operands[0].size())))
+    return failure();
+  return computeShapes(*this, operands);
+}
+
+ResultSizes MeanOp::computeSizes(ArrayRef<Sizes> operands) {
+  return {getReducedSizes(operands[0], getAxes(), getKeepDims())};
 }
 
 FailureOr<Shapes> CastOp::inferShapes(ArrayRef<Shape> operands) {

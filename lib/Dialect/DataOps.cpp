@@ -31,32 +31,43 @@ FailureOr<Shapes> ReshapeOp::inferShapes(ArrayRef<Shape> operands) {
   if (llvm::count(getShape(), -1) > 1)
     return emitOpError("shape has more than one -1");
   // Copied sizes stay out of both counts, so that a dynamic batch cancels.
-  Shape rest = operands[0], result(getShape());
+  Shape rest = operands[0];
   uint64_t given = 1;
-  for (auto [axis, size] : llvm::enumerate(result)) {
+  for (auto [axis, size] : llvm::enumerate(getShape())) {
     if (size < -1)
       return emitOpError("shape has the size ") << size;
     if (size == 0 && axis >= rest.size())
       return emitOpError("shape copies axis ")
              << axis << " from an input of rank " << rest.size();
     if (size == 0)
-      size = std::exchange(rest[axis], 1);
+      rest[axis] = 1;
     else if (size > 0)
       given = llvm::SaturatingMultiply<uint64_t>(given, size);
   }
 
   int64_t available = multiplySizes(rest);
-  const int64_t *open = llvm::find(getShape(), -1);
-  bool hasOpen = open != getShape().end();
+  bool hasOpen = llvm::is_contained(getShape(), -1);
   if (ShapedType::isStatic(available) &&
       (hasOpen ? available % given != 0 : uint64_t(available) != given))
     return emitOpError("cannot reshape ")
            << formatShape(operands[0]) << " to [" << getShape() << "]";
-  if (hasOpen)
-    result[open - getShape().begin()] = ShapedType::isStatic(available)
-                                            ? int64_t(available / given)
-                                            : available;
-  return Shapes{result};
+  return computeShapes(*this, operands);
+}
+
+ResultSizes ReshapeOp::computeSizes(ArrayRef<Sizes> operands) {
+  Sizes rest = operands[0], result;
+  for (auto [axis, size] : llvm::enumerate(getShape()))
+    result.push_back(size == 0 ? std::exchange(rest[axis], 1) : size);
+  const int64_t *open = llvm::find(getShape(), -1);
+  if (open == getShape().end())
+    return {result};
+  // One division after the other, since the product of the sizes may overflow.
+  Size left = getProduct(rest);
+  for (int64_t size : getShape())
+    if (size > 1)
+      left = left.floorDiv(size);
+  result[open - getShape().begin()] = left;
+  return {result};
 }
 
 FailureOr<Shapes> TransposeOp::inferShapes(ArrayRef<Shape> operands) {
@@ -66,25 +77,36 @@ FailureOr<Shapes> TransposeOp::inferShapes(ArrayRef<Shape> operands) {
            << operands[0].size();
   if (failed(checkAxes(*this, getPermutation(), operands[0].size())))
     return failure();
-  Shape result;
+  return computeShapes(*this, operands);
+}
+
+ResultSizes TransposeOp::computeSizes(ArrayRef<Sizes> operands) {
+  Sizes result;
   for (int64_t axis : getPermutation())
     result.push_back(operands[0][axis]);
-  return Shapes{result};
+  return {result};
 }
 
 FailureOr<Shapes> ConcatOp::inferShapes(ArrayRef<Shape> operands) {
   if (!operands.empty() &&
       failed(checkAxes(*this, getAxis(), operands[0].size())))
     return failure();
-  FailureOr<Shape> result = unifyShapes(*this, operands, getAxis());
-  if (failed(result))
+  if (failed(unifyShapes(*this, operands, getAxis())))
     return failure();
-  int64_t &total = (*result)[getAxis()];
-  for (const Shape &operand : operands.drop_front()) {
-    int64_t size = operand[getAxis()];
-    total = std::min(total, size) < 0 ? ShapedType::kDynamic : total + size;
+  return computeShapes(*this, operands);
+}
+
+ResultSizes ConcatOp::computeSizes(ArrayRef<Sizes> operands) {
+  Sizes result = operands[0];
+  for (const Sizes &operand : operands.drop_front()) {
+    for (auto [axis, size] : llvm::enumerate(operand)) {
+      if (int64_t(axis) == getAxis())
+        result[axis] = result[axis] + size;
+      else if (size.isStatic())
+        result[axis] = size;
+    }
   }
-  return Shapes{*result};
+  return {result};
 }
 
 FailureOr<Shapes> SplitOp::inferShapes(ArrayRef<Shape> operands) {
@@ -93,41 +115,47 @@ FailureOr<Shapes> SplitOp::inferShapes(ArrayRef<Shape> operands) {
   if (getSizes().empty() || getSizes().size() != getNumResults())
     return emitOpError("has ") << getSizes().size() << " sizes for "
                                << getNumResults() << " results";
-  Shapes results;
   int64_t total = 0;
   for (int64_t size : getSizes()) {
     if (size < 0 || size > maxElements)
       return emitOpError("has a part of size ") << size;
-    results.push_back(operands[0]);
-    results.back()[getAxis()] = size;
     total += size;
   }
   if (!mayBeEqual(total, operands[0][getAxis()]))
     return emitOpError("sizes add up to ")
            << total << ", but the axis has " << operands[0][getAxis()];
+  return computeShapes(*this, operands);
+}
+
+ResultSizes SplitOp::computeSizes(ArrayRef<Sizes> operands) {
+  ResultSizes results(getSizes().size(), operands[0]);
+  for (auto [result, size] : llvm::zip_equal(results, getSizes()))
+    result[getAxis()] = size;
   return results;
 }
 
-SliceOp::Range SliceOp::getRange(int64_t axis, int64_t size) {
+SliceOp::SizeRange SliceOp::computeRange(int64_t axis, Size size) {
   size_t entry = llvm::find(getAxes(), axis) - getAxes().begin();
   if (entry == getAxes().size())
     return {0, 1, size};
   // A longer step takes one element all the same.
   int64_t step = std::clamp(getSteps() ? (*getSteps())[entry] : 1, -maxElements,
                             maxElements);
-  if (ShapedType::isDynamic(size))
-    return {size, step, size};
-  if (size == 0)
+  if (size.is(0))
     return {0, step, 0};
 
   auto place = [&](int64_t index, int64_t least) {
-    return std::clamp(index < 0 ? index + size : index, least,
-                      step > 0 ? size : size - 1);
+    index = std::clamp(index, -maxElements - 1, maxElements);
+    return (index < 0 ? size + index : index).clamp(least, size - (step < 0));
   };
-  int64_t start = place(getStarts()[entry], 0);
-  int64_t end = place(getEnds()[entry], step > 0 ? 0 : -1);
-  return {start, step,
-          std::max<int64_t>(0, llvm::divideCeilSigned(end - start, step))};
+  Size start = place(getStarts()[entry], 0);
+  Size end = place(getEnds()[entry], step > 0 ? 0 : -1);
+  return {start, step, (end - start).ceilDiv(step).max(0)};
+}
+
+SliceOp::Range SliceOp::getRange(int64_t axis, int64_t size) {
+  SizeRange range = computeRange(axis, size);
+  return {range.start.getStatic(), range.step, range.count.getStatic()};
 }
 
 FailureOr<Shapes> SliceOp::inferShapes(ArrayRef<Shape> operands) {
@@ -139,26 +167,34 @@ FailureOr<Shapes> SliceOp::inferShapes(ArrayRef<Shape> operands) {
     return emitOpError("needs a start, an end and a step for each axis");
   if (getSteps() && llvm::is_contained(*getSteps(), 0))
     return emitOpError("has a step of 0");
-  Shape result = operands[0];
+  return computeShapes(*this, operands);
+}
+
+ResultSizes SliceOp::computeSizes(ArrayRef<Sizes> operands) {
+  Sizes result = operands[0];
   for (int64_t axis : getAxes())
-    result[axis] = getRange(axis, result[axis]).count;
-  return Shapes{result};
+    result[axis] = computeRange(axis, result[axis]).count;
+  return {result};
 }
 
 FailureOr<Shapes> PadOp::inferShapes(ArrayRef<Shape> operands) {
-  Shape result = operands[0];
-  if (getPads().size() != 2 * result.size())
+  size_t rank = operands[0].size();
+  if (getPads().size() != 2 * rank)
     return emitOpError("pads has ")
-           << getPads().size() << " values, but needs " << 2 * result.size();
+           << getPads().size() << " values, but needs " << 2 * rank;
   for (int64_t pad : getPads())
     if (pad < 0 || pad > maxElements)
       return emitOpError("has a pad of ") << pad;
-  for (auto [axis, size] : llvm::enumerate(result)) {
-    int64_t border = getPads()[axis] + getPads()[axis + result.size()];
-    if (size == 0 && border && getMode() != PadMode::Constant)
+  for (auto [axis, size] : llvm::enumerate(operands[0]))
+    if (size == 0 && (getPads()[axis] || getPads()[axis + rank]) &&
+        getMode() != PadMode::Constant)
       return emitOpError("cannot fill a border from the empty axis ") << axis;
-    if (ShapedType::isStatic(size))
-      size += border;
-  }
-  return Shapes{result};
+  return computeShapes(*this, operands);
+}
+
+ResultSizes PadOp::computeSizes(ArrayRef<Sizes> operands) {
+  Sizes result = operands[0];
+  for (auto [axis, size] : llvm::enumerate(result))
+    size = size + (getPads()[axis] + getPads()[axis + result.size()]);
+  return {result};
 }

@@ -12,20 +12,25 @@ using namespace mlir;
 using namespace mlir::nn;
 
 int64_t WindowAxis::getOutputSize(int64_t input) const {
-  if (ShapedType::isDynamic(input))
-    return input;
+  return computeOutputSize(input).getStatic();
+}
+
+Size WindowAxis::computeOutputSize(Size input) const {
   if (isSame())
-    return transposed ? input * stride : llvm::divideCeilSigned(input, stride);
+    return transposed ? input * stride : input.ceilDiv(stride);
   int64_t pads = explicitPads.begin + explicitPads.end;
   if (transposed)
-    return (input - 1) * stride + getEffectiveKernel() + outputPadding - pads;
+    return input * stride +
+           (getEffectiveKernel() + outputPadding - pads - stride);
 
-  int64_t room = input + pads - getEffectiveKernel();
+  Size room = input + (pads - getEffectiveKernel());
   if (rounding == Rounding::Floor)
-    return llvm::divideFloorSigned(room, stride) + 1;
-  int64_t last = llvm::divideCeilSigned(room, stride);
-  bool startsInPadding = last * stride >= input + explicitPads.begin;
-  return rounding == Rounding::Onnx && startsInPadding ? last : last + 1;
+    return room.floorDiv(stride) + 1;
+  Size last = room.ceilDiv(stride);
+  if (rounding == Rounding::Ceil)
+    return last + 1;
+  // The last window counts unless it starts in the padding.
+  return last + (input + explicitPads.begin - last * stride).clamp(0, 1);
 }
 
 std::optional<WindowAxis::Pads> WindowAxis::getPads(int64_t input) const {
@@ -54,7 +59,7 @@ int64_t WindowAxis::getOverhang(int64_t input) const {
 
 /// The roles of a filter's axes, with K for the whole kernel. A lower-case
 /// letter shares its axis with the group before it.
-static StringRef spell(FilterLayout layout) {
+static StringRef getAxisRoles(FilterLayout layout) {
   switch (layout) {
   case FilterLayout::OIHW:
     return "GoIK";
@@ -79,7 +84,7 @@ FilterShape::FilterShape(ArrayRef<int64_t> shape, FilterLayout layout,
     : groups(layout == FilterLayout::HWIM ? shape.drop_back().back()
                                           : groupCount) {
   int64_t axis = 0;
-  for (char role : spell(layout)) {
+  for (char role : getAxisRoles(layout)) {
     if (role == 'G') {
       view.push_back({WeightAxis::Group, groups});
     } else if (role == 'K') {

@@ -4,7 +4,10 @@
 
 #include "Dialect/FoldModels.h"
 #include "mlir/Bytecode/BytecodeImplementation.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Builders.h"
+#include "mlir/Transforms/InliningUtils.h"
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -49,10 +52,27 @@ struct BytecodeVersion : BytecodeDialectInterface {
     return nullptr;
   }
 };
+
+struct Inliner : DialectInlinerInterface {
+  using DialectInlinerInterface::DialectInlinerInterface;
+
+  /// No op depends on the function that it is in. The inliner checks the ops in
+  /// the regions of `nn.opaque` as well.
+  bool isLegalToInline(Operation *, Region *, bool,
+                       IRMapping &) const override {
+    return true;
+  }
+
+  /// A region of `nn.opaque` must remain one block.
+  bool isLegalToInline(Region *, Region *source, bool,
+                       IRMapping &) const override {
+    return source->hasOneBlock();
+  }
+};
 } // namespace
 
 void NNDialect::initialize() {
-  addInterfaces<BytecodeVersion>();
+  addInterfaces<BytecodeVersion, Inliner>();
   addOperations<
 #define GET_OP_LIST
 #include "nn/Dialect/NNOps.cpp.inc"

@@ -82,18 +82,23 @@ FailureOr<Shapes> nn::inferBroadcastShape(Operation *op,
   return Shapes{result};
 }
 
-FailureOr<Shapes> nn::inferReducedShape(Operation *op, ArrayRef<int64_t> input,
-                                        ArrayRef<int64_t> axes, bool keepDims) {
-  if (failed(checkAxes(op, axes, input.size())))
-    return failure();
-  Shape result;
+Shapes nn::computeShapes(Operation *op, ArrayRef<Shape> operands) {
+  auto sizes = llvm::map_to_vector(
+      operands, [](ArrayRef<int64_t> shape) { return Sizes(shape); });
+  return llvm::map_to_vector<1>(
+      cast<ShapeRuleOpInterface>(op).computeSizes(sizes), getStaticShape);
+}
+
+Sizes nn::getReducedSizes(ArrayRef<Size> input, ArrayRef<int64_t> axes,
+                          bool keepDims) {
+  Sizes result;
   for (auto [axis, size] : llvm::enumerate(input)) {
     if (!llvm::is_contained(axes, int64_t(axis)))
       result.push_back(size);
     else if (keepDims)
       result.push_back(1);
   }
-  return Shapes{result};
+  return result;
 }
 
 static LogicalResult checkLimits(Operation *op, ArrayRef<int64_t> shape) {

@@ -30,9 +30,13 @@ LogicalResult checkChannels(Operation *op, StringRef role,
 FailureOr<Shape> unifyShapes(Operation *op, ArrayRef<Shape> shapes,
                              int64_t freeAxis = -1);
 
+/// What `computeSizes` of `op` gives for these shapes. Most ops end
+/// `inferShapes` with this, once they have made their checks.
+Shapes computeShapes(Operation *op, ArrayRef<Shape> operands);
+
 /// `input` without `axes`, or with 1 in their places for `keepDims`.
-FailureOr<Shapes> inferReducedShape(Operation *op, ArrayRef<int64_t> input,
-                                    ArrayRef<int64_t> axes, bool keepDims);
+Sizes getReducedSizes(ArrayRef<Size> input, ArrayRef<int64_t> axes,
+                      bool keepDims);
 
 } // namespace mlir::nn
 

@@ -63,21 +63,33 @@ static Window makeWindow(OpT op, ArrayRef<int64_t> kernel) {
   return window;
 }
 
-/// `shape` with its spatial sizes replaced by the window's output sizes.
-static FailureOr<Shapes> slide(Operation *op, const Window &window,
-                               ChannelLayout layout, Shape shape) {
+/// `sizes` with the spatial ones replaced by the window's output sizes.
+template <typename OpT>
+static Sizes slide(OpT op, Sizes sizes) {
+  int64_t index = getFirstSpatialAxis(op.getLayout());
+  for (const WindowAxis &axis : op.getWindow()) {
+    sizes[index] = axis.computeOutputSize(sizes[index]);
+    ++index;
+  }
+  return sizes;
+}
+
+/// The result shapes, if each spatial axis has room for a window.
+template <typename OpT>
+static FailureOr<Shapes> inferWindowed(OpT op, ArrayRef<Shape> operands) {
+  Shapes results = computeShapes(op, operands);
+  Window window = op.getWindow();
   for (auto [i, axis] : llvm::enumerate(window)) {
-    int64_t index = getFirstSpatialAxis(layout) + i;
-    int64_t output = axis.getOutputSize(shape[index]);
-    if (ShapedType::isStatic(output) && (output < 1 || shape[index] < 1))
+    int64_t index = getFirstSpatialAxis(op.getLayout()) + i;
+    int64_t input = operands[0][index], output = results[0][index];
+    if (ShapedType::isStatic(output) && (output < 1 || input < 1))
       return op->emitOpError("input size ")
-             << shape[index] << " along axis " << index
+             << input << " along axis " << index
              << " is too small for an effective kernel of "
              << axis.getEffectiveKernel() << ": the output size would be "
              << output;
-    shape[index] = output;
   }
-  return Shapes{shape};
+  return results;
 }
 
 //===----------------------------------------------------------------------===//
@@ -134,26 +146,37 @@ static LogicalResult checkFilter(OpT op, size_t rank) {
 
 template <typename OpT>
 static FailureOr<Shapes> inferConvolution(OpT op, ArrayRef<Shape> operands) {
-  Shape shape = operands[0];
+  const Shape &shape = operands[0];
   if (failed(checkWindowSettings(op, shape)) ||
       failed(checkFilter(op, shape.size())))
     return failure();
   FilterShape filter = op.getFilterShape();
-  int64_t &channels = shape[getChannelAxis(op.getLayout(), shape.size())];
+  int64_t channels = shape[getChannelAxis(op.getLayout(), shape.size())];
   if (!mayBeEqual(channels, filter.getInputChannels()))
     return op.emitOpError("input has ")
            << channels << " channels, but the filter takes "
            << filter.getInputChannels();
-  channels = filter.getOutputChannels();
-  if (op.getBias() && failed(checkChannels(op, "bias", operands[2], channels)))
+  if (op.getBias() && failed(checkChannels(op, "bias", operands[2],
+                                           filter.getOutputChannels())))
     return failure();
-  return slide(op, op.getWindow(), op.getLayout(), shape);
+  return inferWindowed(op, operands);
+}
+
+template <typename OpT>
+static ResultSizes computeConvolutionSizes(OpT op, Sizes input) {
+  input[getChannelAxis(op.getLayout(), input.size())] =
+      op.getFilterShape().getOutputChannels();
+  return {slide(op, std::move(input))};
 }
 
 FilterShape ConvOp::getFilterShape() { return decodeFilter(*this); }
 
 Window ConvOp::getWindow() {
   return makeWindow(*this, getFilterShape().kernel);
+}
+
+ResultSizes ConvOp::computeSizes(ArrayRef<Sizes> operands) {
+  return computeConvolutionSizes(*this, operands[0]);
 }
 
 FailureOr<Shapes> ConvOp::inferShapes(ArrayRef<Shape> operands) {
@@ -166,6 +189,10 @@ FilterShape ConvTransposeOp::getFilterShape() { return decodeFilter(*this); }
 
 Window ConvTransposeOp::getWindow() {
   return makeWindow(*this, getFilterShape().kernel);
+}
+
+ResultSizes ConvTransposeOp::computeSizes(ArrayRef<Sizes> operands) {
+  return computeConvolutionSizes(*this, operands[0]);
 }
 
 FailureOr<Shapes> ConvTransposeOp::inferShapes(ArrayRef<Shape> operands) {
@@ -185,16 +212,24 @@ static FailureOr<Shapes> inferPool(OpT op, const Shape &input) {
   if (failed(checkWindowSettings(op, input)) ||
       failed(checkSetting(op, "kernel", op.getKernel(), input.size() - 2, 1)))
     return failure();
-  return slide(op, op.getWindow(), op.getLayout(), input);
+  return inferWindowed(op, input);
 }
 
 Window MaxPoolOp::getWindow() { return makeWindow(*this, getKernel()); }
+
+ResultSizes MaxPoolOp::computeSizes(ArrayRef<Sizes> operands) {
+  return {slide(*this, operands[0])};
+}
 
 FailureOr<Shapes> MaxPoolOp::inferShapes(ArrayRef<Shape> operands) {
   return inferPool(*this, operands[0]);
 }
 
 Window AvgPoolOp::getWindow() { return makeWindow(*this, getKernel()); }
+
+ResultSizes AvgPoolOp::computeSizes(ArrayRef<Sizes> operands) {
+  return {slide(*this, operands[0])};
+}
 
 FailureOr<Shapes> AvgPoolOp::inferShapes(ArrayRef<Shape> operands) {
   return inferPool(*this, operands[0]);

@@ -5,6 +5,7 @@
 
 #include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/DialectImplementation.h"
+#include "nn/Dialect/Size.h"
 #include "nn/Interfaces/Forms.h"
 
 #include "nn/Dialect/NNEnums.h.inc"
@@ -14,6 +15,8 @@ namespace mlir::nn {
 /// Sizes may be `ShapedType::kDynamic`.
 using Shape = SmallVector<int64_t, 5>;
 using Shapes = SmallVector<Shape, 1>;
+/// The sizes of each result of an op.
+using ResultSizes = SmallVector<Sizes, 1>;
 
 /// The verifier's limits, which keep all size arithmetic within 64 bits.
 constexpr int64_t maxRank = 32;
@@ -40,6 +43,7 @@ struct WindowAxis {
   }
   /// Dynamic for a dynamic input. It may be below 1.
   int64_t getOutputSize(int64_t input) const;
+  Size computeOutputSize(Size input) const;
   /// The padding, with SAME worked out; none if that depends on a dynamic size.
   /// Only a transposed convolution's `end` can be negative.
   std::optional<Pads> getPads(int64_t input) const;

@@ -5,6 +5,7 @@
 
 include "mlir/IR/EnumAttr.td"
 include "mlir/IR/OpBase.td"
+include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 include "nn/Dialect/NNInterfaces.td"
 
@@ -19,6 +20,9 @@ def NN_Dialect : Dialect {
     have their default.
   }];
   let hasConstantMaterializer = 1;
+  // Reified shapes are ops of these.
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::tensor::TensorDialect"];
 }
 
 //===----------------------------------------------------------------------===//
@@ -104,10 +108,73 @@ defvar NN_RoundingAttr =
 class NN_Op<string mnemonic, list<Trait> traits = []>
     : Op<NN_Dialect, mnemonic, traits>;
 
-// An op without effects whose shape rule is also its verifier.
-class NN_ComputeOp<string mnemonic, list<Trait> traits = []>
-    : NN_Op<mnemonic,
-            traits # [Pure, DeclareOpInterfaceMethods<ShapeRuleOpInterface>]>;
+// Adds C++ definitions to an op. Unlike `extraClassDefinition`, these add up.
+class NN_Defines<string name, code definitions, code declarations = "">
+    : NativeOpTrait<name, [], declarations, definitions> {
+  let cppNamespace = "::mlir::nn::detail";
+}
+
+// An op without effects whose shape rule is also its verifier, and reifies its
+// shapes. It defines `inferShapes` and `computeSizes`.
+class NN_ShapedOp<string mnemonic, list<Trait> traits = [],
+                  list<Trait> last = []>
+    : NN_Op<mnemonic, traits # [Pure,
+  DeclareOpInterfaceMethods<ShapeRuleOpInterface, ["computeSizes"]>,
+  DeclareOpInterfaceMethods<ReifyRankedShapedTypeOpInterface,
+                            ["reifyResultShapes"]>,
+  NN_Defines<"ReifiesByRule", [{
+    ::llvm::LogicalResult $cppClass::reifyResultShapes(
+        ::mlir::OpBuilder &builder, ::mlir::ReifiedRankedShapedTypeDims &shapes) {
+      return ::mlir::nn::detail::reifyByRule(*this, builder, shapes);
+    }
+  }]>] # last>;
+
+// The same for an op whose result types follow from its operands and settings.
+// `elementTypes` initializes a C++ vector of the results' element types. It may
+// use the settings of `op`, and `element(i)`, the element type of operand i.
+class NN_ComputeOp<string mnemonic, list<Trait> traits = [],
+                   string elementTypes = "{element(0)}">
+    : NN_ShapedOp<mnemonic, traits, [
+  DeclareOpInterfaceMethods<InferTypeOpInterface>,
+  NN_Defines<"InfersByRule", [{
+    ::llvm::LogicalResult $cppClass::inferReturnTypes(
+        ::mlir::MLIRContext *context, std::optional<::mlir::Location> location,
+        ::mlir::ValueRange operands, ::mlir::DictionaryAttr attributes,
+        ::mlir::OpaqueProperties properties, ::mlir::RegionRange,
+        ::llvm::SmallVectorImpl<::mlir::Type> &types) {
+      auto getElementTypes = [](::mlir::Operation *raw) {
+        auto op = ::llvm::cast<$cppClass>(raw);
+        [[maybe_unused]] auto element = [&](unsigned i) {
+          return ::mlir::getElementTypeOrSelf(op->getOperand(i));
+        };
+        return ::llvm::SmallVector<::mlir::Type>}] # elementTypes # [{;
+      };
+      return ::mlir::nn::detail::inferByRule(
+          ::mlir::OperationName(getOperationName(), context), location, operands,
+          attributes, properties, getElementTypes, types);
+    }
+  }], [{
+    static bool isCompatibleReturnTypes(::mlir::TypeRange lhs,
+                                        ::mlir::TypeRange rhs) {
+      return ::mlir::nn::detail::areCompatible(lhs, rhs);
+    }
+  }]>]>;
+
+// Defines `computeSizes` for an op whose result has its first operand's shape.
+def NN_KeepsSizes : NN_Defines<"KeepsSizes", [{
+  ::mlir::nn::ResultSizes
+  $cppClass::computeSizes(::llvm::ArrayRef<::mlir::nn::Sizes> operands) {
+    return {operands.front()};
+  }
+}]>;
+
+// Defines `computeSizes` for an op whose operands broadcast.
+def NN_BroadcastsSizes : NN_Defines<"BroadcastsSizes", [{
+  ::mlir::nn::ResultSizes
+  $cppClass::computeSizes(::llvm::ArrayRef<::mlir::nn::Sizes> operands) {
+    return {::mlir::nn::getBroadcastSizes(operands)};
+  }
+}]>;
 
 // The assembly format `operands name = value ... flag : (types) -> types`.
 // `lists` are the settings of type NN_OptionalInts, for which the generated
@@ -126,7 +193,7 @@ class NN_Format<string operands, list<string> settings, list<string> flags = [],
 
 // One operand, and a result of the same shape and element type.
 class NN_UnaryOp<string mnemonic, string what, Type tensor = NN_FloatTensor>
-    : NN_ComputeOp<mnemonic, [SameOperandsAndResultElementType]> {
+    : NN_ComputeOp<mnemonic, [SameOperandsAndResultElementType, NN_KeepsSizes]> {
   let summary = what;
   let arguments = (ins tensor:$input);
   let results = (outs tensor:$result);

@@ -26,7 +26,10 @@ def NN_ConstantOp : NN_Op<"constant",
 }
 
 def NN_IdentityOp
-    : NN_Op<"identity", [Pure, SameOperandsAndResultElementType]> {
+    : NN_Op<"identity", [Pure, SameOperandsAndResultElementType,
+      InferTypeOpAdaptorWithIsCompatible,
+      DeclareOpInterfaceMethods<ReifyRankedShapedTypeOpInterface,
+                                ["reifyResultShapes"]>]> {
   let summary = "The input, unchanged";
   let description = [{
     The result's type may say more or less about the shape. Either side may be
@@ -36,11 +39,14 @@ def NN_IdentityOp
   let results = (outs TensorOf<[NN_Element]>:$result);
   let assemblyFormat = NN_Format<"$input", []>.text;
   let hasVerifier = 1;
+  let hasFolder = 1;
+  let hasCanonicalizeMethod = 1;
 }
 
-class NN_MoveOp<string mnemonic>
-    : NN_ComputeOp<mnemonic, [SameOperandsAndResultElementType]> {
+class NN_MoveOp<string mnemonic, string elementTypes = "{element(0)}">
+    : NN_ComputeOp<mnemonic, [SameOperandsAndResultElementType], elementTypes> {
   let results = (outs NN_Tensor:$result);
+  let hasFolder = 1;
 }
 
 def NN_ReshapeOp : NN_MoveOp<"reshape"> {
@@ -55,6 +61,7 @@ def NN_ReshapeOp : NN_MoveOp<"reshape"> {
   }];
   let arguments = (ins NN_Tensor:$input, DenseI64ArrayAttr:$shape);
   let assemblyFormat = NN_Format<"$input `shape` `=` $shape", []>.text;
+  let hasCanonicalizeMethod = 1;
 }
 
 def NN_TransposeOp : NN_MoveOp<"transpose"> {
@@ -62,6 +69,7 @@ def NN_TransposeOp : NN_MoveOp<"transpose"> {
   let arguments = (ins NN_Tensor:$input, DenseI64ArrayAttr:$permutation);
   let assemblyFormat =
       NN_Format<"$input `permutation` `=` $permutation", []>.text;
+  let hasCanonicalizeMethod = 1;
 }
 
 def NN_ConcatOp : NN_MoveOp<"concat"> {
@@ -70,7 +78,7 @@ def NN_ConcatOp : NN_MoveOp<"concat"> {
   let assemblyFormat = NN_Format<"$inputs `axis` `=` $axis", []>.text;
 }
 
-def NN_SplitOp : NN_MoveOp<"split"> {
+def NN_SplitOp : NN_MoveOp<"split", "(op.getSizes().size(), element(0))"> {
   let summary = "Cuts a tensor along an axis into parts of the given sizes";
   let arguments = (ins
     NN_Tensor:$input, NN_Int:$axis, DenseI64ArrayAttr:$sizes);
@@ -107,7 +115,15 @@ def NN_SliceOp : NN_MoveOp<"slice"> {
     /// What is taken from any `axis` when it has `size` elements. If that is
     /// dynamic, so are the count and, for a sliced axis, the start.
     Range getRange(int64_t axis, int64_t size);
+    /// The same for a size of any kind.
+    struct SizeRange {
+      Size start;
+      int64_t step;
+      Size count;
+    };
+    SizeRange computeRange(int64_t axis, Size size);
   }];
+  let hasCanonicalizeMethod = 1;
 }
 
 def NN_PadOp : NN_MoveOp<"pad"> {
@@ -124,6 +140,7 @@ def NN_PadOp : NN_MoveOp<"pad"> {
     DefaultValuedAttr<NN_Real, "0.0">:$value);
   let assemblyFormat =
       NN_Format<"$input `pads` `=` $pads", ["mode", "value"]>.text;
+  let hasCanonicalizeMethod = 1;
 }
 
 def NN_OpaqueOp : NN_Op<"opaque"> {

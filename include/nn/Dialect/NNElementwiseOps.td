@@ -6,7 +6,8 @@
 include "nn/Dialect/NNBase.td"
 
 class NN_ArithmeticOp<string mnemonic, string what> : NN_ComputeOp<mnemonic,
-    [SameOperandsAndResultElementType, ActivatedOpInterface]> {
+    [SameOperandsAndResultElementType, ActivatedOpInterface,
+     NN_BroadcastsSizes]> {
   let summary = what # ", with NumPy's broadcasting";
   let arguments = (ins
     NN_NumberTensor:$lhs, NN_NumberTensor:$rhs, NN_ActivationAttr:$activation);
@@ -18,6 +19,7 @@ class NN_ArithmeticOp<string mnemonic, string what> : NN_ComputeOp<mnemonic,
       return ::mlir::nn::inferBroadcastShape(*this, operands);
     }
   }];
+  let hasFolder = 1;
 }
 
 def NN_AddOp : NN_ArithmeticOp<"add", "lhs + rhs">;
@@ -28,7 +30,8 @@ def NN_DivOp : NN_ArithmeticOp<"div", "lhs / rhs"> {
 }
 
 def NN_BiasAddOp
-    : NN_ComputeOp<"bias_add", [SameOperandsAndResultElementType]> {
+    : NN_ComputeOp<"bias_add",
+                   [SameOperandsAndResultElementType, NN_KeepsSizes]> {
   let summary = "Adds one value to each channel";
   let description = [{
     The channel axis is 1, or the last one for `layout = channels_last`.
@@ -40,7 +43,7 @@ def NN_BiasAddOp
 }
 
 def NN_AddNOp : NN_ComputeOp<"add_n", [AttrSizedOperandSegments,
-    SameOperandsAndResultElementType, ActivatedOpInterface]> {
+    SameOperandsAndResultElementType, ActivatedOpInterface, NN_KeepsSizes]> {
   let summary = "The sum of tensors of one shape";
   let description = [{
     The optional bias has one value for each channel or, as in Paddle's addto,
@@ -59,23 +62,26 @@ def NN_AddNOp : NN_ComputeOp<"add_n", [AttrSizedOperandSegments,
   let results = (outs NN_FloatTensor:$result);
   let assemblyFormat =
       NN_Format<"$inputs (`bias` `=` $bias^)?", ["layout", "activation"]>.text;
+  let hasFolder = 1;
 }
 
+let hasFolder = 1 in {
 def NN_ReluOp : NN_UnaryOp<"relu", "max(x, 0)">;
 def NN_Relu6Op : NN_UnaryOp<"relu6", "x clamped to [0, 6]">;
 def NN_ReluN1To1Op : NN_UnaryOp<"relu_n1_to_1", "x clamped to [-1, 1]">;
+def NN_NegOp : NN_UnaryOp<"neg", "-x", NN_NumberTensor>;
+}
 def NN_TanhOp : NN_UnaryOp<"tanh", "The hyperbolic tangent">;
 def NN_SqrtOp : NN_UnaryOp<"sqrt", "The square root">;
 def NN_RsqrtOp : NN_UnaryOp<"rsqrt", "1 / sqrt(x)">;
 def NN_ReciprocalOp : NN_UnaryOp<"reciprocal", "1 / x">;
-def NN_NegOp : NN_UnaryOp<"neg", "-x", NN_NumberTensor>;
 
 def NN_LeakyReluOp : NN_UnaryOp<"leaky_relu", "x, or alpha * x below zero"> {
   let arguments = (ins NN_FloatTensor:$input, NN_Real:$alpha);
   let assemblyFormat = NN_Format<"$input `alpha` `=` $alpha", []>.text;
 }
 
-def NN_CastOp : NN_ComputeOp<"cast"> {
+def NN_CastOp : NN_ShapedOp<"cast", [NN_KeepsSizes]> {
   let summary = "Converts the element type";
   let description = [{
     Floats round to nearest. A float becomes an integer by rounding toward zero
@@ -84,6 +90,8 @@ def NN_CastOp : NN_ComputeOp<"cast"> {
   let arguments = (ins NN_Tensor:$input);
   let results = (outs NN_Tensor:$result);
   let assemblyFormat = NN_Format<"$input", []>.text;
+  let hasFolder = 1;
+  let hasCanonicalizeMethod = 1;
 }
 
 #endif // NN_DIALECT_NNELEMENTWISEOPS_TD

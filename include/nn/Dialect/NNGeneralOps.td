@@ -59,9 +59,11 @@ def NN_ApplyOp : NN_UnaryOp<"apply", "A mathematical function of each element"> 
   }];
   let arguments = (ins NN_UnaryKind:$kind, NN_FloatTensor:$input);
   let assemblyFormat = NN_Format<"$kind $input", []>.text;
+  let hasFolder = 1;
 }
 
-def NN_CombineOp : NN_ComputeOp<"combine", [SameOperandsAndResultElementType]> {
+def NN_CombineOp : NN_ComputeOp<"combine",
+    [SameOperandsAndResultElementType, NN_BroadcastsSizes]> {
   let summary = "min, max, pow or rem, with NumPy's broadcasting";
   let description = [{
     `min` and `max` give NaN if either operand is NaN. On i1, where true is the
@@ -75,10 +77,12 @@ def NN_CombineOp : NN_ComputeOp<"combine", [SameOperandsAndResultElementType]> {
   let arguments = (ins NN_BinaryKind:$kind, NN_Tensor:$lhs, NN_Tensor:$rhs);
   let results = (outs NN_Tensor:$result);
   let assemblyFormat = NN_Format<"$kind $lhs `,` $rhs", []>.text;
+  let hasFolder = 1;
 }
 
-def NN_CompareOp
-    : NN_ComputeOp<"compare", [AllElementTypesMatch<["lhs", "rhs"]>]> {
+def NN_CompareOp : NN_ComputeOp<"compare",
+    [AllElementTypesMatch<["lhs", "rhs"]>, NN_BroadcastsSizes],
+    "{::mlir::IntegerType::get(op.getContext(), 1)}"> {
   let summary = "eq, ne, lt or le, with NumPy's broadcasting";
   let description = "With a NaN, only `ne` holds.";
   let arguments = (ins NN_Comparison:$kind, NN_Tensor:$lhs, NN_Tensor:$rhs);
@@ -87,7 +91,8 @@ def NN_CompareOp
 }
 
 def NN_SelectOp : NN_ComputeOp<"select",
-    [AllElementTypesMatch<["on_true", "on_false", "result"]>]> {
+    [AllElementTypesMatch<["on_true", "on_false", "result"]>,
+     NN_BroadcastsSizes], "{element(op->getNumOperands() - 1)}"> {
   let summary = "condition ? on_true : on_false, with NumPy's broadcasting";
   let arguments = (ins
     RankedTensorOf<[I1]>:$condition, NN_Tensor:$on_true, NN_Tensor:$on_false);
@@ -102,6 +107,8 @@ def NN_BroadcastOp
   let arguments = (ins NN_Tensor:$input, DenseI64ArrayAttr:$shape);
   let results = (outs NN_Tensor:$result);
   let assemblyFormat = NN_Format<"$input `shape` `=` $shape", []>.text;
+  let hasFolder = 1;
+  let hasCanonicalizeMethod = 1;
 }
 
 def NN_ReduceOp : NN_ComputeOp<"reduce", [SameOperandsAndResultElementType]> {
@@ -143,7 +150,8 @@ def NN_GatherOp
 }
 
 def NN_TopKOp
-    : NN_ComputeOp<"top_k", [AllElementTypesMatch<["input", "values"]>]> {
+    : NN_ComputeOp<"top_k", [AllElementTypesMatch<["input", "values"]>],
+      "{element(0), ::mlir::IntegerType::get(op.getContext(), 64)}"> {
   let summary = "The k largest elements along an axis, and where they are";
   let description = [{
     They come largest first or, with `smallest`, the other way round. Of equal

@@ -10,7 +10,8 @@ def ShapeRuleOpInterface : OpInterface<"ShapeRuleOpInterface"> {
   let description = [{
     An op on ranked tensors whose result shapes follow from its operands'. One
     rule serves the verifier, shape inference and the reference evaluator, which
-    passes the sizes that it finds at run time.
+    passes the sizes that it finds at run time. Its formula, `computeSizes`, also
+    serves shape reification and the lowering.
   }];
   let methods = [
     InterfaceMethod<[{
@@ -19,6 +20,13 @@ def ShapeRuleOpInterface : OpInterface<"ShapeRuleOpInterface"> {
       }],
       "::mlir::FailureOr<::mlir::nn::Shapes>", "inferShapes",
       (ins "::llvm::ArrayRef<::mlir::nn::Shape>":$operandShapes)>,
+    InterfaceMethod<[{
+        The result sizes for operand sizes that `inferShapes` accepts. Empty if
+        the op has no such formula.
+      }],
+      "::mlir::nn::ResultSizes", "computeSizes",
+      (ins "::llvm::ArrayRef<::mlir::nn::Sizes>":$operandSizes), "",
+      "return {};">,
   ];
   // This flag makes the check run after the operands' types are verified.
   let verifyWithRegions = 1;

@@ -120,7 +120,8 @@ def NN_DenseOp : NN_ComputeOp<"dense",
 }
 
 def NN_BatchNormOp : NN_ComputeOp<"batch_norm",
-    [AttrSizedOperandSegments, AllElementTypesMatch<["input", "result"]>]> {
+    [AttrSizedOperandSegments, AllElementTypesMatch<["input", "result"]>,
+     NN_KeepsSizes]> {
   let summary = "gamma * (input - mean) / sqrt(variance + epsilon) + beta";
   let description = [{
     Each parameter has one value for each index of `axis`, and may have any float

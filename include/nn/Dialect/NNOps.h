@@ -14,7 +14,28 @@
 
 namespace mlir::nn {
 namespace detail {
+// What the classes of NNBase.td call.
 LogicalResult verifyShapeRule(Operation *op);
+LogicalResult reifyByRule(Operation *op, OpBuilder &builder,
+                          ReifiedRankedShapedTypeDims &shapes);
+LogicalResult
+inferByRule(OperationName name, std::optional<Location> location,
+            ValueRange operands, DictionaryAttr attributes,
+            OpaqueProperties properties,
+            function_ref<SmallVector<Type>(Operation *)> getElementTypes,
+            SmallVectorImpl<Type> &types);
+/// Whether the types have the same elements, and shapes that can be equal.
+bool areCompatible(TypeRange lhs, TypeRange rhs);
+
+// Traits that only bring definitions from NNBase.td.
+template <typename OpT>
+struct ReifiesByRule : OpTrait::TraitBase<OpT, ReifiesByRule> {};
+template <typename OpT>
+struct InfersByRule : OpTrait::TraitBase<OpT, InfersByRule> {};
+template <typename OpT>
+struct KeepsSizes : OpTrait::TraitBase<OpT, KeepsSizes> {};
+template <typename OpT>
+struct BroadcastsSizes : OpTrait::TraitBase<OpT, BroadcastsSizes> {};
 } // namespace detail
 
 /// The shape rule of an op whose operands broadcast against each other.

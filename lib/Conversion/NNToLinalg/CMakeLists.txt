@@ -5,9 +5,9 @@ nn_add_library(Conversion SOURCES
   EvaluateConstants.cpp
   Movement.cpp
   NNToLinalg.cpp
+  Patterns.cpp
   Products.cpp
   Reductions.cpp
-  Size.cpp
   WidenFloats.cpp
   Windows.cpp
   LINK NNDialect)

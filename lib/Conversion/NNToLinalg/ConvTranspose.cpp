@@ -164,7 +164,7 @@ Value lowering::lower(Emitter &b, ConvTransposeOp op, ValueRange operands) {
     pads[i + window.size()] = extra;
     wide[at] = sizes[at].isStatic() ? wide[at] + extra - skipped : wide[at];
     starts[at] = crop - skipped * axis.stride;
-    sizes[at] = sizes[at] * axis.stride + excess;
+    sizes[at] = axis.computeOutputSize(sizes[at]);
     phases *= axis.stride;
   }
   int64_t channel = getChannelAxis(op.getLayout(), sizes.size());

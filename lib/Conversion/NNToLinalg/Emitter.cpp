@@ -118,46 +118,14 @@ Value Emitter::activate(Activation activation, Value scalar) {
 // Shapes
 //===----------------------------------------------------------------------===//
 
-Size Emitter::getSize(Value tensor, int64_t axis) {
-  if (!getTensorType(tensor).isDynamicDim(axis))
-    return getTensorType(tensor).getDimSize(axis);
-  return {*this, tensor::DimOp::create(*this, tensor, axis)};
-}
-
-Sizes Emitter::getSizes(Value tensor) {
-  Sizes sizes;
-  for (int64_t axis : llvm::seq(getTensorType(tensor).getRank()))
-    sizes.push_back(getSize(tensor, axis));
-  return sizes;
+Sizes Emitter::getResultSizes(Operation *op, ValueRange operands) {
+  return cast<ShapeRuleOpInterface>(op).computeSizes(llvm::map_to_vector(
+      operands, [&](Value operand) { return getSizes(operand); }))[0];
 }
 
 SmallVector<OpFoldResult> Emitter::getMixed(ArrayRef<Size> sizes) {
   return llvm::map_to_vector(sizes,
                              [&](Size size) { return size.getMixed(*this); });
-}
-
-static Shape getStaticShape(ArrayRef<Size> sizes) {
-  return Shape(
-      llvm::map_range(sizes, [](Size size) { return size.getStatic(); }));
-}
-
-Sizes Emitter::getBroadcastSizes(ArrayRef<Sizes> shapes) {
-  Sizes result;
-  for (const Sizes &shape : shapes) {
-    if (shape.size() > result.size())
-      result.insert(result.begin(), shape.size() - result.size(), 1);
-    for (auto [known, size] :
-         llvm::zip(llvm::reverse(result), llvm::reverse(shape))) {
-      if (size.is(1))
-        continue;
-      // Of two dynamic sizes the larger counts, unless the other is 0.
-      if (known.is(1) || size.isStatic())
-        known = size;
-      else if (!known.isStatic())
-        known = known.max(size) * known.min(size).min(1);
-    }
-  }
-  return result;
 }
 
 AffineMap Emitter::getMap(unsigned loops, ArrayRef<int64_t> dims) {

@@ -3,7 +3,6 @@
 #ifndef NN_LIB_CONVERSION_NNTOLINALG_EMITTER_H
 #define NN_LIB_CONVERSION_NNTOLINALG_EMITTER_H
 
-#include "Conversion/NNToLinalg/Size.h"
 #include "nn/Dialect/NNOps.h"
 
 namespace mlir::nn::lowering {
@@ -44,11 +43,13 @@ public:
 
   // Shapes.
 
-  Size getSize(Value tensor, int64_t axis);
-  Sizes getSizes(Value tensor);
+  Size getSize(Value tensor, int64_t axis) {
+    return getTensorSize(*this, tensor, axis);
+  }
+  Sizes getSizes(Value tensor) { return getTensorSizes(*this, tensor); }
+  /// The sizes of the first result of `op`, by its shape rule.
+  Sizes getResultSizes(Operation *op, ValueRange operands);
   SmallVector<OpFoldResult> getMixed(ArrayRef<Size> sizes);
-  /// The sizes that `shapes` broadcast to.
-  Sizes getBroadcastSizes(ArrayRef<Sizes> shapes);
   AffineMap getMap(unsigned loops, ArrayRef<int64_t> dims);
 
   // Tensors.

@@ -1,4 +1,16 @@
 //===- EvaluateConstants.cpp - Computes constant subgraphs ----------------===//
+//
+//   %c = nn.constant dense<[1.0, 4.0]> : tensor<2xf32>
+//   %y = nn.sqrt %c
+//
+// becomes
+//
+//   %y = nn.constant dense<[1.0, 2.0]> : tensor<2xf32>
+//
+// The reference evaluator computes each op whose operands are constant, within
+// a budget. Only the values that other ops still read are stored.
+//
+//===----------------------------------------------------------------------===//
 
 #include "Conversion/NNToLinalg/Lowerings.h"
 #include "mlir/IR/Matchers.h"

@@ -9,8 +9,15 @@
 #define NN_LIB_CONVERSION_NNTOLINALG_LOWERINGS_H
 
 #include "Conversion/NNToLinalg/Emitter.h"
+#include "mlir/IR/PatternMatch.h"
 
 namespace mlir::nn::lowering {
+
+// Patterns.cpp
+
+/// Whether `op` is an nn op that `replaceWithLinalg` takes.
+bool hasLowering(Operation *op);
+void replaceWithLinalg(RewriterBase &rewriter, Operation *op);
 
 // EvaluateConstants.cpp
 

@@ -21,17 +21,7 @@ Value lowering::lower(Emitter &b, ConstantOp op, ValueRange) {
 }
 
 Value lowering::lower(Emitter &b, ReshapeOp op, ValueRange operands) {
-  // Copied sizes cancel, as in the shape rule.
-  Sizes rest = b.getSizes(operands[0]), sizes;
-  Size given = 1;
-  for (auto [axis, size] : llvm::enumerate(op.getShape())) {
-    sizes.push_back(size == 0 ? std::exchange(rest[axis], 1) : size);
-    given = given * std::max<int64_t>(size, 1);
-  }
-  for (Size &size : sizes)
-    if (size.is(-1))
-      size = getProduct(rest).floorDiv(given);
-  return b.reshape(operands[0], sizes);
+  return b.reshape(operands[0], b.getResultSizes(op, operands));
 }
 
 Value lowering::lower(Emitter &b, TransposeOp op, ValueRange operands) {
@@ -39,8 +29,7 @@ Value lowering::lower(Emitter &b, TransposeOp op, ValueRange operands) {
 }
 
 Value lowering::lower(Emitter &b, BroadcastOp op, ValueRange operands) {
-  Sizes sizes =
-      b.getBroadcastSizes({b.getSizes(operands[0]), Sizes(op.getShape())});
+  Sizes sizes = b.getResultSizes(op, operands);
   return b.map(b.broadcast(operands[0], sizes), sizes,
                getElementTypeOrSelf(operands[0]),
                [](ValueRange x) { return x[0]; });
@@ -71,19 +60,11 @@ Value lowering::lower(Emitter &b, SliceOp op, ValueRange operands) {
   Sizes counts = b.getSizes(operands[0]);
   Sizes starts(counts.size(), 0), steps(counts.size(), 1);
   bool reverses = false;
-  for (auto [entry, axis] : llvm::enumerate(op.getAxes())) {
-    int64_t step = op.getRange(axis, ShapedType::kDynamic).step;
-    Size size = counts[axis];
-    auto place = [&](int64_t index, int64_t least) {
-      index = std::clamp(index, -maxElements - 1, maxElements);
-      return (index < 0 ? size + index : index).clamp(least, size - (step < 0));
-    };
-    starts[axis] = place(op.getStarts()[entry], 0);
-    counts[axis] =
-        (place(op.getEnds()[entry], step > 0 ? 0 : -1) - starts[axis])
-            .ceilDiv(step)
-            .max(0);
-    steps[axis] = counts[axis].is(1) ? 1 : step;
+  for (int64_t axis : op.getAxes()) {
+    SliceOp::SizeRange range = op.computeRange(axis, counts[axis]);
+    starts[axis] = range.start;
+    counts[axis] = range.count;
+    steps[axis] = range.count.is(1) ? 1 : range.step;
     reverses |= steps[axis].getStatic() < 0;
   }
   if (!reverses)
@@ -110,14 +91,13 @@ static Size getBorderSource(PadMode mode, Size index, Size size,
 }
 
 Value lowering::lower(Emitter &b, PadOp op, ValueRange operands) {
-  Sizes old = b.getSizes(operands[0]), sizes;
+  Sizes old = b.getSizes(operands[0]);
   Sizes low(op.getPads().take_front(old.size())),
       high(op.getPads().take_back(old.size()));
   if (op.getMode() == PadMode::Constant)
     return b.pad(operands[0], low, high,
                  b.getNumber(op.getType().getElementType(), op.getValue()));
-  for (auto [size, before, after] : llvm::zip_equal(old, low, high))
-    sizes.push_back(size + before + after);
+  Sizes sizes = op.computeSizes(old)[0];
   return b.gather(operands[0], sizes, [&](Sizes &index) {
     for (auto [position, size, before, after] :
          llvm::zip_equal(index, old, low, high))
@@ -153,9 +133,9 @@ static Value gatherAsSlice(Emitter &b, Value input, Value indices,
 Value lowering::lower(Emitter &b, GatherOp op, ValueRange operands) {
   Value input = operands[0], indices = operands[1];
   int64_t axis = op.getAxis();
-  Sizes sizes = b.getSizes(input), inner = b.getSizes(indices);
-  Size size = sizes[axis];
-  sizes.insert(sizes.erase(sizes.begin() + axis), inner.begin(), inner.end());
+  Sizes outer = b.getSizes(input), inner = b.getSizes(indices);
+  Sizes sizes = op.computeSizes({outer, inner})[0];
+  Size size = outer[axis];
   if (Value slice = gatherAsSlice(b, input, indices, axis))
     return b.reshape(slice, sizes);
 

@@ -1,4 +1,16 @@
 //===- NNToLinalg.cpp - Lowers nn ops to linalg on tensors ----------------===//
+//
+//   %y = nn.relu %x : (tensor<4xf32>) -> tensor<4xf32>
+//
+// becomes
+//
+//   %init = tensor.empty() : tensor<4xf32>
+//   %y = linalg.generic ins(%x) outs(%init) { arith.maximumf %in, %zero }
+//
+// The pass evaluates constant subgraphs, then replaces each remaining op as the
+// exported patterns do.
+//
+//===----------------------------------------------------------------------===//
 
 #include "Conversion/NNToLinalg/Lowerings.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -6,10 +18,8 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/IR/BuiltinOps.h"
 #include "nn/Conversion/Passes.h"
 #include "llvm/ADT/SetVector.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::nn {
 #define GEN_PASS_DEF_CONVERTNNTOLINALGPASS
@@ -19,27 +29,6 @@ namespace mlir::nn {
 using namespace mlir;
 using namespace mlir::nn;
 using namespace mlir::nn::lowering;
-
-static SmallVector<Value> lowerOp(Emitter &b, Operation *op,
-                                  ValueRange operands) {
-  using Values = SmallVector<Value>;
-  auto isEmpty = [](Type type) {
-    auto tensor = cast<ShapedType>(type);
-    return tensor.hasStaticShape() && tensor.getNumElements() == 0;
-  };
-  if (llvm::all_of(op->getResultTypes(), isEmpty))
-    return llvm::map_to_vector(op->getResults(), [&](Value result) {
-      return b.empty(b.getSizes(result),
-                     getSignless(getElementTypeOrSelf(result)));
-    });
-  return TypeSwitch<Operation *, Values>(op)
-      .Case<BiasAddOp, AddNOp, BatchNormOp, ConstantOp, ReshapeOp, TransposeOp,
-            BroadcastOp, ConcatOp, SplitOp, SliceOp, PadOp, GatherOp, ConvOp,
-            ConvTransposeOp, MaxPoolOp, AvgPoolOp, MatMulOp, DenseOp, MeanOp,
-            ReduceOp, TopKOp>(
-          [&](auto typed) { return Values{lower(b, typed, operands)}; })
-      .Default([&](auto) { return Values{lowerElementwise(b, op, operands)}; });
-}
 
 namespace {
 /// Replaces ops one by one, and then erases what it made in vain. Unlike the
@@ -54,8 +43,9 @@ public:
         ops.push_back(op);
     });
     Converter converter;
+    IRRewriter rewriter(root->getContext(), &converter);
     for (Operation *op : ops)
-      converter.replace(op);
+      replaceWithLinalg(rewriter, op);
     converter.eraseUnused();
   }
 
@@ -63,53 +53,11 @@ private:
   void notifyOperationInserted(Operation *op, OpBuilder::InsertPoint) override {
     created.insert(op);
   }
-  void replace(Operation *op);
   void eraseUnused();
-  Value changeSignedness(Emitter &b, Value tensor, Type element);
 
   SetVector<Operation *> created;
-  /// The value that an unsigned one was made from.
-  DenseMap<Value, Value> signless;
 };
 } // namespace
-
-/// `tensor.bitcast` would do, but upstream cannot bufferize it.
-Value Converter::changeSignedness(Emitter &b, Value tensor, Type element) {
-  if (getElementTypeOrSelf(tensor) == element)
-    return tensor;
-  if (Value known = signless.lookup(tensor))
-    return known;
-  Value result = b.mapBroadcast(tensor, element, [&](ValueRange x) {
-    return UnrealizedConversionCastOp::create(b, element, x).getResult(0);
-  });
-  if (element.isUnsignedInteger())
-    signless[result] = tensor;
-  return result;
-}
-
-void Converter::replace(Operation *op) {
-  Emitter b(op->getLoc(), op, this);
-  if (auto identity = dyn_cast<IdentityOp>(op)) {
-    // Either side may be unranked.
-    Value value = identity.getInput();
-    if (value.getType() != identity.getType())
-      value = tensor::CastOp::create(b, identity.getType(), value);
-    identity.replaceAllUsesWith(value);
-    return op->erase();
-  }
-  SmallVector<Value> operands;
-  for (Value operand : op->getOperands())
-    operands.push_back(changeSignedness(
-        b, operand, getSignless(getElementTypeOrSelf(operand))));
-  SmallVector<Value> results = lowerOp(b, op, operands);
-  for (auto [value, result] : llvm::zip_equal(results, op->getResults())) {
-    RankedTensorType type = getTensorType(result);
-    value = changeSignedness(b, b.castTo(value, type.getShape()),
-                             type.getElementType());
-  }
-  op->replaceAllUsesWith(results);
-  op->erase();
-}
 
 void Converter::eraseUnused() {
   SmallVector<Operation *> worklist(created.begin(), created.end());
@@ -146,9 +94,7 @@ struct ConvertNNToLinalg
     // is evaluated with the other constants.
     Converter::run(root, llvm::IsaPred<ConvTransposeOp>);
     evaluateConstants(root);
-    Converter::run(root, [](Operation *op) {
-      return isa_and_present<NNDialect>(op->getDialect());
-    });
+    Converter::run(root, hasLowering);
   }
 };
 } // namespace

@@ -43,21 +43,15 @@ static Value createNamed(Emitter &b, const Emitter::Access &lhs,
 
 Value lowering::lower(Emitter &b, MatMulOp op, ValueRange operands) {
   Sizes left = b.getSizes(operands[0]), right = b.getSizes(operands[1]);
-  auto getBatch = [](ArrayRef<Size> sizes) {
-    return Sizes(sizes.drop_back(std::min<size_t>(2, sizes.size())));
-  };
-  Sizes batch = b.getBroadcastSizes({getBatch(left), getBatch(right)}),
-        sizes = batch;
-  int64_t depth = op.getType().getRank();
+  Sizes sizes = op.computeSizes({left, right})[0];
+  bool hasRows = left.size() > 1, hasColumns = right.size() > 1;
+  Sizes batch(ArrayRef(sizes).drop_back(hasRows + hasColumns));
+  int64_t depth = sizes.size();
   Shape leftLoops{depth}, rightLoops{depth};
-  if (left.size() > 1) {
-    leftLoops.insert(leftLoops.begin(), sizes.size());
-    sizes.push_back(left[left.size() - 2]);
-  }
-  if (right.size() > 1) {
-    rightLoops.push_back(sizes.size());
-    sizes.push_back(right.back());
-  }
+  if (hasRows)
+    leftLoops.insert(leftLoops.begin(), batch.size());
+  if (hasColumns)
+    rightLoops.push_back(depth - 1);
 
   Type element = getElementTypeOrSelf(operands[0]),
        type = getComputeType(element);
@@ -80,8 +74,7 @@ Value lowering::lower(Emitter &b, MatMulOp op, ValueRange operands) {
 Value lowering::lower(Emitter &b, DenseOp op, ValueRange operands) {
   bool flipInput = op.getTransposeInput(),
        flipWeights = op.getTransposeWeights();
-  Sizes sizes{b.getSize(operands[0], flipInput),
-              b.getSize(operands[1], !flipWeights)};
+  Sizes sizes = b.getResultSizes(op, operands);
   Type element = op.getType().getElementType(), type = getComputeType(element);
   Value bias = op.getBias() && op.getBeta() != 0 ? operands[2] : nullptr;
   // The usual bias, with one value for each column, starts the sum.

@@ -1,5 +1,15 @@
 //===- WidenFloats.cpp - Makes f16 and bf16 ops compute in f32 ------------===//
 //
+//   %r = nn.relu %x : (tensor<2xf16>) -> tensor<2xf16>
+//   %y = nn.sqrt %r : (tensor<2xf16>) -> tensor<2xf16>
+//
+// becomes
+//
+//   %w = nn.cast %x : (tensor<2xf16>) -> tensor<2xf32>
+//   %r = nn.relu %w : (tensor<2xf32>) -> tensor<2xf32>
+//   %s = nn.sqrt %r : (tensor<2xf32>) -> tensor<2xf32>
+//   %y = nn.cast %s : (tensor<2xf32>) -> tensor<2xf16>
+//
 // Each op gets casts around it. Where one op feeds the next, the second reads
 // the wide value, and the cast between them dies.
 //

@@ -1,9 +1,17 @@
 //===- Windows.cpp - Lowers convolutions and pools ------------------------===//
 //
-// Each becomes a tensor.pad and one structured op. The axes of its operands are
-// spelled in letters: N for the batch, G for groups, I and O for the input and
-// output channels of a group, and S and K for all spatial and all kernel axes.
-// A pool is a depthwise op whose kernel holds no data.
+//   %y = nn.conv %x, %w, %b pads = [1, 1, 1, 1]
+//
+// becomes
+//
+//   %padded = tensor.pad %x low[0, 0, 1, 1] high[0, 0, 1, 1]
+//   %init = linalg.broadcast ins(%b) dimensions = [0, 2, 3]
+//   %y = linalg.conv_2d_nchw_fchw ins(%padded, %w) outs(%init)
+//
+// or a linalg.generic where no named op fits. Letters name the operands' axes:
+// N for the batch, G for groups, I and O for the input and output channels of a
+// group, and S and K for all spatial and all kernel axes. A pool is a depthwise
+// op whose kernel holds no data.
 //
 //===----------------------------------------------------------------------===//
 
@@ -50,28 +58,18 @@ struct NamedOp {
 } // namespace
 
 PlacedAxis::PlacedAxis(const WindowAxis &axis, Size input)
-    : WindowAxis(axis), input(input), begin(explicitPads.begin),
-      end(explicitPads.end) {
+    : WindowAxis(axis), input(input), output(computeOutputSize(input)),
+      begin(explicitPads.begin), end(explicitPads.end) {
   int64_t extent = getEffectiveKernel();
+  auto getExcess = [&] { return (output - 1) * stride + extent - input; };
   if (isSame()) {
-    output = input.ceilDiv(stride);
-    Size total = stride == 1 ? extent - 1
-                             : ((output - 1) * stride + extent - input).max(0);
+    Size total = stride == 1 ? extent - 1 : getExcess().max(0);
     begin =
         padding == Padding::SameUpper ? total.floorDiv(2) : total.ceilDiv(2);
     end = total - begin;
-    return;
+  } else if (rounding != Rounding::Floor) {
+    overhang = (getExcess() - (begin + end)).max(0);
   }
-  Size room = input + (begin + end - extent);
-  if (rounding == Rounding::Floor) {
-    output = room.floorDiv(stride) + 1;
-    return;
-  }
-  Size last = room.ceilDiv(stride);
-  output = last + (rounding == Rounding::Onnx
-                       ? (input + begin - last * stride).clamp(0, 1)
-                       : 1);
-  overhang = ((output - 1) * stride - room).max(0);
 }
 
 template <typename OpT>
@@ -139,7 +137,7 @@ public:
   Value getPaddedInput(Value scalar);
   /// The result's sizes, with `channels` in the place of the channel axis.
   Sizes getOutputSizes(ArrayRef<Size> channels) const;
-  /// The structured op. `filter` spells the axes of `inputs[1]`.
+  /// The structured op. `filter` names the axes of `inputs[1]`.
   Value slide(Kind kind, ValueRange inputs, StringRef filter, Value init);
   /// `start` is the padding, and what the result starts from.
   Value pool(Kind kind, Type element, Value start);
@@ -207,29 +205,29 @@ Value Slider::slide(Kind kind, ValueRange inputs, StringRef filter,
                          b.getI64TensorAttr(dilations));
   }
 
-  auto spell = [&](char role) {
+  auto getLetters = [&](char role) {
     std::string channels =
         kind != Kind::Conv || filter.contains('G') ? "G" : "";
     channels.append(filter.count(role), role);
     return layout == ChannelLayout::ChannelsFirst ? "N" + channels + "S"
                                                   : "NS" + channels;
   };
-  std::string loops = spell('O') + (filter.contains('I') ? "IK" : "K");
+  std::string loops = getLetters('O') + (filter.contains('I') ? "IK" : "K");
   Type type = getElementTypeOrSelf(init);
-  return b.generic({{inputs[0], getMap(loops, spell('I'), /*slides=*/true)},
-                    {inputs[1], getMap(loops, filter, /*slides=*/false)}},
-                   {{init, getMap(loops, spell('O'), /*slides=*/false)}},
-                   [&](ValueRange x) -> SmallVector<Value> {
-                     Value term = b.convertFloat(x[0], type);
-                     if (kind == Kind::Conv)
-                       term = b.multiply(term, b.convertFloat(x[1], type));
-                     if (kind == Kind::UnsignedMax)
-                       return {arith::MaxUIOp::create(b, x[2], term)};
-                     return {
-                         kind == Kind::Max
-                             ? b.pickExtreme(type, /*highest=*/true, x[2], term)
-                             : b.add(x[2], term)};
-                   })[0];
+  return b.generic(
+      {{inputs[0], getMap(loops, getLetters('I'), /*slides=*/true)},
+       {inputs[1], getMap(loops, filter, /*slides=*/false)}},
+      {{init, getMap(loops, getLetters('O'), /*slides=*/false)}},
+      [&](ValueRange x) -> SmallVector<Value> {
+        Value term = b.convertFloat(x[0], type);
+        if (kind == Kind::Conv)
+          term = b.multiply(term, b.convertFloat(x[1], type));
+        if (kind == Kind::UnsignedMax)
+          return {arith::MaxUIOp::create(b, x[2], term)};
+        return {kind == Kind::Max
+                    ? b.pickExtreme(type, /*highest=*/true, x[2], term)
+                    : b.add(x[2], term)};
+      })[0];
 }
 
 Value lowering::lower(Emitter &b, ConvOp op, ValueRange operands) {

@@ -1,12 +1,15 @@
 #!/bin/sh
-# run-stock.sh FILE: lowers FILE, runs each of its functions with stock mlir-opt and
-# mlir-runner, and fails unless the results are the reference evaluator's.
+# run-stock.sh FILE [COMMAND...]: lowers FILE, runs each of its functions with stock mlir-opt and
+# mlir-runner, and fails unless the results are the reference evaluator's. COMMAND takes the
+# place of `nn-opt --convert-nn-to-linalg`.
 set -eu
 work=$(mktemp -d)
 trap 'rm -r "$work"' EXIT
 
 nn-compare --harness "$1" >"$work/nn.mlir"
-nn-opt --convert-nn-to-linalg "$work/nn.mlir" -o "$work/linalg.mlir"
+shift
+[ $# -gt 0 ] || set -- nn-opt --convert-nn-to-linalg
+"$@" "$work/nn.mlir" -o "$work/linalg.mlir"
 mlir-opt "$work/linalg.mlir" -o "$work/llvm.mlir" --emit-bytecode \
   --one-shot-bufferize=bufferize-function-boundaries --convert-linalg-to-loops \
   --expand-strided-metadata --lower-affine --convert-scf-to-cf --arith-expand=include-bf16 \

@@ -1,14 +1,14 @@
 //===- Size.cpp - Arithmetic on static and dynamic sizes ------------------===//
 
-#include "Conversion/NNToLinalg/Size.h"
+#include "nn/Dialect/Size.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 #include <functional>
 
 using namespace mlir;
 using namespace mlir::nn;
-using namespace mlir::nn::lowering;
 
 Value Size::getValue(ImplicitLocOpBuilder &at) const {
   return value ? value : arith::ConstantIndexOp::create(at, constant);
@@ -22,6 +22,8 @@ template <typename OpT, typename Fold>
 Size Size::combine(Size rhs, Fold fold) const {
   if (isStatic() && rhs.isStatic())
     return fold(constant, rhs.constant);
+  if (isUnknown() || rhs.isUnknown())
+    return ShapedType::kDynamic;
   ImplicitLocOpBuilder &at = builder ? *builder : *rhs.builder;
   Value left = getValue(at), right = rhs.getValue(at);
   return {at, at.createOrFold<OpT>(left, right)};
@@ -59,9 +61,48 @@ Size Size::max(Size rhs) const {
       rhs, [](int64_t a, int64_t b) { return std::max(a, b); });
 }
 
-Size lowering::getProduct(ArrayRef<Size> sizes) {
+Size nn::getProduct(ArrayRef<Size> sizes) {
   Size product = 1;
   for (Size size : sizes)
     product = product * size;
   return product;
+}
+
+Sizes nn::getBroadcastSizes(ArrayRef<Sizes> shapes) {
+  Sizes result;
+  for (const Sizes &shape : shapes) {
+    if (shape.size() > result.size())
+      result.insert(result.begin(), shape.size() - result.size(), 1);
+    for (auto [known, size] :
+         llvm::zip(llvm::reverse(result), llvm::reverse(shape))) {
+      if (size.is(1))
+        continue;
+      // Of two dynamic sizes the larger counts, unless the other is 0.
+      if (known.is(1) || size.isStatic())
+        known = size;
+      else if (!known.isStatic())
+        known = known.max(size) * known.min(size).min(1);
+    }
+  }
+  return result;
+}
+
+Size nn::getTensorSize(ImplicitLocOpBuilder &builder, Value tensor,
+                       int64_t axis) {
+  auto type = cast<TensorType>(tensor.getType());
+  if (type.hasRank() && !type.isDynamicDim(axis))
+    return type.getDimSize(axis);
+  return {builder, tensor::DimOp::create(builder, tensor, axis)};
+}
+
+Sizes nn::getTensorSizes(ImplicitLocOpBuilder &builder, Value tensor) {
+  Sizes sizes;
+  for (int64_t axis : llvm::seq(cast<TensorType>(tensor.getType()).getRank()))
+    sizes.push_back(getTensorSize(builder, tensor, axis));
+  return sizes;
+}
+
+SmallVector<int64_t, 5> nn::getStaticShape(ArrayRef<Size> sizes) {
+  return llvm::map_to_vector<5>(sizes,
+                                [](Size size) { return size.getStatic(); });
 }

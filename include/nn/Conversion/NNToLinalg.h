@@ -1,0 +1,24 @@
+//===- NNToLinalg.h - Patterns that lower nn ops to linalg ----------------===//
+
+#ifndef NN_CONVERSION_NNTOLINALG_H
+#define NN_CONVERSION_NNTOLINALG_H
+
+namespace mlir {
+class RewritePatternSet;
+
+namespace nn {
+
+/// Adds patterns that lower every nn op but `nn.opaque`, for a dialect
+/// conversion or for the greedy driver. No type changes.
+///
+/// They create ops of linalg, tensor, arith, math and scf, which the caller
+/// must have loaded. Unsigned elements also need
+/// `builtin.unrealized_conversion_cast` to be legal. Unlike
+/// `--convert-nn-to-linalg`, they do not evaluate constant subgraphs: run
+/// `--nn-evaluate-constants` first for that.
+void populateNNToLinalgConversionPatterns(RewritePatternSet &patterns);
+
+} // namespace nn
+} // namespace mlir
+
+#endif // NN_CONVERSION_NNTOLINALG_H

@@ -1,0 +1,116 @@
+//===- Patterns.cpp - Replaces one nn op by linalg and tensor ops ---------===//
+//
+// The replacement has the types of the op's results, so ops can be lowered in
+// any order and no type converter is needed.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Conversion/NNToLinalg/Lowerings.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "nn/Conversion/NNToLinalg.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+using namespace mlir::nn::lowering;
+
+static SmallVector<Value> lowerOp(Emitter &b, Operation *op,
+                                  ValueRange operands) {
+  using Values = SmallVector<Value>;
+  auto isEmpty = [](Type type) {
+    auto tensor = cast<ShapedType>(type);
+    return tensor.hasStaticShape() && tensor.getNumElements() == 0;
+  };
+  if (llvm::all_of(op->getResultTypes(), isEmpty))
+    return llvm::map_to_vector(op->getResults(), [&](Value result) {
+      return b.empty(b.getSizes(result),
+                     getSignless(getElementTypeOrSelf(result)));
+    });
+  return TypeSwitch<Operation *, Values>(op)
+      .Case<BiasAddOp, AddNOp, BatchNormOp, ConstantOp, ReshapeOp, TransposeOp,
+            BroadcastOp, ConcatOp, SplitOp, SliceOp, PadOp, GatherOp, ConvOp,
+            ConvTransposeOp, MaxPoolOp, AvgPoolOp, MatMulOp, DenseOp, MeanOp,
+            ReduceOp, TopKOp>(
+          [&](auto typed) { return Values{lower(b, typed, operands)}; })
+      .Default([&](auto) { return Values{lowerElementwise(b, op, operands)}; });
+}
+
+/// The tensor that `changeSignedness` made `tensor` from, if it did.
+static Value getSourceOfSignChange(Value tensor) {
+  auto op = tensor.getDefiningOp<linalg::GenericOp>();
+  if (!op || op.getNumDpsInputs() != 1 || op.getNumResults() != 1 ||
+      !llvm::all_of(op.getIndexingMapsArray(),
+                    [](AffineMap map) { return map.isIdentity(); }))
+    return nullptr;
+  Block *body = op.getBody();
+  auto cast = body->getTerminator()
+                  ->getOperand(0)
+                  .getDefiningOp<UnrealizedConversionCastOp>();
+  if (!cast ||
+      !llvm::equal(cast.getInputs(), body->getArguments().take_front()))
+    return nullptr;
+  return op.getInputs()[0];
+}
+
+/// `tensor.bitcast` would do, but upstream cannot bufferize it.
+static Value changeSignedness(Emitter &b, Value tensor, Type element) {
+  if (getElementTypeOrSelf(tensor) == element)
+    return tensor;
+  Value source = getSourceOfSignChange(tensor);
+  if (source && source.getType() == getTensorType(tensor).clone(element))
+    return source;
+  return b.mapBroadcast(tensor, element, [&](ValueRange x) {
+    return UnrealizedConversionCastOp::create(b, element, x).getResult(0);
+  });
+}
+
+bool lowering::hasLowering(Operation *op) {
+  return isa_and_present<NNDialect>(op->getDialect()) &&
+         !isa<OpaqueOp, YieldOp>(op);
+}
+
+void lowering::replaceWithLinalg(RewriterBase &rewriter, Operation *op) {
+  Emitter b(op->getLoc(), op, rewriter.getListener());
+  if (auto identity = dyn_cast<IdentityOp>(op)) {
+    // Either side may be unranked.
+    Value value = identity.getInput();
+    if (value.getType() != identity.getType())
+      value = tensor::CastOp::create(b, identity.getType(), value);
+    return rewriter.replaceOp(op, value);
+  }
+  SmallVector<Value> operands;
+  for (Value operand : op->getOperands())
+    operands.push_back(changeSignedness(
+        b, operand, getSignless(getElementTypeOrSelf(operand))));
+  SmallVector<Value> results = lowerOp(b, op, operands);
+  for (auto [value, result] : llvm::zip_equal(results, op->getResults())) {
+    RankedTensorType type = getTensorType(result);
+    value = changeSignedness(b, b.castTo(value, type.getShape()),
+                             type.getElementType());
+  }
+  rewriter.replaceOp(op, results);
+}
+
+namespace {
+struct LowerToLinalg : RewritePattern {
+  explicit LowerToLinalg(MLIRContext *context)
+      : RewritePattern(MatchAnyOpTypeTag(), /*benefit=*/1, context) {
+    // Some ops become simpler nn ops first.
+    setHasBoundedRewriteRecursion();
+  }
+
+  LogicalResult matchAndRewrite(Operation *op,
+                                PatternRewriter &rewriter) const override {
+    if (!hasLowering(op))
+      return failure();
+    replaceWithLinalg(rewriter, op);
+    return success();
+  }
+};
+} // namespace
+
+void nn::populateNNToLinalgConversionPatterns(RewritePatternSet &patterns) {
+  patterns.add<LowerToLinalg>(patterns.getContext());
+}
