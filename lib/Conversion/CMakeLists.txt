@@ -1,1 +1,2 @@
+add_subdirectory(ONNXToNN)
 add_subdirectory(NNToLinalg)

@@ -2,6 +2,7 @@
 
 #include "Driver/Pipeline.h"
 
+#include "Conversion/ONNXToNN/Arguments.h"
 #include "Dialect/ShapeRules.h"
 #include "Driver/Files.h"
 #include "Support/NamedSizes.h"
@@ -11,7 +12,6 @@
 #include "llvm/ADT/StringExtras.h"
 
 #if NN_ENABLE_ONNX
-#include "Target/ONNX/Expand/Expand.h"
 #include "Target/ONNX/Import.h"
 #endif
 
@@ -72,7 +72,7 @@ LogicalResult nn::setInputTypes(ModuleOp module, ArrayRef<Type> types) {
   if (function.getArgumentTypes() == types)
     return success();
   if (hasOpaqueOps(function)) {
-    // Their expansion infers all other types.
+    // Their conversion infers all other types.
     for (auto [argument, type] :
          llvm::zip_equal(function.getArguments(), types))
       argument.setType(type);
@@ -100,9 +100,7 @@ static LogicalResult applyInputShapes(ModuleOp module,
   FailureOr<func::FuncOp> function = getEntryFunction(module);
   if (failed(function))
     return failure();
-#if NN_ENABLE_ONNX
   onnxio::freezeDefaults(*function);
-#endif
   SmallVector<Type> types(function->getArgumentTypes());
   SmallVector<std::string> names;
   for (unsigned index : llvm::seq(function->getNumArguments()))
@@ -216,12 +214,9 @@ LogicalResult nn::lowerModel(ModuleOp module, bool fuse,
   FailureOr<func::FuncOp> function = getEntryFunction(module);
   if (failed(function) || failed(checkStaticInputs(*function)))
     return failure();
-#if NN_ENABLE_ONNX
-  if (hasOpaqueOps(*function) &&
-      failed(onnxio::expandOperators(*function, arguments)))
-    return failure();
-#endif
+  onnxio::bindShapeArguments(*function, arguments);
   PassManager passes(module.getContext());
+  passes.addPass(createConvertONNXToNNPass());
   passes.addPass(createNNInferShapes());
   // Widened weights are folded without the rounding and the range of f16.
   passes.addPass(createWidenFloatsPass());

@@ -23,7 +23,8 @@ func.func @growth() -> (tensor<100x2xf32>, tensor<1000000000x2xf32>) {
   return %some, %many : tensor<100x2xf32>, tensor<1000000000x2xf32>
 }
 
-// ERROR: cannot be lowered: the meaning of 'Mystery' is not known
+// ERROR: these operators cannot be compiled:
+// ERROR-NEXT: Mystery (1 node)
 func.func @opaque(%x: tensor<2xf32>) -> tensor<2xf32> {
   %y = nn.opaque "Mystery" (%x) : (tensor<2xf32>) -> tensor<2xf32>
   return %y : tensor<2xf32>

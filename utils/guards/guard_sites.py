@@ -28,7 +28,7 @@ SOURCES = [
     "lib/Hosts/*.cpp",
     "lib/Target/ONNX/Models.cpp",
     "lib/Driver/Fold/Guards.cpp",
-    "lib/Target/ONNX/Raise*.cpp",
+    "lib/Conversion/ONNXToNN/Raise*.cpp",
 ]
 NO_FOLDS = {"FoldPasses.cpp", "Folds.cpp", "Leftovers.cpp", "Shapes.cpp"}
 

@@ -1,16 +1,27 @@
-//===- Passes.td - From the nn dialect to linalg -----------*- tablegen -*-===//
+//===- Passes.td - Conversions to and from nn --------------*- tablegen -*-===//
 
 #ifndef NN_CONVERSION_PASSES_TD
 #define NN_CONVERSION_PASSES_TD
 
 include "mlir/Pass/PassBase.td"
 
+def ConvertONNXToNNPass : Pass<"convert-onnx-to-nn"> {
+  let summary = "Replaces ONNX's operators in nn.opaque by nn ops";
+  let description = [{
+    Types are inferred anew in each function that has such an operator, and so
+    are its result types unless it is called. An argument with an initializer
+    becomes a constant if its value decides a shape. Sizes may be dynamic, where
+    the operator does not need them. One error lists all operators that remain.
+  }];
+}
+
 def ConvertNNToLinalgPass : Pass<"convert-nn-to-linalg"> {
   let summary = "Lowers nn ops to linalg on tensors";
   let description = [{
     The result uses only the linalg, tensor, arith, math and scf dialects, with
-    named linalg ops where they exist. Constant subgraphs are evaluated first.
-    Signatures do not change, and sizes may be dynamic. `nn.opaque` is an error.
+    named linalg ops where they exist. It first does the work of
+    `--convert-onnx-to-nn`, which alone may change a signature, and evaluates
+    constant subgraphs. Sizes may be dynamic.
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::linalg::LinalgDialect",

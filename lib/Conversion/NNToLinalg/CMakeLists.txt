@@ -10,4 +10,4 @@ nn_add_library(Conversion SOURCES
   Reductions.cpp
   WidenFloats.cpp
   Windows.cpp
-  LINK NNDialect)
+  LINK NNONNXToNN)

@@ -18,6 +18,7 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "nn/Conversion/ONNXToNN.h"
 #include "nn/Conversion/Passes.h"
 #include "llvm/ADT/SetVector.h"
 
@@ -80,14 +81,7 @@ struct ConvertNNToLinalg
     : nn::impl::ConvertNNToLinalgPassBase<ConvertNNToLinalg> {
   void runOnOperation() override {
     Operation *root = getOperation();
-    bool hasOpaque = false;
-    root->walk<WalkOrder::PreOrder>([&](OpaqueOp op) {
-      op.emitOpError("cannot be lowered: the meaning of '")
-          << op.getKind() << "' is not known";
-      hasOpaque = true;
-      return WalkResult::skip();
-    });
-    if (hasOpaque)
+    if (failed(convertOnnxToNN(root)))
       return signalPassFailure();
 
     // Transposed convolutions go first, so that what they do to their weights

@@ -2,6 +2,7 @@
 
 #include "Driver/Fold/FoldTool.h"
 
+#include "Conversion/ONNXToNN/Node.h"
 #include "Driver/Files.h"
 #include "Driver/Fold/Guards.h"
 #include "Driver/Fold/NameKeeper.h"
@@ -9,7 +10,6 @@
 #include "Driver/Fold/Report.h"
 #include "Driver/Tool.h"
 #include "Target/ONNX/ModelHandle.h"
-#include "Target/ONNX/Node.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Verifier.h"
 #include "llvm/ADT/StringExtras.h"

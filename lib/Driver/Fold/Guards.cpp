@@ -2,7 +2,7 @@
 
 #include "Driver/Fold/Guards.h"
 
-#include "Target/ONNX/Node.h"
+#include "Conversion/ONNXToNN/Node.h"
 #include "mlir/IR/Builders.h"
 
 namespace mlir::nn::onnxio {

@@ -2,7 +2,7 @@
 
 #include "Driver/Fold/NameKeeper.h"
 
-#include "Target/ONNX/Node.h"
+#include "Conversion/ONNXToNN/Node.h"
 
 namespace mlir::nn::onnxio {
 

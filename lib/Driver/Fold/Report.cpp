@@ -2,7 +2,7 @@
 
 #include "Driver/Fold/Report.h"
 
-#include "Target/ONNX/Node.h"
+#include "Conversion/ONNXToNN/Node.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/ADT/StringExtras.h"
 

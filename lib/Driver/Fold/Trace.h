@@ -9,7 +9,7 @@
 #ifndef NN_LIB_DRIVER_FOLD_TRACE_H
 #define NN_LIB_DRIVER_FOLD_TRACE_H
 
-#include "Target/ONNX/Node.h"
+#include "Conversion/ONNXToNN/Node.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringMap.h"

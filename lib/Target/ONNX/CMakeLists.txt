@@ -2,19 +2,16 @@
 # do not know operators that are newer than the library.
 nn_add_library(TargetONNX SOURCES
   Codec.cpp
+  DeadOps.cpp
   Evaluate.cpp
   Export.cpp
   ExportNames.cpp
   Import.cpp
   Model.cpp
   Models.cpp
-  Node.cpp
   NodeBuilder.cpp
   OpaqueTypes.cpp
   Order.cpp
-  Raise.cpp
-  RaiseLayers.cpp
-  RaiseMoves.cpp
   Reader.cpp
   ShapeRules.cpp
   Sizes.cpp
@@ -22,9 +19,7 @@ nn_add_library(TargetONNX SOURCES
   SpellLayers.cpp
   SpellTypes.cpp
   Writer.cpp
-  LINK NNDialect)
+  LINK NNONNXToNN)
 target_link_libraries(NNTargetONNX PRIVATE onnx_proto)
 
-if(NN_ENABLE_CODEGEN)
-  add_subdirectory(Expand)
-endif()
+add_library(NNExpandONNX ALIAS NNTargetONNX)

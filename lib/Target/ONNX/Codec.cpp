@@ -2,7 +2,7 @@
 
 #include "Target/ONNX/Codec.h"
 
-#include "Target/ONNX/Node.h"
+#include "Conversion/ONNXToNN/Node.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "llvm/ADT/StringExtras.h"
 

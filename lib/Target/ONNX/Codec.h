@@ -3,23 +3,12 @@
 #ifndef NN_LIB_TARGET_ONNX_CODEC_H
 #define NN_LIB_TARGET_ONNX_CODEC_H
 
+#include "Conversion/ONNXToNN/Node.h"
 #include "Target/ONNX/Model.h"
 #include "mlir/IR/Builders.h"
 #include "llvm/ADT/StringSet.h"
 
 namespace mlir::nn::onnxio {
-
-/// The entries of the dictionaries that stand for what MLIR has no form for.
-namespace entry {
-/// A tensor: the message less its raw data, and that data.
-constexpr llvm::StringLiteral tensor = "tensor";
-constexpr llvm::StringLiteral data = "data";
-/// A graph: the index of its region, and the rest of the message.
-constexpr llvm::StringLiteral region = "region";
-constexpr llvm::StringLiteral graph = "graph";
-/// Any other attribute: the whole message.
-constexpr llvm::StringLiteral attribute = "attribute";
-} // namespace entry
 
 class Decoder {
 public:

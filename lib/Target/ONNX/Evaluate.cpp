@@ -155,12 +155,6 @@ static Refusal refuseRange() {
   return Refusal("its integers are too large to compute with");
 }
 
-double getDefaultClipBound(const Node &node, Type element) {
-  if (!isa<FloatType>(element))
-    return HUGE_VAL;
-  return node.opset < 11 ? FLT_MAX : getLargestFinite(element);
-}
-
 /// Makes inputs of the bounds of a Clip, however the node has them.
 static void completeClip(Call &call) {
   auto scalar =

@@ -3,7 +3,7 @@
 #ifndef NN_LIB_TARGET_ONNX_EVALUATE_H
 #define NN_LIB_TARGET_ONNX_EVALUATE_H
 
-#include "Target/ONNX/Node.h"
+#include "Conversion/ONNXToNN/Node.h"
 
 namespace mlir::nn::onnxio {
 
@@ -16,9 +16,6 @@ bool isEvaluable(const Node &node);
 /// more than about `budget` steps.
 Outcome<SmallVector<Tensor>>
 evaluateNode(OpaqueOp op, ArrayRef<Tensor> operands, int64_t budget);
-
-/// The upper bound of a Clip that has none. The lower one is its negative.
-double getDefaultClipBound(const Node &node, Type element);
 
 } // namespace mlir::nn::onnxio
 

@@ -1,7 +1,8 @@
 //===- Export.cpp - From the IR to a model in memory ----------------------===//
 
+#include "Target/ONNX/DeadOps.h"
 #include "Target/ONNX/Exporter.h"
-#include "Target/ONNX/Raise.h"
+#include "Target/ONNX/Speller.h"
 #include "Target/ONNX/Translate.h"
 
 namespace mlir::nn::onnxio {

@@ -3,8 +3,8 @@
 #ifndef NN_LIB_TARGET_ONNX_EXPORTER_H
 #define NN_LIB_TARGET_ONNX_EXPORTER_H
 
+#include "Conversion/ONNXToNN/Node.h"
 #include "Target/ONNX/Codec.h"
-#include "Target/ONNX/Node.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/ADT/StringMap.h"
 

@@ -5,6 +5,7 @@
 #include "Support/Files.h"
 #include "Support/NamedSizes.h"
 #include "Target/ONNX/Codec.h"
+#include "Target/ONNX/DeadOps.h"
 #include "Target/ONNX/NodeBuilder.h"
 #include "Target/ONNX/Translate.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -499,6 +500,14 @@ Outcome<OwningOpRef<ModuleOp>> importModel(const Model &model,
   if (Objection objection = Importer(model, context, options).run(*module))
     return *objection;
   return module;
+}
+
+std::vector<std::string> findDataFiles(StringRef path) {
+  Model model;
+  llvm::ErrorOr<std::shared_ptr<MappedFile>> file = MappedFile::open(path);
+  if (!file || readModel(*file, path, model))
+    return {};
+  return model.dataFiles;
 }
 
 } // namespace mlir::nn::onnxio

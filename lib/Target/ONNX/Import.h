@@ -17,6 +17,11 @@ OwningOpRef<ModuleOp> importOnnx(const std::shared_ptr<MappedFile> &file,
                                  const OnnxImportOptions &options = {},
                                  std::vector<std::string> *dataFiles = nullptr);
 
+namespace onnxio {
+/// The external data files of the ONNX model at `path`; none if it is not one.
+std::vector<std::string> findDataFiles(StringRef path);
+} // namespace onnxio
+
 } // namespace mlir::nn
 
 #endif // NN_LIB_TARGET_ONNX_IMPORT_H

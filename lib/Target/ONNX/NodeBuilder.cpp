@@ -2,7 +2,7 @@
 
 #include "Target/ONNX/NodeBuilder.h"
 
-#include "Target/ONNX/Raise.h"
+#include "Conversion/ONNXToNN/Raise.h"
 
 namespace mlir::nn::onnxio {
 

@@ -22,16 +22,6 @@ Shape broadcastSizes(ArrayRef<int64_t> lhs, ArrayRef<int64_t> rhs) {
   return result;
 }
 
-ArrayRef<int64_t> sliceForShapeNode(const Node &node, ArrayRef<int64_t> shape) {
-  int64_t rank = shape.size();
-  auto place = [&](int64_t axis) {
-    return std::clamp<int64_t>(axis < 0 ? axis + rank : axis, 0, rank);
-  };
-  int64_t start = place(node.getInt("start", 0));
-  int64_t end = place(node.getInt("end", rank));
-  return shape.slice(start, std::max<int64_t>(end - start, 0));
-}
-
 std::optional<Shape> Sizes::getShape(Value value) {
   RankedTensorType type = getRankedType(value);
   if (!type)

@@ -10,7 +10,7 @@
 #ifndef NN_LIB_TARGET_ONNX_SIZES_H
 #define NN_LIB_TARGET_ONNX_SIZES_H
 
-#include "Target/ONNX/Node.h"
+#include "Conversion/ONNXToNN/Node.h"
 
 namespace mlir::nn::onnxio {
 
@@ -50,9 +50,6 @@ private:
 
 /// NumPy's broadcasting, on the assumption that the shapes do fit.
 Shape broadcastSizes(ArrayRef<int64_t> lhs, ArrayRef<int64_t> rhs);
-
-/// The part of `shape` that a Shape node gives.
-ArrayRef<int64_t> sliceForShapeNode(const Node &node, ArrayRef<int64_t> shape);
 
 /// The scales of a Resize or Upsample node, if it has constant ones.
 std::optional<SmallVector<double>> getResizeScales(const Node &node,

@@ -5,7 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Target/ONNX/Raise.h"
+#include "Conversion/ONNXToNN/Raise.h"
 #include "Target/ONNX/Speller.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Matchers.h"

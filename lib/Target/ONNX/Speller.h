@@ -3,7 +3,7 @@
 #ifndef NN_LIB_TARGET_ONNX_SPELLER_H
 #define NN_LIB_TARGET_ONNX_SPELLER_H
 
-#include "Target/ONNX/Node.h"
+#include "Conversion/ONNXToNN/Node.h"
 #include "mlir/IR/Builders.h"
 
 namespace mlir::nn::onnxio {
@@ -65,6 +65,11 @@ public:
   OpaqueOp main;
   SmallVector<OpaqueOp> nodes;
 };
+
+/// Replaces each nn op in `function`, other than constants and opaque ops, with
+/// the opaque ops that spell it in `opset`. Emits an error on an op that ONNX
+/// cannot express.
+LogicalResult spellAsNodes(Operation *function, int64_t opset);
 
 /// Each rule gives the value for the op's first result, before any activation.
 /// Further results are those of the main node.

@@ -1,6 +1,6 @@
 //===- Raise.cpp - From ONNX operators to nn ops --------------------------===//
 
-#include "Target/ONNX/Raiser.h"
+#include "Conversion/ONNXToNN/Raiser.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 
@@ -254,9 +254,7 @@ static void build(Raiser &raiser, Location loc) {
   }
 
   std::string message;
-  ScopedDiagnosticHandler handler(loc.getContext(), [&](Diagnostic &error) {
-    message = StringRef(error.str()).split("' op ").second.str();
-  });
+  DiagnosticCapture capture(loc.getContext(), message);
   FailureOr<Shapes> shapes = inferResultShapes(op);
   if (succeeded(shapes)) {
     for (auto [result, shape] : llvm::zip_equal(op->getResults(), *shapes))
@@ -272,6 +270,7 @@ static void build(Raiser &raiser, Location loc) {
         return llvm::is_contained(getRankedType(operand).getShape(), 0);
       });
   op->destroy();
+  message = StringRef(message).split("' op ").second.str();
   if (isDisputed)
     raiser.decline(message);
   else

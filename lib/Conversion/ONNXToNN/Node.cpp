@@ -1,11 +1,12 @@
 //===- Node.cpp - How an ONNX node looks in the IR ------------------------===//
 
-#include "Target/ONNX/Node.h"
+#include "Conversion/ONNXToNN/Node.h"
 
-#include "Target/ONNX/Evaluate.h"
 #include "mlir/IR/Builders.h"
-#include "mlir/IR/Iterators.h"
 #include "llvm/ADT/StringExtras.h"
+
+#include <cfloat>
+#include <cmath>
 
 namespace mlir::nn::onnxio {
 
@@ -152,6 +153,22 @@ RankedTensorType getRankedType(Value value) {
   return value ? dyn_cast<RankedTensorType>(value.getType()) : nullptr;
 }
 
+double getDefaultClipBound(const Node &node, Type element) {
+  if (!isa<FloatType>(element))
+    return HUGE_VAL;
+  return node.opset < 11 ? FLT_MAX : getLargestFinite(element);
+}
+
+ArrayRef<int64_t> sliceForShapeNode(const Node &node, ArrayRef<int64_t> shape) {
+  int64_t rank = shape.size();
+  auto place = [&](int64_t axis) {
+    return std::clamp<int64_t>(axis < 0 ? axis + rank : axis, 0, rank);
+  };
+  int64_t start = place(node.getInt("start", 0));
+  int64_t end = place(node.getInt("end", rank));
+  return shape.slice(start, std::max<int64_t>(end - start, 0));
+}
+
 bool isSparse(Value value) {
   auto op = value.getDefiningOp<OpaqueOp>();
   if (!op)
@@ -194,24 +211,6 @@ OpaqueOp createOpaque(OpBuilder &builder, Location loc, const Node &node,
   if (!absent.empty())
     op->setAttr(key::absent, builder.getDenseI64ArrayAttr(absent));
   return op;
-}
-
-static bool isRemovable(Operation *op) {
-  if (op->hasAttr(key::unused) || op->getNumResults() == 0)
-    return false;
-  auto opaque = dyn_cast<OpaqueOp>(op);
-  if (!opaque)
-    return isPure(op);
-  // The source read the results, so what died here fed only shape arithmetic
-  // or folded parameters. Operators that we cannot evaluate stay all the same.
-  return op->hasAttr(key::kind) || isEvaluable(Node::of(opaque));
-}
-
-void eraseDeadOps(Operation *root, const DenseSet<Operation *> &pinned) {
-  root->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
-    if (op->use_empty() && !pinned.contains(op) && isRemovable(op))
-      op->erase();
-  });
 }
 
 } // namespace mlir::nn::onnxio

@@ -1,10 +1,10 @@
-//===- IndexRules.cpp - Expands gathers and scatters ----------------------===//
+//===- ExpandIndex.cpp - Expands gathers and scatters ---------------------===//
 //
 // All come down to `nn.gather` from flattened data.
 //
 //===----------------------------------------------------------------------===//
 
-#include "Target/ONNX/Expand/Expansion.h"
+#include "Conversion/ONNXToNN/Expansion.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
@@ -27,6 +27,8 @@ static Term expandGather(Expansion &e) {
 
 /// Where GatherElements and ScatterElements find each element.
 static Term locateElements(Expansion &e) {
+  if (!e.requireStaticInputs())
+    return {};
   ArrayRef<int64_t> shape = e[0].getShape(), counts = e[1].getShape();
   std::optional<int64_t> axis = e.getAxis("axis", 0, shape.size());
   if (!axis || counts.size() != shape.size())
@@ -47,6 +49,8 @@ static Term locateElements(Expansion &e) {
 /// The slices that GatherND and ScatterND name, and the data with one axis for
 /// all such slices.
 static std::pair<Term, Term> locateSlices(Expansion &e) {
+  if (!e.requireStaticInputs())
+    return {};
   ArrayRef<int64_t> shape = e[0].getShape(), counts = e[1].getShape();
   int64_t batch = e.node.getInt("batch_dims", 0),
           last = int64_t(counts.size()) - 1;
@@ -143,9 +147,7 @@ static Term scatter(Expansion &e, Term places, Term data) {
   return e.fail("'reduction' cannot be '" + reduction + "'");
 }
 
-static Term flatten(Term x) {
-  return x.reshape(ShapedType::getNumElements(x.getShape()));
-}
+static Term flatten(Term x) { return x.mergeAxes(0, x.getRank()); }
 
 static Term expandScatterND(Expansion &e) {
   auto [places, data] = locateSlices(e);
@@ -163,12 +165,11 @@ static Term expandOneHot(Expansion &e) {
       e[2].getShape() != ArrayRef<int64_t>(2))
     return e.fail("it needs a positive depth and two values");
   auto count = int64_t(std::min(depth[0], 0x1p62));
-  Ints shape(e[0].getShape());
-  shape.insert(shape.begin() + *axis, 1);
-  Term index = e[0].cast(e.builder.getI64Type()).reshape(shape);
+  Term index = e[0].cast(e.builder.getI64Type()).reshapeAxes(*axis, 0, 1);
   index = (index < 0).select(index + count, index);
   return index
-      .compare(Comparison::Equal, e.iota(count).along(*axis, shape.size()))
+      .compare(Comparison::Equal,
+               e.iota(count).along(*axis, e[0].getRank() + 1))
       .select(e[2].slice(0, 1, 2), e[2].slice(0, 0, 1));
 }
 

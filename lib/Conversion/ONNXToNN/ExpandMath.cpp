@@ -1,8 +1,6 @@
-//===- MathRules.cpp - Expands elementwise operators ----------------------===//
+//===- ExpandMath.cpp - Expands elementwise operators ---------------------===//
 
-#include "Target/ONNX/Expand/Expansion.h"
-
-#include "Target/ONNX/Evaluate.h"
+#include "Conversion/ONNXToNN/Expansion.h"
 
 #include <cmath>
 
@@ -172,13 +170,14 @@ static Term expandDropout(Expansion &e) {
   if (drops && e.getReals("ratio", 1) != std::vector<double>{0})
     return e.fail("it is in training mode");
   Type mask = e.node.opset < 10 ? e[0].getElementType() : e.builder.getI1Type();
-  e.otherOutputs.push_back(e[0].like(1).cast(mask).broadcast(e[0].getShape()));
+  e.otherOutputs.push_back(e[0].allTrue().cast(mask));
   return e[0];
 }
 
 /// A scale or a zero point, which is a scalar or lies along the node's axis.
 static Term getQuantizationParameter(Expansion &e, size_t input) {
-  if (ShapedType::getNumElements(e[input].getShape()) == 1)
+  if (e[input].isStatic() &&
+      ShapedType::getNumElements(e[input].getShape()) == 1)
     return e[input].reshape({});
   std::optional<int64_t> axis = e.getAxis("axis", 1, e[0].getRank());
   if (!axis || e[input].getRank() != 1 || e.node.getInt("block_size", 0))

@@ -1,9 +1,9 @@
 //===- Raiser.h - The state of raising one node ---------------------------===//
 
-#ifndef NN_LIB_TARGET_ONNX_RAISER_H
-#define NN_LIB_TARGET_ONNX_RAISER_H
+#ifndef NN_LIB_CONVERSION_ONNXTONN_RAISER_H
+#define NN_LIB_CONVERSION_ONNXTONN_RAISER_H
 
-#include "Target/ONNX/Raise.h"
+#include "Conversion/ONNXToNN/Raise.h"
 #include "mlir/IR/Builders.h"
 
 namespace mlir::nn::onnxio {
@@ -100,4 +100,4 @@ bool raisePad(Raiser &raiser);
 
 } // namespace mlir::nn::onnxio
 
-#endif // NN_LIB_TARGET_ONNX_RAISER_H
+#endif // NN_LIB_CONVERSION_ONNXTONN_RAISER_H

@@ -1,29 +1,31 @@
-//===- Expansion.h - The state of expanding one node ----------------------===//
+//===- Term.h - Writes nn ops as formulas ---------------------------------===//
 
-#ifndef NN_LIB_TARGET_ONNX_EXPAND_EXPANSION_H
-#define NN_LIB_TARGET_ONNX_EXPAND_EXPANSION_H
+#ifndef NN_LIB_CONVERSION_ONNXTONN_TERM_H
+#define NN_LIB_CONVERSION_ONNXTONN_TERM_H
 
-#include "Target/ONNX/Node.h"
 #include "mlir/IR/Builders.h"
+#include "nn/Dialect/NNOps.h"
 
-namespace mlir::nn::onnxio {
+namespace mlir::nn {
 
-class Expansion;
+using Ints = SmallVector<int64_t>;
 
-/// A statically shaped value, with operators that make nn ops. After a failure
-/// terms are null, and all that is computed from them is null too, so a rule
-/// need only check before it looks at a shape.
+class TermBuilder;
+
+/// A ranked value, with operators that make nn ops. After a failure terms are
+/// null, and all that is computed from them is null too, so a formula need only
+/// check before it looks at a shape.
 class Term {
 public:
   Term() = default;
-  Term(Expansion &expansion, Value value)
-      : expansion(&expansion), value(value) {}
+  Term(TermBuilder &owner, Value value) : owner(&owner), value(value) {}
 
   explicit operator bool() const { return bool(value); }
   Value getValue() const { return value; }
   /// These two are empty for a null term.
   ArrayRef<int64_t> getShape() const;
   Type getElementType() const;
+  bool isStatic() const { return ShapedType::isStaticShape(getShape()); }
   int64_t getRank() const { return getShape().size(); }
   bool isFloat() const { return isa_and_present<FloatType>(getElementType()); }
 
@@ -56,11 +58,23 @@ public:
   /// As f64 if it is that, and else as f32.
   Term widen() const;
 
-  /// Unlike `nn.reshape`, this takes 0 for the size 0.
+  /// To a static `shape`. Unlike `nn.reshape`, this takes 0 for the size 0.
   Term reshape(ArrayRef<int64_t> shape) const;
+  /// Replaces `count` axes from `axis` on by `sizes`, of which one may be
+  /// dynamic. All other axes may be dynamic too.
+  Term reshapeAxes(int64_t axis, int64_t count, ArrayRef<int64_t> sizes) const;
+  /// Makes one axis of `count`.
+  Term mergeAxes(int64_t axis, int64_t count) const;
+  /// Removes `axes`, whose size is 1.
+  Term squeeze(ArrayRef<int64_t> axes) const;
+  /// Repeats each element `count` times along `axis`, or else the whole axis.
+  Term repeat(int64_t axis, int64_t count, bool eachElement) const;
+  /// True in each place of this term's shape.
+  Term allTrue() const;
   /// This vector or scalar, so that it broadcasts along `axis` of `rank`.
   Term along(int64_t axis, int64_t rank) const;
   Term transpose(ArrayRef<int64_t> permutation) const;
+  /// Against a static `shape`.
   Term broadcast(ArrayRef<int64_t> shape) const;
   Term slice(int64_t axis, int64_t start, int64_t end, int64_t step = 1) const;
   Term reverse(int64_t axis) const { return slice(axis, -1, INT64_MIN, -1); }
@@ -81,78 +95,62 @@ private:
   template <typename OpT, typename... Arguments>
   Term make(Type element, Arguments... arguments) const;
 
-  Expansion *expansion = nullptr;
+  TermBuilder *owner = nullptr;
   Value value;
 };
 
-class Expansion {
+/// Makes the ops of some terms, and keeps the first reason for a failure.
+class TermBuilder {
 public:
-  Expansion(OpaqueOp op, const Node &node, ConstantEvaluator &constants)
-      : node(node), builder(op.getLoc(), op), constants(constants) {}
+  TermBuilder(const OpBuilder &builder, Location loc) : builder(loc, builder) {}
 
-  /// Notes the first reason why the node cannot be expanded.
   Term fail(const Twine &why);
+  Term failOnDynamicSize() { return fail("it needs static sizes"); }
   bool hasFailed() const { return !problem.empty(); }
 
-  /// Null if the input is left out.
-  Term operator[](size_t input) { return {*this, node.getInput(input)}; }
-  /// The attribute `name`, counted from the front of `rank` axes.
-  std::optional<int64_t> getAxis(StringRef name, int64_t otherwise,
-                                 int64_t rank);
-  std::optional<Ints> resolve(ArrayRef<int64_t> axes, int64_t rank);
-  /// The values of an input, which must be constant; empty if it is left out.
-  std::vector<double> getReals(StringRef name, size_t input);
-  /// The same for integers, which older opsets have in the attribute `name`.
-  Ints getList(StringRef name, size_t input);
-  /// The one value of such a list.
-  int64_t getNumber(StringRef name, size_t input, int64_t otherwise);
-  /// Null, without failing, if `term` is not constant.
-  Tensor evaluate(Term term);
-
+  Term wrap(Value value) { return {*this, value}; }
   Term constant(const Tensor &data);
   Term ints(ArrayRef<int64_t> values);
-  /// 0, 1, and so on below `count`, as i64.
-  Term iota(int64_t count);
   /// Gives `op`, which was just built, its result shapes. Fails if it is not
   /// valid.
   Term finish(Operation *op);
 
-  const Node &node;
   ImplicitLocOpBuilder builder;
-  ConstantEvaluator &constants;
-  /// The outputs after the first, which the rule returns.
-  SmallVector<Term> otherOutputs;
   std::string problem;
-  /// Of the constants that the rule has made.
+  /// Of the constants that were made.
   int64_t tableBytes = 0;
+
+private:
+  friend class Term;
+  /// The results of `Term::reshape`.
+  DenseSet<Value> reshapes;
 };
 
-/// The longest list that a rule computes, such as the indices of a Resize.
+/// The longest list that a formula computes, such as the indices of a resize.
 constexpr int64_t maxListSize = int64_t(1) << 24;
 
-struct ExpansionRule {
-  static constexpr size_t none = SIZE_MAX;
+/// Limits the memory that one pass spends on such lists.
+class TableBudget {
+public:
+  /// Takes the tables of `terms` out of the budget, and fails it past the end.
+  void charge(TermBuilder &terms);
+  bool isExhausted() const { return bytes > int64_t(1) << 28; }
 
-  StringRef kind;
-  /// Null if the importer's nn op covers all that can be compiled.
-  Term (*expand)(Expansion &);
-  /// The rule may take this many inputs to be present.
-  size_t required = 1;
-  /// The attributes that it knows, or can ignore. Any other is refused, since a
-  /// later opset may have added it.
-  StringRef attributes = "";
-  /// For the manual.
-  StringRef limits = "";
-  /// The inputs from this one on decide a shape.
-  size_t firstParameter = none;
+private:
+  int64_t bytes = 0;
 };
 
-ArrayRef<ExpansionRule> getMathRules();
-ArrayRef<ExpansionRule> getReduceRules();
-ArrayRef<ExpansionRule> getDataRules();
-ArrayRef<ExpansionRule> getIndexRules();
-ArrayRef<ExpansionRule> getResizeRules();
+/// While this lives, the diagnostics of its thread go to `message`.
+class DiagnosticCapture : ScopedDiagnosticHandler {
+public:
+  DiagnosticCapture(MLIRContext *context, std::string &message);
+};
 
-} // namespace mlir::nn::onnxio
+/// The axes from `begin` up to `end`.
+inline Ints listAxes(int64_t begin, int64_t end) {
+  return llvm::to_vector(llvm::seq(begin, std::max(begin, end)));
+}
 
-#endif // NN_LIB_TARGET_ONNX_EXPAND_EXPANSION_H
+} // namespace mlir::nn
+
+#endif // NN_LIB_CONVERSION_ONNXTONN_TERM_H

@@ -3,14 +3,14 @@
 // An operator that the dialect does not model is an `nn.opaque` whose settings
 // are the node's attributes: INT is i64, FLOAT is f32, STRING is a string, INTS
 // and FLOATS are dense arrays, STRINGS is an array, and TENSOR is an elements
-// attribute. Graphs and all else are dictionaries that Codec.h understands.
+// attribute. Graphs and all else are dictionaries; see `entry`.
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef NN_LIB_TARGET_ONNX_NODE_H
-#define NN_LIB_TARGET_ONNX_NODE_H
+#ifndef NN_LIB_CONVERSION_ONNXTONN_NODE_H
+#define NN_LIB_CONVERSION_ONNXTONN_NODE_H
 
-#include "nn/Dialect/NNOps.h"
+#include "Conversion/ONNXToNN/Term.h"
 #include "nn/Interfaces/ConstantEvaluator.h"
 
 #include <optional>
@@ -40,7 +40,7 @@ constexpr llvm::StringLiteral outputs = "onnx.outputs";
 constexpr llvm::StringLiteral modulePath = "onnx.module";
 /// The doc string, the metadata and any fields that are newer than this code.
 constexpr llvm::StringLiteral extra = "onnx.extra";
-/// Nothing read the results in the source either, so the op is not our litter.
+/// Nothing read the results in the source either, so the op stays.
 constexpr llvm::StringLiteral unused = "onnx.unused";
 
 /// On an nn op: the source's operator, its attributes, and the names of the
@@ -49,7 +49,7 @@ constexpr llvm::StringLiteral unused = "onnx.unused";
 constexpr llvm::StringLiteral kind = "onnx.op";
 constexpr llvm::StringLiteral settings = "onnx.settings";
 constexpr llvm::StringLiteral parameters = "onnx.parameters";
-/// On a reshape: it only spells out the broadcast of an opset 6 operator.
+/// On a reshape: it only stands for the broadcast of an opset 6 operator.
 constexpr llvm::StringLiteral implicit = "onnx.implicit";
 
 /// On an opaque op: the positions of the optional inputs that are left out.
@@ -71,6 +71,18 @@ constexpr llvm::StringLiteral keep = "Keep";
 constexpr llvm::StringLiteral hold = "Hold";
 } // namespace marker
 
+/// The entries of the dictionaries that stand for what MLIR has no form for.
+namespace entry {
+/// A tensor: the message less its raw data, and that data.
+constexpr llvm::StringLiteral tensor = "tensor";
+constexpr llvm::StringLiteral data = "data";
+/// A graph: the index of its region, and the rest of the message.
+constexpr llvm::StringLiteral region = "region";
+constexpr llvm::StringLiteral graph = "graph";
+/// Any other attribute: the whole message.
+constexpr llvm::StringLiteral attribute = "attribute";
+} // namespace entry
+
 /// Operators of older sets pass through, and are never interpreted.
 constexpr int64_t oldestOpset = 6;
 /// The last set whose definitions this code was checked against. A later one
@@ -80,8 +92,6 @@ constexpr int64_t newestOpset = 29;
 constexpr int64_t batchedGemmOpset = 29;
 /// The set for IR that did not come from ONNX.
 constexpr int64_t defaultOpset = 21;
-
-using Ints = SmallVector<int64_t>;
 
 /// A node's operator, inputs and attributes. The getters treat an attribute of
 /// the wrong type as missing.
@@ -146,6 +156,12 @@ std::optional<Ints> resolveAxes(ArrayRef<int64_t> axes, int64_t rank);
 /// The type of `value` if it is present and ranked, or else null.
 RankedTensorType getRankedType(Value value);
 
+/// The upper bound of a Clip that has none. The lower one is its negative.
+double getDefaultClipBound(const Node &node, Type element);
+
+/// The part of `shape` that a Shape node gives.
+ArrayRef<int64_t> sliceForShapeNode(const Node &node, ArrayRef<int64_t> shape);
+
 /// Whether `value` is a sparse initializer or constant, which is never read.
 bool isSparse(Value value);
 
@@ -157,10 +173,6 @@ void setTensorName(OpResult result, StringRef name);
 OpaqueOp createOpaque(OpBuilder &builder, Location loc, const Node &node,
                       TypeRange results, unsigned numRegions = 0);
 
-/// Erases the ops under `root` that have no effects and that we left without
-/// users, except those in `pinned`.
-void eraseDeadOps(Operation *root, const DenseSet<Operation *> &pinned = {});
-
 } // namespace mlir::nn::onnxio
 
-#endif // NN_LIB_TARGET_ONNX_NODE_H
+#endif // NN_LIB_CONVERSION_ONNXTONN_NODE_H

@@ -1,9 +1,9 @@
-//===- Raise.h - Between ONNX operators and nn ops ------------------------===//
+//===- Raise.h - From ONNX operators to nn ops ----------------------------===//
 
-#ifndef NN_LIB_TARGET_ONNX_RAISE_H
-#define NN_LIB_TARGET_ONNX_RAISE_H
+#ifndef NN_LIB_CONVERSION_ONNXTONN_RAISE_H
+#define NN_LIB_CONVERSION_ONNXTONN_RAISE_H
 
-#include "Target/ONNX/Node.h"
+#include "Conversion/ONNXToNN/Node.h"
 
 namespace mlir::nn::onnxio {
 
@@ -34,11 +34,6 @@ Raised raiseNode(const Node &node, Location loc, ConstantEvaluator &constants);
 /// `axis` instead, which may take a reshape.
 Node alignLegacyOperand(Node node, OpBuilder &builder, Location loc);
 
-/// Replaces each nn op in `function`, other than constants and opaque ops, with
-/// the opaque ops that spell it in `opset`. Emits an error on an op that ONNX
-/// cannot express.
-LogicalResult spellAsNodes(Operation *function, int64_t opset);
-
 } // namespace mlir::nn::onnxio
 
-#endif // NN_LIB_TARGET_ONNX_RAISE_H
+#endif // NN_LIB_CONVERSION_ONNXTONN_RAISE_H

@@ -1,6 +1,6 @@
 //===- RaiseMoves.cpp - Operators that only move data ---------------------===//
 
-#include "Target/ONNX/Raiser.h"
+#include "Conversion/ONNXToNN/Raiser.h"
 #include "llvm/ADT/Sequence.h"
 #include "llvm/Support/CheckedArithmetic.h"
 

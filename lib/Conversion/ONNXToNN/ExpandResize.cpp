@@ -1,11 +1,11 @@
-//===- ResizeRules.cpp - Expands Resize and Upsample ----------------------===//
+//===- ExpandResize.cpp - Expands Resize and Upsample ---------------------===//
 //
 // Resizing is separable. Along one axis, each output is a weighted sum of a few
 // inputs, and all places and weights are known at compile time.
 //
 //===----------------------------------------------------------------------===//
 
-#include "Target/ONNX/Expand/Expansion.h"
+#include "Conversion/ONNXToNN/Expansion.h"
 
 #include <cmath>
 
@@ -229,6 +229,8 @@ Term Resizer::extrapolate(Term x, const ResizedAxis &axis) {
 }
 
 Term Resizer::run() {
+  if (!e.requireStaticInputs())
+    return {};
   if (mode == "bilinear" && e.node.opset < 7)
     mode = "linear";
   if (mode != "nearest" && mode != "linear" && mode != "cubic")

@@ -1,6 +1,6 @@
-//===- DataRules.cpp - Expands shapes, constants and data movement --------===//
+//===- ExpandData.cpp - Expands shapes, constants and data movement -------===//
 
-#include "Target/ONNX/Expand/Expansion.h"
+#include "Conversion/ONNXToNN/Expansion.h"
 
 #include <cmath>
 
@@ -9,17 +9,14 @@ using namespace mlir::nn;
 using namespace mlir::nn::onnxio;
 
 static Term expandShape(Expansion &e) {
-  int64_t rank = e[0].getRank();
-  auto place = [&](int64_t axis) {
-    return std::clamp<int64_t>(axis < 0 ? axis + rank : axis, 0, rank);
-  };
-  int64_t start = place(e.node.getInt("start", 0)),
-          end = place(e.node.getInt("end", rank));
-  return e.ints(
-      e[0].getShape().take_front(end).drop_front(std::min(start, end)));
+  ArrayRef<int64_t> sizes = sliceForShapeNode(e.node, e[0].getShape());
+  return ShapedType::isStaticShape(sizes) ? e.ints(sizes)
+                                          : e.failOnDynamicSize();
 }
 
 static Term expandSize(Expansion &e) {
+  if (!e.requireStaticInputs())
+    return {};
   return e.ints(ShapedType::getNumElements(e[0].getShape())).reshape({});
 }
 
@@ -67,41 +64,51 @@ static Term expandNonZero(Expansion &e) {
   return e.ints(coordinates).reshape({e[0].getRank(), int64_t(found.size())});
 }
 
-/// The importer leaves only reshapes of empty tensors opaque.
+/// What `nn.reshape` lacks: tensors without elements.
 static Term expandReshape(Expansion &e) {
   Ints shape = e.getList("shape", 1);
+  if (!e.requireStaticInputs())
+    return {};
   if (!llvm::is_contained(e[0].getShape(), 0))
     return e.fail("its result is empty, but its input is not");
+  bool copiesZeros = !e.node.getInt("allowzero", 0);
+  for (auto [axis, size] : llvm::enumerate(shape))
+    if (size == 0 && copiesZeros && int64_t(axis) < e[0].getRank())
+      size = e[0].getShape()[axis];
+  if (!llvm::is_contained(shape, 0) && llvm::count(shape, -1) == 1)
+    *llvm::find(shape, -1) = 0;
   return e[0].reshape(shape);
 }
 
-/// Flatten, Squeeze and Unsqueeze of an empty tensor.
-static Term expandEmpty(Expansion &e) {
-  Ints shape(e[0].getShape()), axes = e.getList("axes", 1);
-  int64_t rank = shape.size();
-  if (e.node.kind == "Squeeze" && axes.empty() && e.node.hasList("axes", 1))
+// The next three see an empty tensor, or one with several dynamic sizes.
+
+static Term expandFlatten(Expansion &e) {
+  int64_t rank = e[0].getRank();
+  int64_t axis = resolveAxis(e.node.getInt("axis", 1), rank).value_or(rank);
+  return e[0].mergeAxes(axis, rank - axis).mergeAxes(0, axis);
+}
+
+static Term expandSqueeze(Expansion &e) {
+  Ints axes = e.getList("axes", 1);
+  if (e.node.hasList("axes", 1) && axes.empty())
     return e.fail("runtimes disagree on an empty list of axes");
-  if (!llvm::is_contained(shape, 0))
-    return e.fail("its axes are not supported");
-  if (e.node.kind == "Flatten") {
-    int64_t axis = e.node.getInt("axis", 1);
-    axis = resolveAxis(axis, rank).value_or(rank);
-    return e[0].reshape(
-        {ShapedType::getNumElements(ArrayRef(shape).take_front(axis)),
-         ShapedType::getNumElements(ArrayRef(shape).drop_front(axis))});
-  }
-  bool inserts = e.node.kind == "Unsqueeze";
-  axes = e.resolve(axes, inserts ? rank + axes.size() : rank).value_or(Ints());
-  if (!inserts && axes.empty())
-    llvm::erase(shape, 1);
+  if (axes.empty() && e.requireStaticInputs())
+    for (auto [axis, size] : llvm::enumerate(e[0].getShape()))
+      if (size == 1)
+        axes.push_back(axis);
+  return e[0].squeeze(e.resolve(axes, e[0].getRank()).value_or(Ints()));
+}
+
+static Term expandUnsqueeze(Expansion &e) {
+  Ints axes = e.getList("axes", 1);
+  if (int64_t(axes.size()) > maxRank)
+    return e.fail("its result's rank is past the limit");
+  axes = e.resolve(axes, e[0].getRank() + axes.size()).value_or(Ints());
   llvm::sort(axes);
-  for (auto [done, axis] : llvm::enumerate(axes)) {
-    if (inserts)
-      shape.insert(shape.begin() + axis, 1);
-    else
-      shape.erase(shape.begin() + (axis - done));
-  }
-  return e[0].reshape(shape);
+  Term x = e[0];
+  for (int64_t axis : axes)
+    x = x.reshapeAxes(axis, 0, 1);
+  return x;
 }
 
 static Term expandTile(Expansion &e) {
@@ -109,13 +116,21 @@ static Term expandTile(Expansion &e) {
   Term x = e[0];
   if (int64_t(repeats.size()) != x.getRank())
     return e.fail("it needs one repeat count for each axis");
-  Ints spaced, wide, merged;
-  for (auto [count, size] : llvm::zip_equal(repeats, x.getShape())) {
-    spaced.append({1, size});
-    wide.append({count, size});
-    merged.push_back(llvm::SaturatingMultiply<uint64_t>(count, size));
+  // Each axis that repeats gets a new one before it, and all grow at once.
+  Ints tiled, counts;
+  for (auto [axis, count] : llvm::enumerate(repeats)) {
+    if (count != 1) {
+      x = x.reshapeAxes(counts.size(), 0, 1);
+      tiled.push_back(axis);
+      counts.push_back(count);
+    }
+    counts.push_back(1);
   }
-  return x.reshape(spaced).broadcast(wide).reshape(merged);
+  if (!tiled.empty())
+    x = x.broadcast(counts);
+  for (int64_t axis : tiled)
+    x = x.mergeAxes(axis, 2);
+  return x;
 }
 
 static Term expandDepthAndSpace(Expansion &e) {
@@ -123,23 +138,26 @@ static Term expandDepthAndSpace(Expansion &e) {
   if (e[0].getRank() != 4 || block < 1 || block > 1024)
     return e.fail(
         "it needs an input of rank 4, and a block size from 1 to 1024");
-  ArrayRef<int64_t> shape = e[0].getShape();
-  int64_t n = shape[0], c = shape[1], h = shape[2], w = shape[3];
   StringRef mode = e.node.getString("mode", "DCR");
   if (mode != "DCR" && mode != "CRD")
     return e.fail("'mode' cannot be '" + mode + "'");
+  auto divide = [&](int64_t axis, int64_t by) {
+    int64_t size = e[0].getShape()[axis];
+    return ShapedType::isStatic(size) ? size / by : size;
+  };
   if (e.node.kind == "SpaceToDepth")
     return e[0]
-        .reshape({n, c, h / block, block, w / block, block})
+        .reshapeAxes(3, 1, {divide(3, block), block})
+        .reshapeAxes(2, 1, {divide(2, block), block})
         .transpose(mode == "DCR" ? Ints{0, 3, 5, 1, 2, 4}
                                  : Ints{0, 1, 3, 5, 2, 4})
-        .reshape({n, c * block * block, h / block, w / block});
-  c /= block * block;
-  Term blocks = mode == "DCR" ? e[0].reshape({n, block, block, c, h, w})
+        .mergeAxes(1, 3);
+  int64_t channels = divide(1, block * block);
+  Term blocks = mode == "DCR" ? e[0].reshapeAxes(1, 1, {block, block, channels})
                                     .transpose({0, 3, 4, 1, 5, 2})
-                              : e[0].reshape({n, c, block, block, h, w})
+                              : e[0].reshapeAxes(1, 1, {channels, block, block})
                                     .transpose({0, 1, 4, 2, 5, 3});
-  return blocks.reshape({n, c, h * block, w * block});
+  return blocks.mergeAxes(4, 2).mergeAxes(2, 2);
 }
 
 static Term expandTrilu(Expansion &e) {
@@ -166,19 +184,19 @@ static Term expandPad(Expansion &e) {
   for (auto [i, axis] : llvm::enumerate(*axes)) {
     int64_t before = given[i], after = given[i + axes->size()],
             size = e[0].getShape()[axis];
+    if (ShapedType::isDynamic(size))
+      size = maxElements;
     if (std::min(before, after) < -size ||
         std::min<int64_t>(before, 0) + std::min<int64_t>(after, 0) < -size)
       return e.fail("it crops more than there is");
     pads[axis] = std::max<int64_t>(before, 0);
     pads[axis + rank] = std::max<int64_t>(after, 0);
     if (before < 0 || after < 0)
-      x = x.slice(axis, pads[axis] - before, size + after - pads[axis + rank]);
+      x = x.slice(axis, pads[axis] - before, after < 0 ? after : size);
   }
   if (!e[2] || mode != PadMode::Constant)
     return x.pad(pads, *mode, e.node.getFloat("value", 0));
-  Term isInside =
-      x.like(1).cast(e.builder.getI1Type()).broadcast(x.getShape()).pad(pads);
-  return isInside.select(x.pad(pads), e[2].reshape({}));
+  return x.allTrue().pad(pads).select(x.pad(pads), e[2].reshape({}));
 }
 
 ArrayRef<ExpansionRule> onnxio::getDataRules() {
@@ -191,7 +209,7 @@ ArrayRef<ExpansionRule> onnxio::getDataRules() {
       {"DepthToSpace", expandDepthAndSpace, 1, "blocksize mode"},
       {"Expand", [](E &e) { return e[0].broadcast(e.getList("shape", 1)); }, 2,
        "", "constant shape", 1},
-      {"Flatten", expandEmpty, 1, "axis"},
+      {"Flatten", expandFlatten, 1, "axis"},
       {"Identity", nullptr, 1, "", "tensors"},
       {"If", nullptr, 1, "", "constant condition", 0},
       {"NonZero", expandNonZero, 1, "", "constant input", 0},
@@ -203,11 +221,11 @@ ArrayRef<ExpansionRule> onnxio::getDataRules() {
       {"Slice", nullptr, 1, "", "constant bounds", 1},
       {"SpaceToDepth", expandDepthAndSpace, 1, "blocksize mode"},
       {"Split", nullptr, 1, "", "constant sizes", 1},
-      {"Squeeze", expandEmpty, 1, "axes", "constant axes", 1},
+      {"Squeeze", expandSqueeze, 1, "axes", "constant axes", 1},
       {"Tile", expandTile, 2, "", "constant repeats", 1},
       {"Transpose", nullptr},
       {"Trilu", expandTrilu, 1, "upper"},
-      {"Unsqueeze", expandEmpty, 1, "axes", "constant axes", 1},
+      {"Unsqueeze", expandUnsqueeze, 1, "axes", "constant axes", 1},
   };
   return rules;
 }

@@ -1,7 +1,7 @@
 //===- RaiseLayers.cpp - Convolutions, pools, products and norms ----------===//
 
+#include "Conversion/ONNXToNN/Raiser.h"
 #include "Dialect/Disputed.h"
-#include "Target/ONNX/Raiser.h"
 #include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/StringSwitch.h"
 

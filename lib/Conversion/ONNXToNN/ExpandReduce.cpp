@@ -1,16 +1,12 @@
-//===- ReduceRules.cpp - Expands reductions and norms ---------------------===//
+//===- ExpandReduce.cpp - Expands reductions and norms --------------------===//
 
-#include "Target/ONNX/Expand/Expansion.h"
+#include "Conversion/ONNXToNN/Expansion.h"
 
 #include <cmath>
 
 using namespace mlir;
 using namespace mlir::nn;
 using namespace mlir::nn::onnxio;
-
-static Ints listAxes(int64_t begin, int64_t end) {
-  return llvm::to_vector(llvm::seq(begin, std::max(begin, end)));
-}
 
 //===----------------------------------------------------------------------===//
 // Reductions
@@ -60,7 +56,9 @@ static Term logSumExp(Expansion &e, Term x) {
   Term peak = x.reduce(ReduceKind::Max, getReducedAxes(e));
   peak = (peak.abs() < HUGE_VAL).select(peak, x.like(0));
   Term rest = logSum(e, (x - peak).apply(UnaryKind::Exp));
-  return rest + peak.reshape(rest.getShape());
+  return rest + (e.node.getInt("keepdims", 1)
+                     ? peak
+                     : peak.squeeze(getReducedAxes(e)));
 }
 
 template <bool Smallest>
@@ -71,11 +69,12 @@ static Term expandArg(Expansion &e) {
   bool takesLast = e.node.getInt("select_last_index", 0);
   Term index =
       (takesLast ? e[0].reverse(*axis) : e[0]).topK(*axis, 1, Smallest).second;
-  Ints shape(e[0].getShape());
+  int64_t size = e[0].getShape()[*axis];
+  if (takesLast && ShapedType::isDynamic(size))
+    return e.failOnDynamicSize();
   if (takesLast)
-    index = index.like(shape[*axis] - 1) - index;
-  shape.erase(shape.begin() + *axis);
-  return e.node.getInt("keepdims", 1) ? index : index.reshape(shape);
+    index = index.like(size - 1) - index;
+  return e.node.getInt("keepdims", 1) ? index : index.squeeze(*axis);
 }
 
 static Term expandTopK(Expansion &e) {
@@ -95,6 +94,8 @@ static Term expandCumSum(Expansion &e) {
   if (!axes)
     return {};
   int64_t axis = axes->front(), size = e[0].getShape()[axis];
+  if (ShapedType::isDynamic(size))
+    return e.failOnDynamicSize();
   bool backward = e.node.getInt("reverse", 0);
   auto shift = [&](Term x, int64_t by) {
     return backward ? x.slice(axis, by, size).padAxis(axis, 0, by)
@@ -118,13 +119,9 @@ static Term alongAxis(Expansion &e) {
       e.getAxis("axis", flattens ? 1 : -1, e[0].getRank());
   if (!axis)
     return {};
-  Ints shape(e[0].getShape());
-  if (flattens) {
-    shape[*axis] =
-        ShapedType::getNumElements(ArrayRef(shape).drop_front(*axis));
-    shape.truncate(*axis + 1);
-  }
-  return Formula(e, e[0].reshape(shape), *axis).reshape(e[0].getShape());
+  int64_t count = flattens ? e[0].getRank() - *axis : 1;
+  return Formula(e, e[0].mergeAxes(*axis, count), *axis)
+      .reshapeAxes(*axis, 1, e[0].getShape().slice(*axis, count));
 }
 
 static Term softmax(Expansion &, Term x, int64_t axis) {
@@ -206,6 +203,8 @@ static Term expandGroupNorm(Expansion &e) {
   int64_t rank = shape.size();
   if (rank < 2)
     return e.fail("its input has no channel axis");
+  if (!e.requireStaticInputs())
+    return {};
   int64_t groups = e.node.getInt("num_groups", shape[1]);
   if (groups < 1 || shape[1] % groups != 0)
     return e.fail("it cannot divide " + Twine(shape[1]) + " channels into " +
@@ -256,6 +255,8 @@ static Term expandLrn(Expansion &e) {
     return e.fail("it needs a channel axis, and a size from 1 to 1024");
   Term x = e[0].widen(), squares = (x * x).padAxis(1, (size - 1) / 2, size / 2);
   int64_t channels = e[0].getShape()[1];
+  if (ShapedType::isDynamic(channels))
+    return e.failOnDynamicSize();
   Term total = squares.slice(1, 0, channels);
   for (int64_t tap : llvm::seq<int64_t>(1, size))
     total = total + squares.slice(1, tap, tap + channels);

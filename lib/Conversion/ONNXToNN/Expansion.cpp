@@ -1,0 +1,77 @@
+//===- Expansion.cpp - The state of expanding one node --------------------===//
+
+#include "Conversion/ONNXToNN/Expansion.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+using namespace mlir::nn::onnxio;
+
+std::optional<Ints> Expansion::resolve(ArrayRef<int64_t> axes, int64_t rank) {
+  std::optional<Ints> resolved = resolveAxes(axes, rank);
+  if (!resolved)
+    fail("an axis repeats, or is out of range for rank " + Twine(rank));
+  return resolved;
+}
+
+std::optional<int64_t> Expansion::getAxis(StringRef name, int64_t otherwise,
+                                          int64_t rank) {
+  std::optional<Ints> axes = resolve(node.getInt(name, otherwise), rank);
+  return axes ? std::optional(axes->front()) : std::nullopt;
+}
+
+std::vector<double> Expansion::getReals(StringRef name, size_t input) {
+  if (auto values = dyn_cast_or_null<DenseF32ArrayAttr>(node.get(name)))
+    return {values.asArrayRef().begin(), values.asArrayRef().end()};
+  if (std::optional<Tensor> data = node.getConstant(input, constants))
+    return data->toDoubles();
+  if (node.getInput(input))
+    fail("its input '" + name + "' is not constant");
+  return {};
+}
+
+Ints Expansion::getList(StringRef name, size_t input) {
+  std::optional<Ints> list = node.getList(name, input, constants);
+  if (!list && node.hasList(name, input))
+    fail("its input '" + name + "' is not a constant list of integers");
+  return list.value_or(Ints());
+}
+
+int64_t Expansion::getNumber(StringRef name, size_t input, int64_t otherwise) {
+  if (!node.getInput(input))
+    return node.getInt(name, otherwise);
+  Ints list = getList(name, input);
+  if (list.size() == 1)
+    return list[0];
+  fail("its input '" + name + "' is not one number");
+  return otherwise;
+}
+
+Tensor Expansion::evaluate(Term term) {
+  if (!term)
+    return {};
+  Outcome<Tensor> data = constants.evaluate(term.getValue());
+  return data ? *data : Tensor();
+}
+
+bool Expansion::requireStaticInputs() {
+  for (Value input : node.inputs)
+    if (!wrap(input).isStatic())
+      return bool(failOnDynamicSize());
+  return true;
+}
+
+Term Expansion::iota(int64_t count) {
+  if (ShapedType::isDynamic(count))
+    return failOnDynamicSize();
+  if (count > maxListSize)
+    return fail("it needs a table of " + Twine(count) +
+                " entries, but the limit is " + Twine(maxListSize));
+  constexpr int64_t row = 64;
+  if (count <= 16 * row)
+    return ints(llvm::to_vector(llvm::seq(count)));
+  // A stored table would escape the limit on constant evaluation.
+  int64_t rows = llvm::divideCeil(count, row);
+  return (iota(rows).reshape({rows, 1}) * row + iota(row))
+      .reshape(rows * row)
+      .slice(0, 0, count);
+}

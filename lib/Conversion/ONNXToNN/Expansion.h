@@ -1,0 +1,79 @@
+//===- Expansion.h - The state of expanding one node ----------------------===//
+
+#ifndef NN_LIB_CONVERSION_ONNXTONN_EXPANSION_H
+#define NN_LIB_CONVERSION_ONNXTONN_EXPANSION_H
+
+#include "Conversion/ONNXToNN/Node.h"
+#include "Conversion/ONNXToNN/Term.h"
+
+namespace mlir::nn::onnxio {
+
+class Expansion : public TermBuilder {
+public:
+  Expansion(const OpBuilder &builder, Location loc, Node node,
+            ConstantEvaluator &constants)
+      : TermBuilder(builder, loc), node(std::move(node)), constants(constants) {
+  }
+
+  /// The values of the node's outputs, from the nn op that is just the same or
+  /// else from the operator's rule. Empty after a failure.
+  SmallVector<Value> convert();
+
+  /// Null if the input is left out.
+  Term operator[](size_t input) { return {*this, node.getInput(input)}; }
+  /// The attribute `name`, counted from the front of `rank` axes.
+  std::optional<int64_t> getAxis(StringRef name, int64_t otherwise,
+                                 int64_t rank);
+  std::optional<Ints> resolve(ArrayRef<int64_t> axes, int64_t rank);
+  /// The values of an input, which must be constant; empty if it is left out.
+  std::vector<double> getReals(StringRef name, size_t input);
+  /// The same for integers, which older opsets have in the attribute `name`.
+  Ints getList(StringRef name, size_t input);
+  /// The one value of such a list.
+  int64_t getNumber(StringRef name, size_t input, int64_t otherwise);
+  /// Null, without failing, if `term` is not constant.
+  Tensor evaluate(Term term);
+
+  /// 0, 1, and so on below `count`, as i64.
+  Term iota(int64_t count);
+  /// Fails, and returns false, if an input has a dynamic size.
+  bool requireStaticInputs();
+
+  Node node;
+  ConstantEvaluator &constants;
+  /// The outputs after the first, which the rule returns.
+  SmallVector<Term> otherOutputs;
+};
+
+struct ExpansionRule {
+  static constexpr size_t none = SIZE_MAX;
+
+  StringRef kind;
+  /// Null if the importer's nn op covers all that can be compiled.
+  Term (*expand)(Expansion &);
+  /// The rule may take this many inputs to be present.
+  size_t required = 1;
+  /// The attributes that it knows, or can ignore. Any other is refused, since a
+  /// later opset may have added it.
+  StringRef attributes = "";
+  /// For the manual.
+  StringRef limits = "";
+  /// The inputs from this one on decide a shape.
+  size_t firstParameter = none;
+};
+
+/// Null unless the operator can be converted, within the rule's limits.
+const ExpansionRule *findExpansionRule(const Node &node);
+
+/// A Markdown table of the operators that can be converted.
+void printOperatorTable(raw_ostream &os);
+
+ArrayRef<ExpansionRule> getMathRules();
+ArrayRef<ExpansionRule> getReduceRules();
+ArrayRef<ExpansionRule> getDataRules();
+ArrayRef<ExpansionRule> getIndexRules();
+ArrayRef<ExpansionRule> getResizeRules();
+
+} // namespace mlir::nn::onnxio
+
+#endif // NN_LIB_CONVERSION_ONNXTONN_EXPANSION_H
