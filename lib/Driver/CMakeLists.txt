@@ -4,9 +4,13 @@ nn_add_library(Registration SOURCES
   NNConversion
   NNHosts
   NNReference
-  NNTransforms
+  NNTransformPasses
   NNDialect)
-# So that a host needs to name NNMLIR::Transforms only.
+
+# The one target that a host names, to get the passes and their registration.
+add_library(NNTransforms INTERFACE)
+add_library(NNMLIR::Transforms ALIAS NNTransforms)
+set_target_properties(NNTransforms PROPERTIES EXPORT_NAME Transforms)
 target_link_libraries(NNTransforms INTERFACE NNRegistration)
 
 nn_add_library(ToolSupport SOURCES

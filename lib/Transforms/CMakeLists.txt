@@ -1,29 +1,25 @@
-nn_tablegen(ActivationRules.inc LocalRules.td -gen-rewriters -DRULES_ACTIVATION)
-nn_tablegen(BiasAddRules.inc LocalRules.td -gen-rewriters -DRULES_BIAS_ADD)
-nn_tablegen(BinaryRules.inc LocalRules.td -gen-rewriters -DRULES_BINARY)
-nn_tablegen(ResolveRules.inc LocalRules.td -gen-rewriters -DRULES_RESOLVE)
+nn_tablegen(ActivationRules.inc Utils/LocalRules.td -gen-rewriters -DRULES_ACTIVATION)
+nn_tablegen(BiasAddRules.inc Utils/LocalRules.td -gen-rewriters -DRULES_BIAS_ADD)
+nn_tablegen(BinaryRules.inc Utils/LocalRules.td -gen-rewriters -DRULES_BINARY)
+nn_tablegen(ResolveRules.inc Utils/LocalRules.td -gen-rewriters -DRULES_RESOLVE)
 
-nn_add_library(Transforms SOURCES
-  Accuracy.cpp
-  Branches.cpp
-  CancelRearrangements.cpp
-  Crossings.cpp
-  DeadOps.cpp
-  Donors.cpp
-  FoldAdjacent.cpp
-  FoldEngine.cpp
-  FoldPasses.cpp
-  Folds.cpp
+# The name NNTransforms belongs to the target for hosts, in lib/Driver.
+nn_add_library(TransformPasses SOURCES
+  Fuse.cpp
+  FuseActivation.cpp
+  FuseBiasAdd.cpp
+  FuseBinary.cpp
+  FuseBnScale.cpp
+  FuseConvBn.cpp
   FusePad.cpp
-  Leftovers.cpp
-  LocalRules.cpp
-  Magnitude.cpp
+  InferShapes.cpp
   MergeBranches.cpp
-  MoveAffine.cpp
-  MoveSteps.cpp
-  PendingAffine.cpp
-  PendingLinear.cpp
-  Plan.cpp
   PropagateAffine.cpp
-  Shapes.cpp
-  LINK NNDialect)
+  ResolveBatchNorm.cpp
+  SetInputShapes.cpp
+  Utils/ApplyFolds.cpp
+  Utils/FoldAffinePatterns.cpp
+  Utils/FoldPass.cpp
+  Utils/LocalRules.cpp
+  Utils/ShapeInference.cpp
+  LINK NNDialect NNFold)

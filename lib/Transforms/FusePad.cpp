@@ -1,15 +1,27 @@
-//===- FusePad.cpp - A zero pad goes into the conv after it ---------------===//
+//===- FusePad.cpp - --nn-fuse-pad ----------------------------------------===//
+//
+// Folds a pad with zeros into the convolution after it.
 //
 //   %0 = nn.pad %x pads = [0, 0, 1, 1, 0, 0, 1, 1]
 //   %1 = nn.conv %0, %w          ->     %1 = nn.conv %x, %w pads = [1, 1, 1, 1]
+//
+// The convolution's own padding is made explicit, and the pad's widths are
+// added to it. The pad stays as long as it has other users.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Dialect/Disputed.h"
 #include "Support/Shapes.h"
+#include "Transforms/Utils/FoldPass.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "nn/Dialect/NNOps.h"
+#include "nn/Transforms/Passes.h"
 #include "nn/Transforms/Patterns.h"
+
+namespace mlir::nn {
+#define GEN_PASS_DEF_NNFUSEPAD
+#include "nn/Transforms/Passes.h.inc"
+} // namespace mlir::nn
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -81,6 +93,10 @@ struct FusePadIntoConv : OpRewritePattern<ConvOp> {
     });
     return success();
   }
+};
+
+struct FusePadPass : nn::impl::NNFusePadBase<FusePadPass> {
+  void runOnOperation() override { runFoldPass(getOperation(), {Fold::Pad}); }
 };
 } // namespace
 

@@ -22,7 +22,7 @@ function(_nn_export name)
   install(EXPORT ${name} NAMESPACE NNMLIR:: DESTINATION "${package_dir}")
 endfunction()
 
-set(core_libraries)
+set(core_libraries NNTransforms)
 _nn_collect_libraries(core_libraries NNCAPI)
 _nn_export(NNMLIRTargets ${core_libraries})
 # Exported apart, so that only those who ask for them need protobuf.

@@ -1,0 +1,40 @@
+//===- DialectHooks.h - What the engine asks its caller about ops ---------===//
+//
+// The engine learns what an op computes from the interfaces in nn/Interfaces,
+// and names no op of any dialect. The few questions here are about conveniences
+// that only some dialects have, such as a sum with any number of operands. The
+// answer "no" is always safe: it can only cost a merge or a remark.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef NN_LIB_FOLD_ENGINE_DIALECTHOOKS_H
+#define NN_LIB_FOLD_ENGINE_DIALECTHOOKS_H
+
+#include "mlir/IR/Builders.h"
+
+namespace mlir::nn {
+
+class DialectHooks {
+public:
+  virtual ~DialectHooks() = default;
+
+  /// Whether `op` is a batch norm, even one whose parameters are not constant.
+  /// The report lists such an op if it stays.
+  virtual bool isBatchNorm(Operation *op) const = 0;
+  /// Whether folding `op` counts as `Fold::BiasAdd` and not as `Fold::Binary`.
+  virtual bool isBiasAdd(Operation *op) const = 0;
+
+  /// Whether the sum `op` is still a valid sum if it loses some operands.
+  virtual bool isVariadicSum(Operation *op) const = 0;
+  /// The operands that such a sum adds.
+  virtual MutableOperandRange getAddends(Operation *op) const = 0;
+  /// Whether `op` has a fused activation that `unfuseActivation` can create.
+  virtual bool canUnfuseActivation(Operation *op) const = 0;
+  /// Applies the fused activation of `op` to `input`, as an op of its own.
+  virtual Value unfuseActivation(OpBuilder &builder, Operation *op,
+                                 Value input) const = 0;
+};
+
+} // namespace mlir::nn
+
+#endif // NN_LIB_FOLD_ENGINE_DIALECTHOOKS_H

@@ -1,0 +1,34 @@
+//===- Options.cpp - The list of folds, and their names -------------------===//
+
+#include "nn/Fold/Options.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+
+std::set<Fold> nn::getAllFolds() {
+  return {Fold::ConvBn,        Fold::BnScale,        Fold::Binary,
+          Fold::BiasAdd,       Fold::Activation,     Fold::Pad,
+          Fold::MergeBranches, Fold::PropagateAffine};
+}
+
+StringRef nn::getFoldName(Fold fold) {
+  switch (fold) {
+  case Fold::ConvBn:
+    return "conv-bn";
+  case Fold::BnScale:
+    return "bn-scale";
+  case Fold::Binary:
+    return "binary";
+  case Fold::BiasAdd:
+    return "bias-add";
+  case Fold::Activation:
+    return "activation";
+  case Fold::Pad:
+    return "pad";
+  case Fold::MergeBranches:
+    return "merge-branches";
+  case Fold::PropagateAffine:
+    return "propagate-affine";
+  }
+  llvm_unreachable("unknown fold");
+}

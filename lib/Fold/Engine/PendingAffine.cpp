@@ -1,0 +1,88 @@
+//===- PendingAffine.cpp - An affine op's constants, before they are written
+//===//
+//
+// For an op a * x + b, and a change s * x + t:
+//
+//                     after the op                  before the op
+//   holds both    (s a) x + (s b + t)           (a s) x + (a t + b)
+//   only a shift  a (s x) + (s b + t)           s (a x + (a t + b) / s)
+//   only a scale  (s a) (x + t / (s a))         (a s) x, and then + a t
+//
+//===----------------------------------------------------------------------===//
+
+#include "Fold/Engine/PendingAffine.h"
+
+#include "Fold/Algebra/Accuracy.h"
+#include "Fold/Algebra/Crossings.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+
+/// The shift of `shift` over the scale of `scale`.
+static Outcome<ChannelAffine>
+divide(const ChannelAffine &shift, const ChannelAffine &scale, Operation *op) {
+  if (!shift.hasShift())
+    return ChannelAffine();
+  if (Objection objection = checkUndoable(
+          scale.withoutShift(), getElementTypeOrSelf(op->getResult(0)), op))
+    return *objection;
+  return shift.withoutScale()
+      .then(scale.withoutShift().inverse())
+      .withoutScale();
+}
+
+Outcome<PendingAffine::Absorption>
+PendingAffine::absorb(const ChannelAffine &before,
+                      const ChannelAffine &after) const {
+  for (Objection objection :
+       {checkNested(before, affine, op), checkNested(affine, after, op),
+        checkNested(before, after, op),
+        checkActivation(op, original.activation, after)})
+    if (objection)
+      return *objection;
+
+  ChannelAffine wanted = before.then(affine).then(after);
+  ChannelAffine::Axes axes = original.channelAxes;
+  axes.append(original.affine.getAxes());
+  bool fits = wanted.variesOnlyAlong(axes);
+  bool holdsScale = fits && original.holdsScale;
+  bool holdsShift = fits && original.holdsShift;
+  bool isPull = !after.isIdentity();
+  ChannelAffine scale = before.then(after).withoutShift();
+  // Making up for a constant that is not rescaled would cancel digits.
+  if (!holdsShift && affine.hasShift() &&
+      (before.hasScale() || after.hasScale()))
+    return Refusal("the constant of {op} cannot be rescaled channel by channel",
+                   op);
+
+  ChannelAffine heldScale = (holdsScale ? wanted : affine).withoutShift();
+  ChannelAffine restScale = holdsScale ? ChannelAffine() : scale;
+  ChannelAffine entering = before.then(affine.withoutShift()).withoutScale();
+  Outcome<ChannelAffine> heldShift =
+      (holdsShift ? wanted : affine).withoutScale();
+  Outcome<ChannelAffine> restShift =
+      holdsShift ? ChannelAffine() : entering.then(after).withoutScale();
+  if (isPull)
+    restShift = divide(*restShift, heldScale, op);
+  else
+    heldShift = divide(*heldShift, restScale, op);
+  for (const Outcome<ChannelAffine> *shift : {&heldShift, &restShift})
+    if (!*shift)
+      return shift->getRefusal();
+
+  Absorption result{heldScale.then(*heldShift), restScale.then(*restShift)};
+  // Unreachable: the table above holds for all forms that our models give.
+  if (!areClose(wanted, isPull ? result.rest.then(result.held)
+                               : result.held.then(result.rest)))
+    return Refusal("{op} cannot take changes on both sides", op);
+  Type type = getElementTypeOrSelf(op->getResult(0));
+  for (Objection objection :
+       {checkStorable(result.held, original.parameterType, op),
+        checkDeferrable(holdsShift ? entering : ChannelAffine(), type, op),
+        checkGrownBias(affine, isPull ? affine : result.held, type, op),
+        checkActivation(op, original.activation, result.rest)})
+    if (objection)
+      return *objection;
+  return result;
+}

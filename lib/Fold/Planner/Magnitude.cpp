@@ -1,0 +1,49 @@
+//===- Magnitude.cpp - Guesses whether an activation is small -------------===//
+
+#include "Fold/Planner/Magnitude.h"
+
+#include "Fold/Algebra/Accuracy.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+
+static double guess(FoldEngine &engine, Value value, int &budget) {
+  Operation *op = value.getDefiningOp();
+  if (!op || --budget < 0 || engine.isConstant(value))
+    return 1;
+  auto guessOperand = [&](unsigned index) {
+    return guess(engine, op->getOperand(index), budget);
+  };
+  if (const Outcome<PendingLinear> &linear = engine.getLinear(op)) {
+    const LinearForm &form = linear->getForm();
+    return findLargest(linear->guessOutputMagnitude().getScale()) +
+           (form.addendOperand ? guessOperand(*form.addendOperand)
+                               : findLargest(form.bias.getShift()));
+  }
+  if (const Outcome<PendingAffine> &pending = engine.getAffine(op)) {
+    const AffineForm &form = pending->original;
+    double input = form.inputMagnitude
+                       ? findLargest(form.inputMagnitude->getScale())
+                       : guessOperand(form.inputOperand);
+    return findLargest(pending->affine.getScale()) * input +
+           findLargest(pending->affine.getShift());
+  }
+  const Outcome<Crossing> &crossing = engine.getCrossing(op);
+  if (!crossing || crossing->kind == Crossing::Kind::ShapeOnly)
+    return 1;
+  bool isProduct = crossing->kind == Crossing::Kind::Product;
+  double result = isProduct ? 1 : 0;
+  for (unsigned operand : crossing->operands) {
+    double size = guessOperand(operand);
+    result = isProduct ? result * size : std::max(result, size);
+    // Shortcut: it bounds the time on a wide op, and can only lower the guess.
+    if (budget < 0 && !isProduct)
+      break;
+  }
+  return result;
+}
+
+double nn::guessMagnitude(FoldEngine &engine, Value value) {
+  int budget = 8;
+  return guess(engine, value, budget);
+}

@@ -1,0 +1,45 @@
+//===- Sweeps.h - The sweeps that make up the folds -----------------------===//
+
+#ifndef NN_LIB_FOLD_SWEEPS_SWEEPS_H
+#define NN_LIB_FOLD_SWEEPS_SWEEPS_H
+
+#include "Fold/Planner/Plan.h"
+
+namespace mlir::nn {
+
+// Each sweep counts what it does in `report`, and says whether it did anything.
+
+/// Folds affine ops into the op that they directly follow.
+bool foldAdjacentAffines(FoldEngine &engine, Operation *root,
+                         FoldReport &report);
+/// Removes affine ops by moving their work across the graph.
+bool propagateAffines(FoldEngine &engine, Operation *root, Reach reach,
+                      FoldReport &report);
+/// Turns sums of linear branches on one input into one linear op.
+bool mergeBranches(FoldEngine &engine, Operation *root, FoldReport &report);
+
+struct AdjacentPlan {
+  Plan plan;
+  /// The classic fold that the plan amounts to.
+  Fold fold;
+};
+/// How the affine op `op` would go into the op that it directly follows.
+Outcome<AdjacentPlan> planAdjacent(FoldEngine &engine, Operation *op);
+
+/// Removes the reshape or transpose that gives `value` along with users that
+/// undo it.
+void cancelRearrangements(FoldEngine &engine, Value value);
+
+/// Why the affine op `op` stays.
+SmallVector<Refusal, 2> explainAffine(FoldEngine &engine, Operation *op,
+                                      BlockedValues &blocked);
+/// Why each sum of branches stays.
+DenseMap<Operation *, Refusal> explainBranches(FoldEngine &engine,
+                                               Operation *root);
+std::vector<FoldReport::Leftover> findLeftovers(Operation *root,
+                                                const FoldOptions &options,
+                                                const DialectHooks &hooks);
+
+} // namespace mlir::nn
+
+#endif // NN_LIB_FOLD_SWEEPS_SWEEPS_H

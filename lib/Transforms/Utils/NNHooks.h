@@ -1,0 +1,37 @@
+//===- NNHooks.h - What the fold engine may ask about nn ops --------------===//
+
+#ifndef NN_LIB_TRANSFORMS_UTILS_NNHOOKS_H
+#define NN_LIB_TRANSFORMS_UTILS_NNHOOKS_H
+
+#include "Fold/Engine/DialectHooks.h"
+#include "nn/Dialect/NNOps.h"
+
+namespace mlir::nn {
+
+class NNHooks final : public DialectHooks {
+public:
+  bool isBatchNorm(Operation *op) const override {
+    return isa<BatchNormOp>(op);
+  }
+  bool isBiasAdd(Operation *op) const override { return isa<BiasAddOp>(op); }
+  bool isVariadicSum(Operation *op) const override { return isa<AddNOp>(op); }
+  MutableOperandRange getAddends(Operation *op) const override {
+    return cast<AddNOp>(op).getInputsMutable();
+  }
+
+  bool canUnfuseActivation(Operation *op) const override {
+    auto activated = dyn_cast<ActivatedOpInterface>(op);
+    return activated && activated.getActivation() != Activation::None;
+  }
+
+  Value unfuseActivation(OpBuilder &builder, Operation *op,
+                         Value input) const override {
+    return createActivation(builder, op->getLoc(),
+                            cast<ActivatedOpInterface>(op).getActivation(),
+                            input);
+  }
+};
+
+} // namespace mlir::nn
+
+#endif // NN_LIB_TRANSFORMS_UTILS_NNHOOKS_H
