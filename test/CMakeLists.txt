@@ -3,6 +3,7 @@ if(NOT NN_LIT)
   message(FATAL_ERROR "The tests need lit. Install it, or configure with -DNN_ENABLE_TESTS=OFF.")
 endif()
 
+add_subdirectory(Conversion)
 add_subdirectory(fuzz)
 add_subdirectory(tools)
 
