@@ -19,18 +19,20 @@ from dataclasses import dataclass
 from pathlib import Path
 
 SOURCES = [
-    "lib/Transforms/*.cpp",
-    "lib/Transforms/*.h",
-    "lib/Transforms/*.td",
+    "lib/Fold/**/*.cpp",
+    "lib/Fold/**/*.h",
+    "lib/Transforms/**/*.cpp",
+    "lib/Transforms/**/*.h",
+    "lib/Transforms/**/*.td",
     "lib/Interfaces/*.cpp",
     "lib/Interfaces/*.h",
     "lib/Dialect/*Models.cpp",
-    "lib/Hosts/*.cpp",
+    "lib/Hosts/**/*.cpp",
     "lib/Target/ONNX/Models.cpp",
     "lib/Driver/Fold/Guards.cpp",
     "lib/Conversion/ONNXToNN/Raise*.cpp",
 ]
-NO_FOLDS = {"FoldPasses.cpp", "Folds.cpp", "Leftovers.cpp", "Shapes.cpp"}
+NO_FOLDS = {"ApplyFolds.cpp", "Leftovers.cpp", "SetInputShapes.cpp", "ShapeInference.cpp"}
 
 REASON = re.compile(r"return\b.*\b(Refusal|refuse\w*|notifyMatchFailure|decline)\(", re.S)
 SILENT_EXIT = re.compile(
