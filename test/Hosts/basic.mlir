@@ -1,4 +1,4 @@
-// Storage, types and remarks. test/python/test_hosts*.py check results by running them.
+// Storage, types and remarks. The linalg-* and tosa-* tests check results by running them.
 // RUN: nn-opt %s --nn-fuse=explain --verify-diagnostics | FileCheck %s --implicit-check-not=nn.
 
 #all = affine_map<(i, j) -> (i, j)>

@@ -1,15 +1,26 @@
 """Random graphs in linalg and TOSA keep their results."""
 
 import os
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
-from host_cases import build_all, fused, image
-from host_text import RELU, TOSA_TO_LINALG, Linalg, Tosa
+from host_text import RELU, Linalg, Tosa
+from running import BIN
+
+FOLD_AND_RUN = Path(__file__).parents[1] / "Hosts" / "Inputs" / "fold-and-run.py"
+
+
+def fused(f, tail, y, *others, **options):
+    """One op in which a scale and a shift of `y` give %q, of which `tail` makes %r."""
+    body = "%p = arith.mulf %a, %b : f32\n %q = arith.addf %p, %c : f32\n" + tail
+    return f.generic(body, y, f.along(y, 3), f.along(y, 3), *others, **options)
 
 
 def grow(f):
     """A random graph of layers that keep the image's size."""
-    values = [image(f)]
+    values = [f.input(2, 5, 6, 3)]
 
     def pick():
         return values[max(0, len(values) - f.random.geometric(0.6))]
@@ -36,8 +47,8 @@ def grow(f):
     if isinstance(f, Linalg):
         layers += [
             lambda x: f.conv(pick(), x.shape[3], init=x),
-            lambda x: fused(f, RELU.replace("%a", "%q"), y=x, out=alike(x)),
-            lambda x: fused(f, "%r = arith.addf %q, %d : f32", alike(x), y=x),
+            lambda x: fused(f, RELU.replace("%a", "%q"), x, out=alike(x)),
+            lambda x: fused(f, "%r = arith.addf %q, %d : f32", x, alike(x)),
         ]
     for _ in range(f.random.integers(3, 9)):
         values.append(layers[f.random.integers(len(layers))](pick()))
@@ -46,22 +57,24 @@ def grow(f):
 
 # For a longer run: NN_HOST_GRAPHS=300 NN_HOST_SEED=1000 pytest test_hosts_random.py
 FIRST_SEED = int(os.environ.get("NN_HOST_SEED", "0"))
-GRAPHS = {
-    f"seed{FIRST_SEED + i}": (Tosa if i % 3 == 0 else Linalg, i % 6 == 1, grow)
-    for i in range(int(os.environ.get("NN_HOST_GRAPHS", "30")))
-}
+GRAPHS = int(os.environ.get("NN_HOST_GRAPHS", "30"))
 
 
-@pytest.fixture(scope="module", params=["", TOSA_TO_LINALG], ids=["as_written", "lowered"])
-def graphs(request):
-    """Lowered, the TOSA graphs show linalg as MLIR itself spells it."""
-    return build_all(GRAPHS, FIRST_SEED, request.param)
+def write_graph(i):
+    f = (Tosa if i % 3 == 0 else Linalg)(FIRST_SEED + i, dynamic=i % 6 == 1)
+    return f.write(f"seed{FIRST_SEED + i}", grow(f))
 
 
-@pytest.mark.parametrize("name", GRAPHS)
-def test_random_graph(graphs, name):
-    graphs[name].check_results()
-
-
-def test_random_graphs_do_fold(graphs):
-    assert sum(folded.after != folded.before for folded in graphs.values()) > len(graphs) / 2
+@pytest.mark.parametrize("flags", [[], ["--lower-tosa"]], ids=["as_written", "lowered"])
+def test_random_graphs(tmp_path, flags):
+    """They run all at once, since starting the tools is what costs."""
+    module = tmp_path / "graphs.mlir"
+    module.write_text("".join(map(write_graph, range(GRAPHS))))
+    # A build with sanitizers has a launcher for mlir-opt.
+    llvm = subprocess.check_output(["llvm-config-22", "--bindir"], text=True).strip()
+    environment = os.environ | {"PATH": os.pathsep.join([str(BIN), llvm, os.environ["PATH"]])}
+    command = [sys.executable, FOLD_AND_RUN, BIN.parent / "lib" / "NNPlugin.so", module, *flags]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr[:3000]
+    assert done.stdout.count("@seed") == GRAPHS
+    assert done.stdout.count("unchanged") < GRAPHS / 2
