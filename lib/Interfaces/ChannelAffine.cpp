@@ -28,8 +28,9 @@ static std::vector<double> takeFirst(ArrayRef<double> values, int64_t size,
   return taken;
 }
 
-static std::vector<double> spread(ArrayRef<double> values, ArrayRef<Axis> axes,
-                                  ArrayRef<Axis> wider) {
+/// `values`, which run over `axes`, repeated along the further axes of `wider`.
+static std::vector<double>
+broadcast(ArrayRef<double> values, ArrayRef<Axis> axes, ArrayRef<Axis> wider) {
   std::vector<double> result = values.vec();
   int64_t inner = 1;
   for (const Axis &axis : llvm::reverse(wider)) {
@@ -47,6 +48,8 @@ static std::vector<double> spread(ArrayRef<double> values, ArrayRef<Axis> axes,
   return result;
 }
 
+/// Drops each axis along which nothing varies, so that equal affines have equal
+/// axes.
 ChannelAffine::ChannelAffine(Axes allAxes, std::vector<double> scales,
                              std::vector<double> shifts) {
   int64_t channels = countChannels(allAxes);
@@ -115,11 +118,11 @@ int64_t ChannelAffine::countChannels(ArrayRef<Axis> axes) {
 }
 
 std::vector<double> ChannelAffine::getScaleOver(ArrayRef<Axis> wider) const {
-  return spread(scale, axes, wider);
+  return broadcast(scale, axes, wider);
 }
 
 std::vector<double> ChannelAffine::getShiftOver(ArrayRef<Axis> wider) const {
-  return spread(shift, axes, wider);
+  return broadcast(shift, axes, wider);
 }
 
 SmallVector<int64_t> ChannelAffine::getBroadcastShape(int64_t rank) const {

@@ -1,4 +1,20 @@
 //===- ConstantEvaluator.cpp - The values of constant subgraphs -----------===//
+//
+// Exporters often compute weights in the graph:
+//
+//   %0 = nn.constant dense<...> : tensor<8x4xf16>
+//   %1 = nn.cast %0
+//   %2 = nn.transpose %1 ...      // evaluate(%2) gives a tensor<4x8xf32>
+//
+// The evaluator visits the ops behind a value in post-order, and caches each
+// result or refusal. Unlike MLIR's folders, it creates no attribute and leaves
+// the IR alone, so a fold that is then refused has changed nothing.
+//
+// Work is counted in steps, about one for each element. Each op has a limit,
+// and all ops share a budget that grows with the bytes of the constants read. A
+// small file thus cannot ask for much time or memory.
+//
+//===----------------------------------------------------------------------===//
 
 #include "nn/Interfaces/ConstantEvaluator.h"
 
@@ -55,7 +71,8 @@ bool ConstantEvaluator::isConstant(Value value) {
       [&](Operation *op) {
         if (constantOps.contains(op) || ++steps > searchLimit)
           return true;
-        // Looking one op ahead ends the search at the nearest layer.
+        // An op with an input that is plainly not constant is decided at once,
+        // without searching its other inputs.
         std::optional<SmallVector<Value>> inputs = getInputs(op);
         if (inputs && llvm::none_of(*inputs, isVariable))
           return false;
@@ -73,7 +90,8 @@ bool ConstantEvaluator::isConstant(Value value) {
 }
 
 /// The memory that `results` take beyond `inputs`, at four bytes to a step.
-static int64_t weighResults(ArrayRef<Tensor> results, ArrayRef<Tensor> inputs) {
+static int64_t getMemoryCost(ArrayRef<Tensor> results,
+                             ArrayRef<Tensor> inputs) {
   int64_t bytes = 0;
   for (const Tensor &result : results)
     if (llvm::none_of(inputs, [&](const Tensor &input) {
@@ -83,14 +101,15 @@ static int64_t weighResults(ArrayRef<Tensor> results, ArrayRef<Tensor> inputs) {
   return bytes / 4;
 }
 
-/// Evaluates `op` within `limit` steps, and takes them out of `balance`. An op
-/// does not say what it costs, but it refuses a budget that is too small before
-/// it does any work. So the budget doubles until the answer changes.
-static Outcome<SmallVector<Tensor>> evaluateAndPay(EvaluableOpInterface op,
-                                                   ArrayRef<Tensor> inputs,
-                                                   int64_t limit,
-                                                   int64_t &balance) {
-  // Shape arithmetic and per-channel constants never run out.
+/// Evaluates `op` within `limit` steps, and subtracts its cost from `balance`.
+/// The interface does not report the cost, but an op refuses a budget that is
+/// too small before it does any work. So the cost is found by doubling the
+/// budget until the answer changes.
+static Outcome<SmallVector<Tensor>>
+evaluateWithinBudget(EvaluableOpInterface op, ArrayRef<Tensor> inputs,
+                     int64_t limit, int64_t &balance) {
+  // Ops this small are not counted, so shape arithmetic and per-channel
+  // constants always evaluate.
   constexpr int64_t freeSteps = 1 << 14;
   int64_t most = std::min(limit, std::max(balance, freeSteps));
   int64_t budget = std::min(most, freeSteps), steps = 0;
@@ -112,10 +131,10 @@ static Outcome<SmallVector<Tensor>> evaluateAndPay(EvaluableOpInterface op,
                    results.getRefusal().blocker);
   if (isUnchanged())
     return results;
-  // It may have two stages, each with a refusal of its own.
+  // A different refusal may come from a later stage that also needs more steps.
   if (!results && budget < most)
     results = op.evaluate(inputs, most);
-  balance -= std::max(steps, results ? weighResults(*results, inputs) : 0);
+  balance -= std::max(steps, results ? getMemoryCost(*results, inputs) : 0);
   return results;
 }
 
@@ -140,7 +159,7 @@ Objection ConstantEvaluator::evaluateOp(Operation *op) {
     int64_t budget = llvm::SaturatingMultiplyAdd<uint64_t>(
         origin.storedBytes, inputs.size(), std::min(allowance, INT64_MAX / 2));
     Outcome<SmallVector<Tensor>> computed =
-        evaluateAndPay(evaluable, inputs, budget, balance);
+        evaluateWithinBudget(evaluable, inputs, budget, balance);
     if (!computed)
       return computed.getRefusal();
     results = std::move(*computed);
@@ -151,8 +170,9 @@ Objection ConstantEvaluator::evaluateOp(Operation *op) {
     if (!stored)
       return stored.getRefusal();
     results.push_back(*stored);
-    // Enough to dequantize and transpose weights of one byte each. A larger
-    // allowance also buys a low-rank update for each layer.
+    // Each stored byte adds to the budget: enough to dequantize and transpose
+    // int8 weights, and with a larger allowance, to add a low-rank update to
+    // each layer.
     int64_t stepsPerByte = std::clamp<int64_t>(allowance >> 21, 8, 32);
     balance += stepsPerByte * int64_t(stored->getBytes().size());
   }
@@ -182,8 +202,8 @@ Outcome<Tensor> ConstantEvaluator::evaluate(Value value) {
   return refused.at(value.getDefiningOp());
 }
 
-/// An op that cannot be evaluated, if only such ops keep `value` from being
-/// constant. The search is short, since it only improves a message.
+/// If `value` depends only on constants, but through an op that cannot be
+/// evaluated, that op. The search is short, since it only improves a message.
 static Operation *findUnevaluable(Value value, ConstantEvaluator &constants) {
   constexpr int mostSteps = 16;
   Operation *found = nullptr;

@@ -34,7 +34,8 @@ static bool canResolve(Value norm) {
   Operation *op = norm.getDefiningOp();
   if (!form || checkStorable(form->affine, element, op))
     return false;
-  // The batch norm works in f32 at least, but the product will be rounded.
+  // A batch norm computes in at least f32, but the mul rounds its result to the
+  // narrow type, and a large shift would magnify that error.
   return element.getIntOrFloatBitWidth() >= 32 ||
          !checkDeferrable(form->affine, element, op);
 }

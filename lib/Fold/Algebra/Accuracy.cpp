@@ -1,4 +1,4 @@
-//===- Accuracy.cpp - When a fold would cost too much precision -----------===//
+//===- Accuracy.cpp - Refuses folds that would lose precision -------------===//
 
 #include "Fold/Algebra/Accuracy.h"
 
@@ -9,8 +9,9 @@
 using namespace mlir;
 using namespace mlir::nn;
 
-/// The largest offset, relative to an activation, that it may have to carry.
-/// It loses about log2 of this many bits: 6 of f32's 24, and 2 of f16's 11.
+/// The largest offset that a fold may add to an activation, relative to its
+/// size. The activation loses about log2 of this many bits: 6 of f32's 24, and
+/// 2 of f16's 11.
 static double getOffsetLimit(Type type) {
   if (type.isF64())
     return 1 << 20;
@@ -45,7 +46,7 @@ std::string nn::inChannel(const ChannelAffine &affine, int64_t channel) {
   return affine.getAxes().empty() ? "" : " in channel " + llvm::itostr(channel);
 }
 
-std::string nn::spellType(Type type) {
+std::string nn::typeToString(Type type) {
   std::string text;
   llvm::raw_string_ostream(text) << type;
   return text;
@@ -70,13 +71,13 @@ Objection nn::checkStorable(const ChannelAffine &affine, Type type,
   if (auto channel = findChannel(affine, [&](double scale, double shift) {
         return std::max(std::abs(scale), std::abs(shift)) > largest;
       }))
-    return Refusal("a parameter of {op} would overflow " + spellType(type) +
+    return Refusal("a parameter of {op} would overflow " + typeToString(type) +
                        inChannel(affine, *channel),
                    op);
   if (auto channel = findChannel(affine, [&](double scale, double) {
         return scale != 0 && std::abs(scale) < least;
       }))
-    return Refusal("the scale of {op} would underflow " + spellType(type) +
+    return Refusal("the scale of {op} would underflow " + typeToString(type) +
                        inChannel(affine, *channel),
                    op);
   return std::nullopt;
@@ -106,7 +107,7 @@ Objection nn::checkGrowth(const ChannelAffine &change, Type type,
     return std::nullopt;
   return Refusal("the scale is so large" + inChannel(change, *channel) +
                      " that the input of {op} could overflow " +
-                     spellType(type),
+                     typeToString(type),
                  op);
 }
 
@@ -120,7 +121,8 @@ Objection nn::checkShrinkage(const ChannelAffine &change, Type type,
   if (!channel)
     return std::nullopt;
   return Refusal("the scale is so large" + inChannel(change, *channel) +
-                     " that without it {op} could underflow " + spellType(type),
+                     " that without it {op} could underflow " +
+                     typeToString(type),
                  op);
 }
 
@@ -157,18 +159,19 @@ Objection nn::checkDeferrable(const ChannelAffine &affine, Type type,
   if (!channel)
     return std::nullopt;
   return Refusal("the shift is too large" + inChannel(affine, *channel) +
-                     " for {op} to absorb accurately in " + spellType(type),
+                     " for {op} to absorb accurately in " + typeToString(type),
                  absorber);
 }
 
 Objection nn::checkGrownBias(const ChannelAffine &old,
                              const ChannelAffine &grown, Type type,
                              Operation *op) {
-  // A layer sums many terms, so its result has more room than an activation.
+  // A layer sums many terms, so its result tolerates a larger offset than a
+  // single activation does.
   if (findLargest(grown.getShift()) <=
       std::max(2 * findLargest(old.getShift()), 16 * getOffsetLimit(type)))
     return std::nullopt;
   return Refusal("the bias of {op} would have to cancel too large a shift in " +
-                     spellType(type),
+                     typeToString(type),
                  op);
 }

@@ -1,11 +1,4 @@
-//===- MergeKernels.cpp - Sums of linear branches, and their merged kernel ===//
-//
-// Along each axis, tap k of a branch reads the input at the offset
-// `k * dilation - padBegin` from `output * stride`. The merged kernel has the
-// fewest evenly spaced taps that include every branch's offsets. The identity
-// is a depthwise kernel of one tap at offset 0.
-//
-//===----------------------------------------------------------------------===//
+//===- MergeKernels.cpp - Adds the kernels of parallel layers -------------===//
 
 #include "Fold/Branches/MergeKernels.h"
 
@@ -32,23 +25,26 @@ struct Kernel {
 };
 } // namespace
 
-static Kernel getKernel(const Branch &branch, const LinearForm &carrier) {
+static Kernel getKernel(const Branch &branch, const LinearForm &target) {
   if (branch.linear) {
     const LinearForm &form = branch.linear->getForm();
     return {WeightSizes(form.weightLayout), *form.window};
   }
-  size_t axes = carrier.window->strides.size();
+  size_t axes = target.window->strides.size();
   SmallVector<int64_t> ones(axes, 1), zeros(axes, 0);
   Kernel identity{WeightSizes({}), {ones, ones, zeros, zeros}};
-  identity.sizes.groups = ChannelAffine::countChannels(carrier.outputAxes);
+  identity.sizes.groups = ChannelAffine::countChannels(target.outputAxes);
   identity.sizes.kernel = ones;
   return identity;
 }
 
-static Kernel cover(ArrayRef<Branch> branches, const LinearForm &carrier) {
-  Kernel merged{WeightSizes(carrier.weightLayout), *carrier.window};
+/// The smallest kernel, with the groups of `target`, that has a tap wherever a
+/// branch has one.
+static Kernel getCoveringKernel(ArrayRef<Branch> branches,
+                                const LinearForm &target) {
+  Kernel merged{WeightSizes(target.weightLayout), *target.window};
   auto kernels = llvm::map_to_vector<1>(branches, [&](const Branch &branch) {
-    return getKernel(branch, carrier);
+    return getKernel(branch, target);
   });
   for (size_t axis = 0; axis < merged.window.strides.size(); ++axis) {
     int64_t first = kernels[0].getFirst(axis), last = INT64_MIN, spacing = 0;
@@ -71,8 +67,9 @@ static Kernel cover(ArrayRef<Branch> branches, const LinearForm &carrier) {
   return merged;
 }
 
-/// Whether both give as many outputs, for any input of `shape`. They are known
-/// to have equal types, which settles the static sizes.
+/// Whether both kernels give the same output size for any input. Their results
+/// are known to have the same `shape`, so only dynamic sizes are in
+/// safetyFactor.
 static bool haveEqualSizes(const Kernel &lhs, const Kernel &rhs,
                            const LinearForm &form, ArrayRef<int64_t> shape) {
   size_t axes = lhs.window.strides.size();
@@ -88,11 +85,11 @@ static bool haveEqualSizes(const Kernel &lhs, const Kernel &rhs,
 }
 
 Objection nn::checkMergeable(ArrayRef<Branch> branches,
-                             const PendingLinear &carrier, Operation *sum) {
-  const LinearForm &form = carrier.getForm();
-  Kernel own = getKernel({&carrier, {}}, form);
+                             const PendingLinear &target, Operation *sum) {
+  const LinearForm &form = target.getForm();
+  Kernel own = getKernel({&target, {}}, form);
   auto type = cast<ShapedType>(sum->getResult(0).getType());
-  // Adding a branch in costs one step for each element.
+  // Each branch but the first also costs one addition for each element.
   double cost = -1;
   for (const Branch &branch : branches) {
     const LinearForm &other = branch.linear ? branch.linear->getForm() : form;
@@ -110,7 +107,7 @@ Objection nn::checkMergeable(ArrayRef<Branch> branches,
       return Refusal("the groups in the branches of {op} do not nest", sum);
     cost += kernel.getCost() + 1;
   }
-  if (cover(branches, form).getCost() > cost)
+  if (getCoveringKernel(branches, form).getCost() > cost)
     return Refusal("one kernel would cost more than the branches of {op}", sum);
   return std::nullopt;
 }
@@ -135,10 +132,10 @@ static std::vector<int64_t> placeTaps(const Kernel &kernel,
   return places;
 }
 
-PendingLinear nn::mergeKernels(ArrayRef<Branch> branches, PendingLinear carrier,
+PendingLinear nn::mergeKernels(ArrayRef<Branch> branches, PendingLinear target,
                                ChannelAffine shift) {
-  const LinearForm &form = carrier.getForm();
-  Kernel merged = cover(branches, form);
+  const LinearForm &form = target.getForm();
+  Kernel merged = getCoveringKernel(branches, form);
   int64_t channels = ChannelAffine::countChannels(form.outputAxes);
   int64_t taps = ShapedType::getNumElements(merged.sizes.kernel);
   std::vector<double> weights(channels * merged.sizes.inputs * taps);
@@ -164,7 +161,7 @@ PendingLinear nn::mergeKernels(ArrayRef<Branch> branches, PendingLinear carrier,
       shift = shift.then(
           branch.linear->getForm().bias.then(branch.scale).withoutScale());
   }
-  carrier.setEffectiveWeights(weights, merged.sizes.kernel, merged.window,
-                              shift);
-  return carrier;
+  target.setEffectiveWeights(weights, merged.sizes.kernel, merged.window,
+                             shift);
+  return target;
 }

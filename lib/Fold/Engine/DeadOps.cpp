@@ -18,8 +18,9 @@ DeadOpSweeper::DeadOpSweeper(Operation *root) : root(root) {
   });
 }
 
-/// An op that can be evaluated has no effect either, whatever it declares,
-/// unless its body holds an assertion that is not seen to pass.
+/// An op that the constant evaluator supports has no side effects, whatever it
+/// declares. The exception is a body with an assertion, so an op with a region
+/// must evaluate successfully.
 static bool isRemovable(Operation *op, ConstantEvaluator &constants) {
   if (wouldOpBeTriviallyDead(op))
     return true;
@@ -30,12 +31,12 @@ static bool isRemovable(Operation *op, ConstantEvaluator &constants) {
 
 bool DeadOpSweeper::sweep(RewriterBase &rewriter) const {
   ConstantEvaluator constants;
-  bool freedData = false;
+  bool freedActivation = false;
   root->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
     if (op != root && op->getNumResults() > 0 && op->use_empty() &&
         !unusedBefore.contains(op) && isRemovable(op, constants)) {
-      freedData =
-          freedData || llvm::any_of(op->getOperands(), [&](Value input) {
+      freedActivation =
+          freedActivation || llvm::any_of(op->getOperands(), [&](Value input) {
             return isa<TensorType>(input.getType()) &&
                    isa<FloatType>(getElementTypeOrSelf(input)) &&
                    !constants.isConstant(input);
@@ -43,5 +44,5 @@ bool DeadOpSweeper::sweep(RewriterBase &rewriter) const {
       rewriter.eraseOp(op);
     }
   });
-  return freedData;
+  return freedActivation;
 }

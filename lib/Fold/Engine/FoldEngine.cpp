@@ -1,9 +1,9 @@
-//===- FoldEngine.cpp - The graph as the folds see it ---------------------===//
+//===- FoldEngine.cpp - The state that all folds share --------------------===//
 
 #include "Fold/Engine/FoldEngine.h"
 
 #include "Fold/Algebra/Accuracy.h"
-#include "Fold/Algebra/Crossings.h"
+#include "Fold/Algebra/Combine.h"
 #include "Interfaces/Answers.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -15,8 +15,9 @@ bool nn::readsData(OpOperand &use) {
   return !user || !user.readsOnlyShapeOf(use.getOperandNumber());
 }
 
-Refusal FoldEngine::explainUndone(Fold fold) const {
-  // The engine that folded had spent its limits elsewhere.
+Refusal FoldEngine::explainNotApplied(Fold fold) const {
+  // If the fold is enabled, the run that should have applied it had used up a
+  // budget, which this engine has afresh.
   return isEnabled(fold)
              ? Refusal("other ops have used up a limit on constant evaluation "
                        "or on new weights")
@@ -61,11 +62,11 @@ const Outcome<PendingLinear> &FoldEngine::getLinear(Operation *op) {
   if (!described || !hasOneRankedResult(op))
     return linear.emplace(refuseUnknown(op));
   return linear.emplace(PendingLinear::create(
-      described, constants, options.maxExpandedBytes, weightRoom));
+      described, constants, options.maxExpandedBytes, weightBudget));
 }
 
 static Outcome<PendingAffine>
-describeAffine(Operation *op, ConstantEvaluator &constants, int64_t &room) {
+describeAffine(Operation *op, ConstantEvaluator &constants, int64_t &budget) {
   auto described = dyn_cast<AffineOpInterface>(op);
   if (!described || !hasOneRankedResult(op))
     return refuseUnknown(op);
@@ -81,11 +82,11 @@ describeAffine(Operation *op, ConstantEvaluator &constants, int64_t &room) {
     return *objection;
   constexpr int64_t fewChannels = 1 << 16;
   if (int64_t size = form->affine.getScale().size(); size > fewChannels) {
-    if (size > room)
+    if (size > budget)
       return Refusal("the constant of {op} is large, and other such constants "
                      "have used up the limit",
                      op);
-    room -= size;
+    budget -= size;
   }
   if (!form->parameterType)
     form->parameterType = getElementTypeOrSelf(op->getResult(0));
@@ -95,7 +96,7 @@ describeAffine(Operation *op, ConstantEvaluator &constants, int64_t &room) {
 const Outcome<PendingAffine> &FoldEngine::getAffine(Operation *op) {
   std::optional<Outcome<PendingAffine>> &affine = getRoles(op).affine;
   return affine ? *affine
-                : affine.emplace(describeAffine(op, constants, affineRoom));
+                : affine.emplace(describeAffine(op, constants, affineBudget));
 }
 
 static Outcome<Crossing> describeCrossing(Operation *op,
@@ -145,9 +146,10 @@ void FoldEngine::setLinear(Operation *op, PendingLinear linear) {
 
 void FoldEngine::setAffine(Operation *op, ChannelAffine affine) {
   PendingAffine &pending = **getRoles(op).affine;
-  // The statistics no longer describe what comes in.
+  // A batch norm's statistics describe its old input.
   pending.original.inputMagnitude.reset();
-  // An op that only let the change pass may have no way to store an affine.
+  // An op that only passed the change on may be unable to store an affine, so
+  // it must not be marked as changed.
   if (areClose(pending.affine, affine))
     return;
   pending.affine = std::move(affine);
@@ -159,8 +161,8 @@ void FoldEngine::noteChanged(Value value) {
     options.onValueChanged(value);
 }
 
-void FoldEngine::noteLooseActivation(Value result) {
-  loose.insert(result.getDefiningOp());
+void FoldEngine::noteUnfusedActivation(Value result) {
+  unfusedActivations.insert(result.getDefiningOp());
 }
 
 void FoldEngine::bypass(Operation *op) {
@@ -169,7 +171,7 @@ void FoldEngine::bypass(Operation *op) {
   Value result = cast<AffineOpInterface>(op).bypass(
       rewriter, op->getOperand(form.inputOperand));
   if (form.activation != FusedActivation::None)
-    noteLooseActivation(result);
+    noteUnfusedActivation(result);
   replace(op, result);
 }
 
@@ -178,7 +180,7 @@ void FoldEngine::forget(Operation *op) {
     constants.forget(nested);
     roles.erase(nested);
     positions.erase(nested);
-    loose.erase(nested);
+    unfusedActivations.erase(nested);
   });
 }
 

@@ -1,4 +1,26 @@
-//===- FoldEngine.h - The graph as the folds see it -----------------------===//
+//===- FoldEngine.h - The state that all folds share ----------------------===//
+//
+// An "affine" is a scale and a shift for each channel: a batch norm, a bias, or
+// arithmetic with a constant. A fold removes such an op by changing the
+// parameters of others. The engine delays writing those parameters:
+//
+//   %0 = nn.conv %x, %w, %b
+//   %1 = nn.batch_norm %0 ...     ->     %2 = nn.conv %x, %w', %b'
+//   %2 = nn.mul %1, %s
+//
+// Here two folds each erase an op at once, but only update the convolution's
+// pending scale and bias, in f64. `commit` then computes w' and b'. So a chain
+// of folds rounds each weight once, and copies each tensor once.
+//
+// The parts of lib/Fold, each of which uses only those before it:
+//
+//   Algebra    what an affine becomes across one op; the precision checks
+//   Engine     this class, and the pending parameters of each op
+//   Planner    finds all changes that it takes to remove one affine op
+//   Branches   merges parallel layers whose results are added
+//   Sweeps     the loops over the IR that apply these, and explain what stays
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef NN_LIB_FOLD_ENGINE_FOLDENGINE_H
 #define NN_LIB_FOLD_ENGINE_FOLDENGINE_H
@@ -13,12 +35,12 @@ namespace mlir::nn {
 /// Whether the user depends on the value's elements, not just on its shape.
 bool readsData(OpOperand &use);
 
-/// Holds the parameters of absorbing ops in f64 while folds change them, and
-/// writes each once, in `commit`. Ops that fold away leave the IR at once, so
-/// until then the IR alone does not compute the model.
+/// Caches what each op says about itself through the fold interfaces, and holds
+/// the parameters that folds have changed. Until `commit`, the IR alone does
+/// not compute the model.
 ///
-/// Subgraphs that are wholly constant are never changed, since the evaluator
-/// reads them from the IR.
+/// Folds never change a subgraph that is wholly constant, since the constant
+/// evaluator reads it from the IR.
 class FoldEngine {
 public:
   FoldEngine(RewriterBase &rewriter, const FoldOptions &options,
@@ -31,44 +53,49 @@ public:
   const FoldOptions &getOptions() const { return options; }
   const DialectHooks &getHooks() const { return hooks; }
   bool isEnabled(Fold fold) const { return options.folds.count(fold); }
-  /// Why `fold` was not applied where this engine finds that it holds.
-  Refusal explainUndone(Fold fold) const;
+  /// The reason to report for a `fold` that is possible, but was not applied.
+  Refusal explainNotApplied(Fold fold) const;
   bool isConstant(Value value) { return constants.isConstant(value); }
 
   /// The ops inside `root` in program order, which `getPosition` then follows.
   std::vector<Operation *> listOps(Operation *root);
-  /// Those of them that have an affine and a user. Dead code is left as it is.
+  /// The affine ops among those. Unused ones are left out: dead code stays as
+  /// it is.
   std::vector<Operation *> listAffineOps(Operation *root);
   int64_t getPosition(Operation *op) const { return positions.lookup(op); }
 
-  /// What `op` is in each of its roles. References stay valid until the op is
-  /// erased.
+  /// `op` as a layer with weights, as an affine, and as an op that affines can
+  /// cross, or why it is not one. References stay valid until the op is erased.
   const Outcome<PendingLinear> &getLinear(Operation *op);
   const Outcome<PendingAffine> &getAffine(Operation *op);
   const Outcome<Crossing> &getCrossing(Operation *op);
 
-  /// Call this after changing an op that has nothing pending.
+  /// Drops the cached description of `op`. Call this after modifying an op that
+  /// has no pending parameters.
   void forgetRoles(Operation *op) { roles.erase(op); }
 
+  /// Records new parameters for `op`, which `commit` writes.
   void setLinear(Operation *op, PendingLinear linear);
   void setAffine(Operation *op, ChannelAffine affine);
 
-  /// Says that `value` now holds other numbers.
+  /// Tells the client that `value` stays in the IR, but holds other numbers.
   void noteChanged(Value value);
 
-  /// Removes an affine op whose work is now done elsewhere.
+  /// Replaces an affine op by its input, once other ops do its work.
   void bypass(Operation *op);
   /// Replaces the only result of `op`, and erases it.
   void replace(Operation *op, Value value);
   void erase(Operation *op);
 
-  /// Activations that `bypass` or a merge took out of the op that they were
-  /// fused into.
-  void noteLooseActivation(Value result);
-  bool isLooseActivation(Operation *op) const { return loose.contains(op); }
+  /// Tracks the activations that became ops of their own when the op that they
+  /// were fused into was removed. The caller may fuse them again.
+  void noteUnfusedActivation(Value result);
+  bool isUnfusedActivation(Operation *op) const {
+    return unfusedActivations.contains(op);
+  }
 
   /// Writes all pending parameters, and says whether that added an op for a
-  /// bias. After it, only `isLooseActivation` is valid.
+  /// bias. After it, only `isUnfusedActivation` is valid.
   bool commit();
 
 private:
@@ -90,11 +117,12 @@ private:
   DenseMap<Operation *, std::unique_ptr<Roles>> roles;
   DenseMap<Operation *, int64_t> positions;
 
-  /// What is left for copies of compact or shared weights, and for the elements
-  /// of large affines. A small file could else ask for any amount of memory.
-  int64_t weightRoom = int64_t(1) << 30, affineRoom = int64_t(1) << 23;
+  /// The remaining bytes for copies of splat or shared weights, and the
+  /// remaining elements for large affines. Without these limits, a small file
+  /// could ask for any amount of memory.
+  int64_t weightBudget = int64_t(1) << 30, affineBudget = int64_t(1) << 23;
 
-  DenseSet<Operation *> loose;
+  DenseSet<Operation *> unfusedActivations;
   /// In the order of their first change. Some may have been erased since.
   std::vector<Operation *> changed;
 };

@@ -1,12 +1,11 @@
-//===- PendingAffine.cpp - An affine op's constants, before they are written
-//===//
+//===- PendingAffine.cpp - An affine op's unwritten constants -------------===//
 //
-// For an op a * x + b, and a change s * x + t:
+// For an op a * x + b, and an affine s * x + t to absorb:
 //
-//                     after the op                  before the op
-//   holds both    (s a) x + (s b + t)           (a s) x + (a t + b)
-//   only a shift  a (s x) + (s b + t)           s (a x + (a t + b) / s)
-//   only a scale  (s a) (x + t / (s a))         (a s) x, and then + a t
+//   the op stores   affine after the op        affine before the op
+//   both            (s a) x + (s b + t)        (a s) x + (a t + b)
+//   only a shift    a (s x) + (s b + t)        s (a x + (a t + b) / s)
+//   only a scale    (s a) (x + t / (s a))      (a s) x, and then + a t
 //
 //===----------------------------------------------------------------------===//
 
@@ -19,7 +18,8 @@
 using namespace mlir;
 using namespace mlir::nn;
 
-/// The shift of `shift` over the scale of `scale`.
+/// An affine that only shifts, by the shift of `shift` divided by the scale of
+/// `scale`.
 static Outcome<ChannelAffine>
 divide(const ChannelAffine &shift, const ChannelAffine &scale, Operation *op) {
   if (!shift.hasShift())
@@ -48,9 +48,10 @@ PendingAffine::absorb(const ChannelAffine &before,
   bool fits = wanted.variesOnlyAlong(axes);
   bool holdsScale = fits && original.holdsScale;
   bool holdsShift = fits && original.holdsShift;
-  bool isPull = !after.isIdentity();
+  bool isBackward = !after.isIdentity();
   ChannelAffine scale = before.then(after).withoutShift();
-  // Making up for a constant that is not rescaled would cancel digits.
+  // The op's shift would have to stay unscaled, and correcting for that
+  // elsewhere would subtract nearly equal numbers.
   if (!holdsShift && affine.hasShift() &&
       (before.hasScale() || after.hasScale()))
     return Refusal("the constant of {op} cannot be rescaled channel by channel",
@@ -63,7 +64,7 @@ PendingAffine::absorb(const ChannelAffine &before,
       (holdsShift ? wanted : affine).withoutScale();
   Outcome<ChannelAffine> restShift =
       holdsShift ? ChannelAffine() : entering.then(after).withoutScale();
-  if (isPull)
+  if (isBackward)
     restShift = divide(*restShift, heldScale, op);
   else
     heldShift = divide(*heldShift, restScale, op);
@@ -73,14 +74,14 @@ PendingAffine::absorb(const ChannelAffine &before,
 
   Absorption result{heldScale.then(*heldShift), restScale.then(*restShift)};
   // Unreachable: the table above holds for all forms that our models give.
-  if (!areClose(wanted, isPull ? result.rest.then(result.held)
-                               : result.held.then(result.rest)))
+  if (!areClose(wanted, isBackward ? result.rest.then(result.held)
+                                   : result.held.then(result.rest)))
     return Refusal("{op} cannot take changes on both sides", op);
   Type type = getElementTypeOrSelf(op->getResult(0));
   for (Objection objection :
        {checkStorable(result.held, original.parameterType, op),
         checkDeferrable(holdsShift ? entering : ChannelAffine(), type, op),
-        checkGrownBias(affine, isPull ? affine : result.held, type, op),
+        checkGrownBias(affine, isBackward ? affine : result.held, type, op),
         checkActivation(op, original.activation, result.rest)})
     if (objection)
       return *objection;

@@ -1,4 +1,12 @@
-//===- PendingAffine.h - An affine op's constants, before they are written ===//
+//===- PendingAffine.h - An affine op's unwritten constants ---------------===//
+//
+// An affine op can absorb another, as far as its constants allow. A mul takes
+// in a scale, but must pass a shift on:
+//
+//   %1 = nn.mul %x, %a
+//   %2 = nn.mul %1, %s            ->     %2 = nn.mul %x, %a'      // a' = a * s
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef NN_LIB_FOLD_ENGINE_PENDINGAFFINE_H
 #define NN_LIB_FOLD_ENGINE_PENDINGAFFINE_H
@@ -10,20 +18,22 @@ namespace mlir::nn {
 /// An affine op, with all that it has absorbed so far.
 struct PendingAffine {
   struct Absorption {
-    /// What the op would apply.
+    /// The part that the op can store in its own constants.
     ChannelAffine held;
-    /// What it cannot hold, as a mul cannot hold a shift. This goes on the op's
-    /// input if `after` was given, and on its result otherwise.
+    /// The remainder, which other ops must take: those before this op if
+    /// `after` is not the identity, and otherwise those after it.
     ChannelAffine rest;
   };
 
-  /// Divides the work of `before`, this op and `after`, in that order.
+  /// Composes `before`, this op and `after`, in that order, and splits the
+  /// result in two.
   Outcome<Absorption> absorb(const ChannelAffine &before,
                              const ChannelAffine &after) const;
 
   Operation *op;
-  /// What the op described, which `setAffine` gets back.
+  /// What the op said about itself before any fold.
   AffineForm original;
+  /// What it applies after the folds so far.
   ChannelAffine affine;
 };
 

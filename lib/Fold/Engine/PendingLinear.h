@@ -1,31 +1,36 @@
-//===- PendingLinear.h - A linear op's weights, before they are written ---===//
+//===- PendingLinear.h - A layer's unwritten parameters -------------------===//
+//
+// A convolution or a matrix product absorbs an affine on either side. For
+// y[o] = f * sum(w[o, i, k] * x[i]) + b[o]:
+//
+//   on the output, s * y + t:  w' = s[o] * w    b' = s * b + t
+//   on the input,  s * x + t:  w' = w * s[i]    b' = b + f * sum(w * t[i])
+//
+// The class keeps the old weights, one f64 scale for each input and each output
+// channel, and the new bias. It computes w' only in `commit`.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef NN_LIB_FOLD_ENGINE_PENDINGLINEAR_H
 #define NN_LIB_FOLD_ENGINE_PENDINGLINEAR_H
 
+#include "Fold/Engine/WeightLayout.h"
 #include "nn/Interfaces/FoldInterfaces.h"
 
 namespace mlir::nn {
 
-/// The sizes in a weight layout, by role.
-struct WeightSizes {
-  explicit WeightSizes(ArrayRef<WeightAxis> layout);
-
-  int64_t groups = 1, outputs = 1, inputs = 1;
-  SmallVector<int64_t> kernel;
-};
-
-/// A linear op with all that it has absorbed so far, in f64. However many folds
-/// meet in one op, its weights are computed and rounded once. A copy is cheap,
-/// and serves as a trial.
+/// A linear op with all that it has absorbed so far. Copies share the weights,
+/// so the planner tries a fold on a copy.
 class PendingLinear {
 public:
-  /// Evaluates the op's parameters. Refuses weights that would grow past
-  /// `maxExpandedBytes` when written out.
-  /// Weights that a fold would add to the model take their bytes from `room`.
+  /// Evaluates the op's parameters. Weights that are stored compactly or shared
+  /// make the model larger when they are rewritten. Their bytes are taken out
+  /// of `budget`, and compact ones may take at most `maxExpandedBytes`. Past
+  /// either limit, only the bias can change.
   static Outcome<PendingLinear> create(LinearOpInterface op,
                                        ConstantEvaluator &constants,
-                                       int64_t maxExpandedBytes, int64_t &room);
+                                       int64_t maxExpandedBytes,
+                                       int64_t &budget);
 
   /// The op's form, with the pending bias, layout and window.
   const LinearForm &getForm() const { return form; }
@@ -44,7 +49,7 @@ public:
   Objection checkStorage() const;
 
   /// The size of each output channel for inputs of size 1, as a scale.
-  ChannelAffine guessOutputMagnitude() const;
+  ChannelAffine estimateOutputMagnitude() const;
 
   /// What the op multiplies its input by, `weightFactor` included, in the order
   /// {Group, Output, Input, Kernel...}.
@@ -57,7 +62,9 @@ public:
   void commit(RewriterBase &rewriter) const;
 
 private:
-  /// Some consecutive weights, scaled, and the channels that they connect.
+  /// A run of consecutive weights, with the pending scales applied. Weight i
+  /// connects the channels `firstInput + inputs[i]` and `firstOutput +
+  /// outputs[i]`.
   struct Block {
     int64_t offset;
     MutableArrayRef<double> values;

@@ -1,52 +1,56 @@
-//===- AbsorptionCost.cpp - Chooses the operand that takes a change -------===//
+//===- AbsorptionCost.cpp - Picks the operand that takes a change ---------===//
 
 #include "Fold/Planner/AbsorptionCost.h"
 
 using namespace mlir;
 using namespace mlir::nn;
 
-Donor nn::rankDonor(FoldEngine &engine, Value value, bool needsShift,
-                    int depth) {
+AbsorptionCost nn::estimateAbsorptionCost(FoldEngine &engine, Value value,
+                                          bool needsShift, int depth) {
   Operation *op = value.getDefiningOp();
   if (!op || engine.isConstant(value))
-    return Donor::None;
+    return AbsorptionCost::Impossible;
   auto isBlockedBy = [&](FusedActivation activation) {
     return activation == FusedActivation::Other ||
            (activation == FusedActivation::Homogeneous && needsShift);
   };
-  // A shared value is a poor donor at best, so one step tells enough about it.
-  Donor best = value.hasOneUse() && depth > 0 ? Donor::Free : Donor::Shared;
-  auto rankOperand = [&](unsigned operand) {
-    return best == Donor::Shared ? best
-                                 : rankDonor(engine, op->getOperand(operand),
-                                             needsShift, depth - 1);
+  // A value with several users costs at least `Shared`, so there is no need to
+  // look beyond its producer.
+  AbsorptionCost best = value.hasOneUse() && depth > 0 ? AbsorptionCost::Free
+                                                       : AbsorptionCost::Shared;
+  auto getOperandCost = [&](unsigned operand) {
+    return best == AbsorptionCost::Shared
+               ? best
+               : estimateAbsorptionCost(engine, op->getOperand(operand),
+                                        needsShift, depth - 1);
   };
 
   if (const Outcome<PendingLinear> &linear = engine.getLinear(op)) {
     const LinearForm &form = linear->getForm();
     if (isBlockedBy(form.activation))
-      return Donor::None;
-    return std::max(best, needsShift && !form.hasBiasSlot ? Donor::NeedsBiasOp
-                                                          : Donor::Free);
+      return AbsorptionCost::Impossible;
+    return std::max(best, needsShift && !form.hasBiasSlot
+                              ? AbsorptionCost::NeedsBiasOp
+                              : AbsorptionCost::Free);
   }
   if (const Outcome<PendingAffine> &affine = engine.getAffine(op)) {
     const AffineForm &form = affine->original;
     if (isBlockedBy(form.activation))
-      return Donor::None;
+      return AbsorptionCost::Impossible;
     return (needsShift ? form.holdsShift : form.holdsScale)
                ? best
-               : rankOperand(form.inputOperand);
+               : getOperandCost(form.inputOperand);
   }
   const Outcome<Crossing> &crossing = engine.getCrossing(op);
   if (!crossing || crossing->kind == Crossing::Kind::ShapeOnly ||
       isBlockedBy(crossing->activation) ||
       (needsShift && (!crossing->whyNoShift.empty() ||
                       crossing->kind == Crossing::Kind::Product)))
-    return Donor::None;
-  auto ranks = llvm::map_to_vector(crossing->operands, rankOperand);
+    return AbsorptionCost::Impossible;
+  auto costs = llvm::map_to_vector(crossing->operands, getOperandCost);
   bool oneSuffices = crossing->kind == (needsShift ? Crossing::Kind::Sum
                                                    : Crossing::Kind::Product);
-  return oneSuffices ? *llvm::min_element(ranks) : *llvm::max_element(ranks);
+  return oneSuffices ? *llvm::min_element(costs) : *llvm::max_element(costs);
 }
 
 bool nn::fitsOperand(Operation *op, Value operand,

@@ -1,4 +1,4 @@
-//===- Magnitude.cpp - Guesses whether an activation is small -------------===//
+//===- Magnitude.cpp - Estimates the size of an activation ----------------===//
 
 #include "Fold/Planner/Magnitude.h"
 
@@ -7,24 +7,24 @@
 using namespace mlir;
 using namespace mlir::nn;
 
-static double guess(FoldEngine &engine, Value value, int &budget) {
+static double estimate(FoldEngine &engine, Value value, int &budget) {
   Operation *op = value.getDefiningOp();
   if (!op || --budget < 0 || engine.isConstant(value))
     return 1;
-  auto guessOperand = [&](unsigned index) {
-    return guess(engine, op->getOperand(index), budget);
+  auto estimateOperand = [&](unsigned index) {
+    return estimate(engine, op->getOperand(index), budget);
   };
   if (const Outcome<PendingLinear> &linear = engine.getLinear(op)) {
     const LinearForm &form = linear->getForm();
-    return findLargest(linear->guessOutputMagnitude().getScale()) +
-           (form.addendOperand ? guessOperand(*form.addendOperand)
+    return findLargest(linear->estimateOutputMagnitude().getScale()) +
+           (form.addendOperand ? estimateOperand(*form.addendOperand)
                                : findLargest(form.bias.getShift()));
   }
   if (const Outcome<PendingAffine> &pending = engine.getAffine(op)) {
     const AffineForm &form = pending->original;
     double input = form.inputMagnitude
                        ? findLargest(form.inputMagnitude->getScale())
-                       : guessOperand(form.inputOperand);
+                       : estimateOperand(form.inputOperand);
     return findLargest(pending->affine.getScale()) * input +
            findLargest(pending->affine.getShift());
   }
@@ -34,16 +34,17 @@ static double guess(FoldEngine &engine, Value value, int &budget) {
   bool isProduct = crossing->kind == Crossing::Kind::Product;
   double result = isProduct ? 1 : 0;
   for (unsigned operand : crossing->operands) {
-    double size = guessOperand(operand);
+    double size = estimateOperand(operand);
     result = isProduct ? result * size : std::max(result, size);
-    // Shortcut: it bounds the time on a wide op, and can only lower the guess.
+    // Shortcut: it bounds the time on a wide op, and can only lower the
+    // estimate.
     if (budget < 0 && !isProduct)
       break;
   }
   return result;
 }
 
-double nn::guessMagnitude(FoldEngine &engine, Value value) {
+double nn::estimateMagnitude(FoldEngine &engine, Value value) {
   int budget = 8;
-  return guess(engine, value, budget);
+  return estimate(engine, value, budget);
 }

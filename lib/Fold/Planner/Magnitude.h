@@ -1,4 +1,10 @@
-//===- Magnitude.h - Guesses whether an activation is small ---------------===//
+//===- Magnitude.h - Estimates the size of an activation ------------------===//
+//
+// The precision checks assume activations of about 1. If the parameters before
+// a value show that it is far smaller, as after `nn.mul %x, 1e-6`, it tolerates
+// only a smaller offset.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef NN_LIB_FOLD_PLANNER_MAGNITUDE_H
 #define NN_LIB_FOLD_PLANNER_MAGNITUDE_H
@@ -7,9 +13,10 @@
 
 namespace mlir::nn {
 
-/// The size of the largest channel of `value`, from the parameters of the few
-/// ops before it. What lies beyond those, or beyond a layer, is taken to be 1.
-double guessMagnitude(FoldEngine &engine, Value value);
+/// The magnitude of the largest channel of `value`, estimated from the
+/// parameters of the few ops before it. The inputs of those ops, and of any
+/// layer, are assumed to be about 1.
+double estimateMagnitude(FoldEngine &engine, Value value);
 
 } // namespace mlir::nn
 

@@ -1,17 +1,18 @@
-//===- Plan.cpp - Finds out whether an affine op can be removed -----------===//
+//===- Plan.cpp - The changes that remove one affine op -------------------===//
 
 #include "Fold/Planner/Plan.h"
 
 #include "Fold/Algebra/Accuracy.h"
+#include "Fold/Planner/Propagation.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::nn;
 
-/// Whether `op`, which has no bias slot, is followed by a shift that stands in
-/// for one.
-static bool hasBiasOp(FoldEngine &engine, Operation *op, Operation *victim) {
-  if (!op->hasOneUse() || *op->user_begin() == victim)
+/// Whether `op`, which has no bias operand, is followed by an add that acts as
+/// its bias.
+static bool hasBiasOp(FoldEngine &engine, Operation *op, Operation *removedOp) {
+  if (!op->hasOneUse() || *op->user_begin() == removedOp)
     return false;
   const Outcome<PendingAffine> &next = engine.getAffine(*op->user_begin());
   return next && next->affine.hasShift() &&
@@ -19,7 +20,8 @@ static bool hasBiasOp(FoldEngine &engine, Operation *op, Operation *victim) {
              engine.getLinear(op)->getForm().outputAxes);
 }
 
-/// Checks that the plan adds less arithmetic than the victim does.
+/// Checks that the plan saves arithmetic. A layer without a bias operand needs
+/// a new add for a shift, which may cost as much as the removed op did.
 static Objection checkGain(FoldEngine &engine, const Plan &plan,
                            const ChannelAffine &removed) {
   int gain = removed.hasScale() + removed.hasShift();
@@ -27,7 +29,7 @@ static Objection checkGain(FoldEngine &engine, const Plan &plan,
     bool gainsBiasOp = !linear.getForm().hasBiasSlot &&
                        linear.getForm().bias.hasShift() &&
                        !engine.getLinear(op)->getForm().bias.hasShift() &&
-                       !hasBiasOp(engine, op, plan.victim);
+                       !hasBiasOp(engine, op, plan.removedOp);
     if (gainsBiasOp && --gain <= 0)
       return Refusal("{op} has no bias, so the shift would stay an addition",
                      op);
@@ -36,8 +38,8 @@ static Objection checkGain(FoldEngine &engine, const Plan &plan,
 }
 
 /// Checks that `input`, which `otherUser` also reads, is not so small that the
-/// offset in `change` drowns it. A batch norm's statistics tell its size; for
-/// other ops, the weights of a layer before it give a guess.
+/// offset in `change` swamps it. A batch norm's statistics give its size. For
+/// other ops, the weights of the layer before give an estimate.
 static Objection checkOffset(FoldEngine &engine, const AffineForm &form,
                              Value input, const ChannelAffine &change,
                              Operation *otherUser) {
@@ -46,7 +48,7 @@ static Objection checkOffset(FoldEngine &engine, const AffineForm &form,
   std::optional<ChannelAffine> magnitude = form.inputMagnitude;
   Operation *producer = input.getDefiningOp();
   if (!form.isBatchNorm && engine.getLinear(producer))
-    magnitude = engine.getLinear(producer)->guessOutputMagnitude();
+    magnitude = engine.getLinear(producer)->estimateOutputMagnitude();
   if (!magnitude)
     return std::nullopt;
   // Shortcut: the least magnitude gives the same answer, in far less memory.
@@ -57,34 +59,36 @@ static Objection checkOffset(FoldEngine &engine, const AffineForm &form,
                        *magnitude);
 }
 
-/// In `(x - mean) / deviation`, the shift looks harmless once the scale has
-/// gone on alone. So the scale stays unless both could go.
+/// Checks the scale of an affine together with a shift just before it. In `(x -
+/// mean) / deviation`, the shift may be small and yet large relative to the
+/// deviation. If the scale moved forward alone, a later fold would find the
+/// shift harmless. So the scale moves only if both could.
 static Objection checkShiftBefore(FoldEngine &engine, Value input,
                                   const ChannelAffine &forward,
-                                  Operation *victim) {
+                                  Operation *removedOp) {
   Operation *producer = input.getDefiningOp();
   if (!forward.hasScale() || !producer || !engine.getAffine(producer))
     return std::nullopt;
   const ChannelAffine &before = engine.getAffine(producer)->affine;
-  if (checkNested(before, forward, victim))
+  if (checkNested(before, forward, removedOp))
     return std::nullopt;
   return checkDeferrable(before.then(forward.withoutShift()),
-                         getElementTypeOrSelf(input), victim);
+                         getElementTypeOrSelf(input), removedOp);
 }
 
-Outcome<Plan> PlanSearch::find(Operation *victim, Route route) {
-  ranOut = false;
-  const PendingAffine &pending = *engine.getAffine(victim);
+Outcome<Plan> PlanSearch::find(Operation *removedOp, Route route) {
+  exceededBudget = false;
+  const PendingAffine &pending = *engine.getAffine(removedOp);
   const AffineForm &form = pending.original;
   const ChannelAffine &whole = pending.affine;
-  Value input = victim->getOperand(form.inputOperand);
+  Value input = removedOp->getOperand(form.inputOperand);
 
-  if (llvm::count_if(victim->getOpOperands(), [&](OpOperand &use) {
+  if (llvm::count_if(removedOp->getOpOperands(), [&](OpOperand &use) {
         return use.get() == input && readsData(use);
       }) > 1)
-    return Refusal("{op} reads its input twice", victim);
+    return Refusal("{op} reads its input twice", removedOp);
 
-  // whole = back, then forward.
+  // Split the affine, so that applying `back` and then `forward` gives `whole`.
   ChannelAffine back, forward;
   if (route == Route::Back) {
     back = whole;
@@ -95,32 +99,36 @@ Outcome<Plan> PlanSearch::find(Operation *victim, Route route) {
     forward = whole.withoutScale();
   } else {
     if (Objection objection =
-            checkUndoable(whole, getElementTypeOrSelf(input), victim))
+            checkUndoable(whole, getElementTypeOrSelf(input), removedOp))
       return *objection;
     forward = whole.withoutShift();
     back = whole.then(forward.inverse()).withoutScale();
   }
-  if (Objection objection = checkActivation(victim, form.activation, forward))
+  if (Objection objection =
+          checkActivation(removedOp, form.activation, forward))
     return *objection;
 
-  if (Objection objection = checkShiftBefore(engine, input, forward, victim))
+  if (Objection objection = checkShiftBefore(engine, input, forward, removedOp))
     return *objection;
 
-  Plan plan{victim};
-  Objection first = moveAffine(*this, plan, input, back, /*isForward=*/false);
-  if (first && !ranOut)
+  Plan plan{removedOp};
+  Objection first =
+      Propagation(*this, plan).run(input, back, /*isForward=*/false);
+  if (first && !exceededBudget)
     return *first;
   if (!first && plan.otherUser)
     if (Objection objection =
             checkOffset(engine, form, input, back, plan.otherUser))
       return *objection;
-  // If the first half is long, the second may yet show that it is in vain.
-  Objection second = moveAffine(*this, plan, victim->getResult(0), forward,
-                                /*isForward=*/true);
+  // Try the forward part even if the backward part ran out of budget. If it is
+  // refused, the caller need not retry with a larger budget.
+  Objection second = Propagation(*this, plan)
+                         .run(removedOp->getResult(0), forward,
+                              /*isForward=*/true);
   if (second)
     return *second;
   if (first) {
-    ranOut = true;
+    exceededBudget = true;
     return *first;
   }
   if (Objection objection = checkGain(engine, plan, whole))
@@ -135,5 +143,5 @@ void Plan::apply(FoldEngine &engine) {
     engine.setAffine(op, std::move(affine));
   for (Value value : values)
     engine.noteChanged(value);
-  engine.bypass(victim);
+  engine.bypass(removedOp);
 }

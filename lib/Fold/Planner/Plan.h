@@ -1,4 +1,17 @@
-//===- Plan.h - Finds out whether an affine op can be removed -------------===//
+//===- Plan.h - The changes that remove one affine op ---------------------===//
+//
+// To remove an affine op, other ops must do its work:
+//
+//   %0 = nn.conv %x, %v                  %0 = nn.conv %x, %v', %b
+//   %1 = nn.max_pool %0 ...       ->     %2 = nn.max_pool %0 ...
+//   %2 = nn.batch_norm %1 ...
+//
+// A `Plan` lists the new parameters of those ops; here, of the convolution.
+// `PlanSearch::find` splits the affine into a part that goes backward and a
+// part that goes forward, and runs a `Propagation` for each. It changes no IR,
+// so a plan is applied whole or not at all, and a failed search has a reason.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef NN_LIB_FOLD_PLANNER_PLAN_H
 #define NN_LIB_FOLD_PLANNER_PLAN_H
@@ -9,17 +22,18 @@
 
 namespace mlir::nn {
 
-/// How far a plan may reach. Each includes the one before.
+/// How far a plan may reach. Each level includes the one before.
 enum class Reach {
   /// Back into the producer, past nothing but other affine ops.
   Adjacent,
-  /// Across other ops, through values that only the plan reads.
+  /// Across other ops, but never changing a value that has further users.
   Private,
-  /// Also through values whose other users must undo the change.
+  /// Also changing values with further users, which must then undo the change.
   Shared,
 };
 
-/// Where an op's scale and shift go. Two parts go one after the other.
+/// Which way the scale and the shift of the removed op go: back toward its
+/// producers, or forward toward its users.
 enum class Route {
   Back,
   Forward,
@@ -27,19 +41,22 @@ enum class Route {
   ScaleBackShiftForward
 };
 
-/// What stopped earlier, long plans at the values on their way. Without it,
-/// every batch norm on a residual chain would walk the chain to the same end.
+/// A cache of failures: for a value and a kind of change, why a long search
+/// through that value failed. A later search that gets there gives up with the
+/// same reason. Without it, each batch norm on a residual chain would walk the
+/// whole chain, in quadratic time.
 using BlockedValues = DenseMap<std::pair<Value, unsigned>, Refusal>;
 
-/// The changes that remove one affine op, the victim. Making a plan changes
-/// nothing, so that it is applied whole or not at all.
 struct Plan {
-  Operation *victim;
+  /// The affine op that the plan removes.
+  Operation *removedOp;
+  /// The new parameters of the ops that absorb it.
   llvm::MapVector<Operation *, PendingLinear> linears;
   llvm::MapVector<Operation *, ChannelAffine> affines;
   /// The values that will hold other numbers.
   SmallVector<Value> values;
-  /// An op that has to undo a change which another one asked for, if any does.
+  /// If the plan changes a value with several users, one that must undo the
+  /// change.
   Operation *otherUser = nullptr;
 
   void apply(FoldEngine &engine);
@@ -50,18 +67,13 @@ struct PlanSearch {
   FoldEngine &engine;
   BlockedValues &blocked;
   Reach reach;
-  /// The most ops to visit. `ranOut` tells whether that ended the last search.
+  /// The most ops to visit, and whether the last search failed for that reason.
   int64_t budget = INT64_MAX;
-  bool ranOut = false;
+  bool exceededBudget = false;
 
-  /// `victim` must have an affine.
-  Outcome<Plan> find(Operation *victim, Route route);
+  /// A plan that removes the affine op `removedOp` along `route`.
+  Outcome<Plan> find(Operation *removedOp, Route route);
 };
-
-/// Adds to `plan` what it takes for `affine` to be applied to `start` by the
-/// ops before it, or else by the ops after it.
-Objection moveAffine(PlanSearch &search, Plan &plan, Value start,
-                     const ChannelAffine &affine, bool isForward);
 
 } // namespace mlir::nn
 

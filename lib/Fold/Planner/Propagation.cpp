@@ -1,4 +1,4 @@
-//===- Propagation.cpp - The changes of a move, and the order of its walk -===//
+//===- Propagation.cpp - The worklist of a propagation --------------------===//
 
 #include "Fold/Planner/Propagation.h"
 #include "Fold/Algebra/Accuracy.h"
@@ -10,23 +10,24 @@ using namespace mlir::nn;
 
 using Kind = Crossing::Kind;
 
-/// Past this many users of a value or operands of an op, looking at all of them
-/// for each one would take quadratic time.
-static constexpr int64_t maxFan = 256;
+/// The most users of a value, or operands of an op, that are cheap to look at.
+/// Beyond it, a visit to all of them for each one would take quadratic time.
+static constexpr int64_t maxFanOut = 256;
 
 static Refusal refuseLongSearch() {
   return Refusal("the search was cut short");
 }
 
-Refusal Move::refuseConflict(Operation *op) {
+Refusal Propagation::refuseConflict(Operation *op) {
   return Refusal("paths that meet at {op} would need different changes", op);
 }
 
-/// The properties of a change that decide what it can cross.
+/// The key of a change in `BlockedValues`: the properties that decide which ops
+/// it can cross.
 static unsigned classify(const Change &change, Reach reach) {
   bool isPositive = *llvm::min_element(change.affine.getScale()) > 0;
   return change.affine.hasScale() | change.affine.hasShift() << 1 |
-         isPositive << 2 | change.isRequested << 3 | change.isOwed << 4 |
+         isPositive << 2 | change.isRequested << 3 | change.isDeferred << 4 |
          unsigned(reach) << 5;
 }
 
@@ -34,46 +35,47 @@ static unsigned classify(const Change &change, Reach reach) {
 // Changes
 //===----------------------------------------------------------------------===//
 
-Objection Move::queueUsers(Value value, const Change &change,
-                           Operation *source) {
+Objection Propagation::queueUsers(Value value, const Change &change,
+                                  Operation *source) {
   int64_t count = 0;
   for (OpOperand &use : value.getUses()) {
     Operation *user = use.getOwner();
     if (user == source || !readsData(use))
       continue;
-    // Shortcut: the visit to any other user would refuse.
-    if (++count > maxFan && change.isRequested &&
+    // Shortcut: an adjacent fold is refused at any other user, so there is no
+    // need to queue them all.
+    if (++count > maxFanOut && change.isRequested &&
         search.reach == Reach::Adjacent)
       return Refusal("the value that would change is also read by {op}", user);
-    // Shortcut: visiting these would use up the budget, and a larger follows.
-    if (++queued - maxFan > search.budget) {
-      search.ranOut = true;
+    // Shortcut: visiting these users would exceed the budget anyway, and the
+    // caller retries with a larger one.
+    if (++queued - maxFanOut > search.budget) {
+      search.exceededBudget = true;
       return refuseLongSearch();
     }
     users.push(user, -engine.getPosition(user));
   }
-  metWideValue |= count > maxFan;
+  metWideValue |= count > maxFanOut;
   return std::nullopt;
 }
 
-/// `source` is the op that proposes the change.
-Objection Move::assign(Value value, Change change, Operation *source) {
+Objection Propagation::assign(Value value, Change change, Operation *source) {
   if (change.affine.isIdentity())
     return std::nullopt;
   if (Objection objection = checkFinite(change.affine, source))
     return objection;
   if (auto *known = changes.find(value); known != changes.end()) {
-    // Slices ask for different channels of one value. Whatever else disagrees
-    // is found out at the end.
+    // Several slices may each ask for their own channels of one value. Any
+    // other disagreement is caught by the verification in `finish`.
     Change &old = known->second;
     std::optional<ChannelAffine> both = overlay(old.affine, change.affine);
-    if (!old.isSettled && both && old.isOwed == change.isOwed)
+    if (!old.isFinal && both && old.isDeferred == change.isDeferred)
       old.affine = *both;
     return std::nullopt;
   }
   auto blocked = search.blocked.find({value, classify(change, search.reach)});
   if (blocked != search.blocked.end() &&
-      blocked->second.blocker != plan.victim) {
+      blocked->second.blocker != plan.removedOp) {
     metBlockedValue = true;
     return blocked->second;
   }
@@ -91,39 +93,42 @@ Objection Move::assign(Value value, Change change, Operation *source) {
     return objection;
   change.cause = current;
   change.source = source;
-  // Only crossings are checked at the end, so only their requests may mix.
-  change.isSettled = !change.isRequested || !crossings.contains(source);
+  // Only crossed ops are verified in `finish`, so only their requests may be
+  // combined with later ones.
+  change.isFinal = !change.isRequested || !crossings.contains(source);
   changes.insert({value, std::move(change)});
   return std::nullopt;
 }
 
-Objection Move::request(Value value, ChannelAffine affine, bool isOwed,
-                        Operation *source) {
-  return assign(value, {std::move(affine), isOwed, /*isRequested=*/true},
+Objection Propagation::request(Value value, ChannelAffine affine,
+                               bool isDeferred, Operation *source) {
+  return assign(value, {std::move(affine), isDeferred, /*isRequested=*/true},
                 source);
 }
 
-/// The change of `value` in the direction that `op` needs.
-Outcome<ChannelAffine> Move::get(Value value, bool asOwed, Operation *op) {
+Outcome<ChannelAffine> Propagation::get(Value value, bool asDeferred,
+                                        Operation *op) {
   auto *known = changes.find(value);
   if (known == changes.end())
     return ChannelAffine();
   const Change &change = known->second;
-  if (change.isOwed == asOwed)
+  if (change.isDeferred == asDeferred)
     return change.affine;
-  // An owed shift is no offset: the new value is the one without it.
+  // A deferred shift costs no precision, since the new value is the one without
+  // the shift.
   ChannelAffine risk =
-      change.isOwed ? change.affine.withoutShift() : change.affine;
+      change.isDeferred ? change.affine.withoutShift() : change.affine;
   if (Objection objection =
           checkUndoable(risk, getElementTypeOrSelf(value), op))
     return *objection;
   return change.affine.inverse();
 }
 
-Outcome<Affines> Move::getAll(ValueRange values, bool asOwed, Operation *op) {
+Outcome<Affines> Propagation::getAll(ValueRange values, bool asDeferred,
+                                     Operation *op) {
   Affines all;
   for (Value value : values) {
-    Outcome<ChannelAffine> affine = get(value, asOwed, op);
+    Outcome<ChannelAffine> affine = get(value, asDeferred, op);
     if (!affine)
       return affine.getRefusal();
     all.push_back(std::move(*affine));
@@ -131,14 +136,15 @@ Outcome<Affines> Move::getAll(ValueRange values, bool asOwed, Operation *op) {
   return all;
 }
 
-/// The direction in which a crossing does its algebra, which suits either.
-bool Move::isAnyOwed(Operation *op) const {
-  auto isOwed = [&](Value value) {
+/// Whether to do the algebra at `op` on deferred changes. It holds for either
+/// form, as long as all operands and results use the same.
+bool Propagation::isAnyDeferred(Operation *op) const {
+  auto isDeferred = [&](Value value) {
     const auto *known = changes.find(value);
-    return known != changes.end() && known->second.isOwed;
+    return known != changes.end() && known->second.isDeferred;
   };
-  return llvm::any_of(op->getOperands(), isOwed) ||
-         llvm::any_of(op->getResults(), isOwed);
+  return llvm::any_of(op->getOperands(), isDeferred) ||
+         llvm::any_of(op->getResults(), isDeferred);
 }
 
 static SmallVector<unsigned> getDataOperands(FoldEngine &engine,
@@ -158,7 +164,7 @@ static SmallVector<unsigned> getDataOperands(FoldEngine &engine,
 }
 
 /// Checks that changed values reach `op` only as data, not as parameters.
-Objection Move::checkUses(Operation *op) {
+Objection Propagation::checkUses(Operation *op) {
   SmallVector<unsigned> dataOperands = getDataOperands(engine, op);
   if (op->getNumOperands() == dataOperands.size())
     return std::nullopt;
@@ -169,8 +175,9 @@ Objection Move::checkUses(Operation *op) {
   return std::nullopt;
 }
 
-/// Checks that `user` may undo what another op asked of `value`.
-Objection Move::checkOtherUser(Value value, Operation *user) {
+/// If another op asked `value` to change, checks that `user` is allowed and
+/// able to compensate.
+Objection Propagation::checkOtherUser(Value value, Operation *user) {
   auto *known = changes.find(value);
   if (known == changes.end() || !known->second.isRequested ||
       known->second.source == user)
@@ -180,7 +187,7 @@ Objection Move::checkOtherUser(Value value, Operation *user) {
   plan.otherUser = user;
   shared.try_emplace(value, user);
 
-  Outcome<ChannelAffine> change = get(value, /*asOwed=*/false, user);
+  Outcome<ChannelAffine> change = get(value, /*asDeferred=*/false, user);
   if (!change)
     return change.getRefusal();
   return checkUndoable(*change, getElementTypeOrSelf(value), user);
@@ -190,12 +197,13 @@ Objection Move::checkOtherUser(Value value, Operation *user) {
 // The walk
 //===----------------------------------------------------------------------===//
 
-/// Why the move ends at `op`, which plays no role that the move may use.
-Refusal Move::refuseUnknown(Operation *op, bool isPull) {
+/// The reason why the propagation stops at `op`, which can neither absorb the
+/// change nor pass it on.
+Refusal Propagation::refuseUnknown(Operation *op, bool isBackward) {
   if (op->hasTrait<OpTrait::IsTerminator>())
     return Refusal("the result of {op} is returned, so it cannot change",
                    current.getDefiningOp());
-  if (!isPull && changes[current].isRequested)
+  if (!isBackward && changes[current].isRequested)
     return Refusal(
         Twine("the value that would change is also read by {op}") +
             (search.reach == Reach::Shared ? ", which cannot undo that" : ""),
@@ -209,54 +217,58 @@ Refusal Move::refuseUnknown(Operation *op, bool isPull) {
              : engine.getCrossing(op).getRefusal();
 }
 
-Objection Move::visit(Operation *op, bool isPull) {
-  if (!isPull && op->getNumOperands() > maxFan && !pulled.contains(op) &&
-      !op->hasTrait<OpTrait::IsTerminator>())
-    return Refusal("{op} has more operands than the limit of " + Twine(maxFan),
-                   op);
+Objection Propagation::visit(Operation *op, bool isBackward) {
+  if (!isBackward && op->getNumOperands() > maxFanOut &&
+      !visitedBackward.contains(op) && !op->hasTrait<OpTrait::IsTerminator>())
+    return Refusal(
+        "{op} has more operands than the limit of " + Twine(maxFanOut), op);
   for (Value value :
-       isPull ? ValueRange(op->getResults()) : op->getOperands()) {
+       isBackward ? ValueRange(op->getResults()) : op->getOperands()) {
     if (auto *known = changes.find(value); known != changes.end()) {
-      known->second.isSettled = true;
+      known->second.isFinal = true;
       current = value;
     }
   }
-  if (op == plan.victim)
+  if (op == plan.removedOp)
     return Refusal("the change would come back to {op} by another path", op);
-  Objection objection = engine.getLinear(op)     ? visitLinear(op, isPull)
-                        : engine.getAffine(op)   ? visitAffine(op, isPull)
-                        : engine.getCrossing(op) ? visitCrossing(op, isPull)
-                                                 : refuseUnknown(op, isPull);
-  // Last, since what `op` has just asked for may be one of its parameters too.
+  Objection objection = engine.getLinear(op)   ? visitLinear(op, isBackward)
+                        : engine.getAffine(op) ? visitAffine(op, isBackward)
+                        : engine.getCrossing(op)
+                            ? visitCrossing(op, isBackward)
+                            : refuseUnknown(op, isBackward);
+  // This check comes last, because a value that `op` has just asked to change
+  // may also be one of its parameters.
   return objection ? objection : checkUses(op);
 }
 
-Objection Move::walk() {
+Objection Propagation::walk() {
   for (;; ++visited) {
     Operation *producer = producers.pop();
     Operation *op = producer ? producer : users.pop();
     if (!op)
       return std::nullopt;
-    search.ranOut = visited >= search.budget;
-    if (search.ranOut)
+    search.exceededBudget = visited >= search.budget;
+    if (search.exceededBudget)
       return refuseLongSearch();
-    if (Objection objection = visit(op, /*isPull=*/producer))
+    if (Objection objection = visit(op, /*isBackward=*/producer))
       return objection;
   }
 }
 
-/// Checks that no offset drowns a shared value that its parameters show to be
-/// small. This reads weights, so it waits until the walk has succeeded.
-Objection Move::checkSharedMagnitudes() {
-  // The guess is rough, so only what is well below 1 counts.
-  constexpr double doubt = 8;
+/// Checks that no offset swamps a shared value whose estimated magnitude is
+/// small. The estimate reads weights, so this runs only after the walk has
+/// succeeded.
+Objection Propagation::checkSharedMagnitudes() {
+  // The estimate is rough, so only a magnitude well below 1 tightens the bound.
+  constexpr double safetyFactor = 8;
   for (auto [value, user] : shared) {
     current = value;
-    ChannelAffine change = *get(value, /*asOwed=*/false, user);
+    ChannelAffine change = *get(value, /*asDeferred=*/false, user);
     // Shortcut: without a shift there is no offset.
     if (!change.hasShift())
       continue;
-    double size = std::min(doubt * guessMagnitude(engine, value), 1.0);
+    double size =
+        std::min(safetyFactor * estimateMagnitude(engine, value), 1.0);
     if (Objection objection = checkUndoable(change, getElementTypeOrSelf(value),
                                             user, {{}, {size}, {0}}))
       return objection;
@@ -264,7 +276,8 @@ Objection Move::checkSharedMagnitudes() {
   return std::nullopt;
 }
 
-Objection Move::finish() {
+/// Verifies the proposed changes, and adds the new parameters to the plan.
+Objection Propagation::finish() {
   for (Operation *op : crossings)
     if (Objection objection = verifyCrossing(op))
       return objection;
@@ -279,10 +292,12 @@ Objection Move::finish() {
   return std::nullopt;
 }
 
-void Move::rememberBlocked(const Refusal &refusal) {
-  // The memory ignores the actual numbers, so short walks are simply repeated.
+/// Caches a failure for each value on the path that led to it.
+void Propagation::rememberBlocked(const Refusal &refusal) {
+  // The cache ignores the actual scales and shifts, so it can stop a search
+  // that would succeed. Short walks are cheap to repeat, and are not cached.
   constexpr int64_t shortWalk = 48;
-  if (search.ranOut ||
+  if (search.exceededBudget ||
       (visited <= shortWalk && !metBlockedValue && !metWideValue))
     return;
   auto block = [&](Value value) {
@@ -293,30 +308,26 @@ void Move::rememberBlocked(const Refusal &refusal) {
     block(value);
   if (!current)
     return;
-  // Sums tie their values together, so a change anywhere along a running sum
-  // ends up at the same place.
-  const ChannelAffine &culprit = changes[current].affine;
+  // All operands of a sum need the same scale, so a like change anywhere along
+  // a chain of sums would fail at the same op.
+  const ChannelAffine &failedChange = changes[current].affine;
   for (Operation *op : crossings) {
     auto *known = changes.find(op->getResult(0));
     if (engine.getCrossing(op)->kind == Kind::Sum && known != changes.end() &&
-        known->second.affine.hasScale() >= culprit.hasScale() &&
-        known->second.affine.hasShift() >= culprit.hasShift())
+        known->second.affine.hasScale() >= failedChange.hasScale() &&
+        known->second.affine.hasShift() >= failedChange.hasShift())
       block(known->first);
   }
 }
 
-Objection Move::run(Value start, const ChannelAffine &affine, bool isForward) {
-  Objection objection =
-      assign(start, {affine, /*isOwed=*/isForward, /*isRequested=*/!isForward},
-             plan.victim);
+Objection Propagation::run(Value start, const ChannelAffine &affine,
+                           bool isForward) {
+  Objection objection = assign(
+      start, {affine, /*isDeferred=*/isForward, /*isRequested=*/!isForward},
+      plan.removedOp);
   objection = objection ? objection : walk();
   objection = objection ? objection : finish();
   if (objection)
     rememberBlocked(*objection);
   return objection;
-}
-
-Objection nn::moveAffine(PlanSearch &search, Plan &plan, Value start,
-                         const ChannelAffine &affine, bool isForward) {
-  return Move(search, plan).run(start, affine, isForward);
 }

@@ -1,11 +1,28 @@
-//===- Propagation.h - One affine on its way through the graph ------------===//
+//===- Propagation.h - Follows one affine through the graph ---------------===//
 //
-// A move gives each value that it touches one change. Changes are pulled toward
-// producers, latest op first, and then pushed toward users, earliest op first,
-// until each has reached an op that absorbs it.
+// A propagation assigns a `Change` to each value that would hold other numbers.
+// To remove %3 backward, it asks that %2 become s * %2 + t:
 //
-// The walk only proposes. At the end, every op that was crossed must turn the
-// changes on its operands into exactly those on its results.
+//   %0 = nn.conv %x, %v           becomes s * %0 + t: absorbed by the weights
+//   %1 = nn.conv %y, %w           becomes s * %1:     absorbed by the weights
+//   %2 = nn.add %0, %1            becomes s * %2 + t
+//   %3 = nn.batch_norm %2 ...     is removed
+//   %4 = nn.conv %1, %u           must divide its input by s
+//
+// It is a worklist algorithm with two queues:
+//
+// 1. Backward, latest op first. The producer of a value that was asked to
+// change
+//    absorbs the change, or asks its own operands.
+// 2. Forward, earliest op first. Each other user of a changed value compensates
+//    in its parameters, or passes the change on to its results.
+//
+// These steps may guess, as when they pick the operand of a sum that takes the
+// shift. So a last step verifies that each crossed op turns the changes on its
+// operands into exactly those on its results. A bad guess can only miss a fold.
+//
+// Propagation.cpp has the worklist, and PropagationRules.cpp what happens at
+// each kind of op.
 //
 //===----------------------------------------------------------------------===//
 
@@ -19,22 +36,26 @@
 
 namespace mlir::nn {
 
-/// How a value differs from what it was. A scale of zero has no inverse, so the
-/// change is kept in the direction in which it arose.
+/// How a value after the fold differs from the value before. A scale of zero
+/// has no inverse, so a change is stored in the direction in which it arose.
 struct Change {
-  /// old = affine(new) if `isOwed`: the users owe it. Else new = affine(old).
+  /// new = affine(old), or, if the change is deferred, old = affine(new): the
+  /// users of the value have yet to apply the affine.
   ChannelAffine affine;
-  bool isOwed = false;
-  /// Whether a user asked for it, as opposed to the producer passing it on.
+  bool isDeferred = false;
+  /// True if a user of the value asked for the change, and false if it is the
+  /// consequence of a change further up.
   bool isRequested = false;
-  /// Whether the producer has seen it, after which it is final.
-  bool isSettled = false;
-  /// The value that it came from, and the op between the two.
+  /// Whether an op has acted on the change. Until then, requests for different
+  /// channels can be combined.
+  bool isFinal = false;
+  /// The changed value that led to this one, and the op between the two.
   Value cause;
   Operation *source = nullptr;
 };
 
-/// Ops by position. Each is queued at most once at a time.
+/// A worklist that pops the op with the highest priority, and holds no op
+/// twice.
 class OpQueue {
 public:
   void push(Operation *op, int64_t priority) {
@@ -56,56 +77,67 @@ private:
   size_t pushed = 0;
 };
 
-class Move {
+class Propagation {
 public:
-  Move(PlanSearch &search, Plan &plan)
+  Propagation(PlanSearch &search, Plan &plan)
       : search(search), engine(search.engine), plan(plan) {}
 
+  /// Adds to the plan what it takes for `affine` to be applied to `start`: by
+  /// its users if `isForward`, and otherwise by the ops that compute it.
   Objection run(Value start, const ChannelAffine &affine, bool isForward);
 
 private:
   Objection walk();
-  Objection visit(Operation *op, bool isPull);
+  Objection visit(Operation *op, bool isBackward);
   Objection finish();
   Objection checkSharedMagnitudes();
   void rememberBlocked(const Refusal &refusal);
 
+  /// Records a change that `source` proposes, and queues the ops that it
+  /// affects.
   Objection assign(Value value, Change change, Operation *source);
   Objection queueUsers(Value value, const Change &change, Operation *source);
-  Objection request(Value value, ChannelAffine affine, bool isOwed,
+  /// Asks the producer of `value` for a change.
+  Objection request(Value value, ChannelAffine affine, bool isDeferred,
                     Operation *source);
-  Outcome<ChannelAffine> get(Value value, bool asOwed, Operation *op);
-  Outcome<Affines> getAll(ValueRange values, bool asOwed, Operation *op);
-  bool isAnyOwed(Operation *op) const;
+  /// The change of `value` in the deferred or the direct form, inverted if need
+  /// be. A refusal blames `op`.
+  Outcome<ChannelAffine> get(Value value, bool asDeferred, Operation *op);
+  Outcome<Affines> getAll(ValueRange values, bool asDeferred, Operation *op);
+  bool isAnyDeferred(Operation *op) const;
   Objection checkUses(Operation *op);
   Objection checkOtherUser(Value value, Operation *user);
 
-  Objection visitLinear(Operation *op, bool isPull);
+  Objection visitLinear(Operation *op, bool isBackward);
   Objection finishLinear(Operation *op);
-  Objection visitAffine(Operation *op, bool isPull);
-  Objection visitCrossing(Operation *op, bool isPull);
-  Objection pullCrossing(Operation *op, const Crossing &crossing);
-  Objection pushCrossing(Operation *op, const Crossing &crossing);
+  Objection visitAffine(Operation *op, bool isBackward);
+  Objection visitCrossing(Operation *op, bool isBackward);
+  Objection crossBackward(Operation *op, const Crossing &crossing);
+  Objection crossForward(Operation *op, const Crossing &crossing);
   Objection completeOperands(Operation *op, const Crossing &crossing,
-                             bool isPull);
+                             bool isBackward);
   static Refusal refuseConflict(Operation *op);
-  Refusal refuseUnknown(Operation *op, bool isPull);
+  Refusal refuseUnknown(Operation *op, bool isBackward);
   Objection verifyCrossing(Operation *op);
 
   PlanSearch &search;
   FoldEngine &engine;
   Plan &plan;
   llvm::MapVector<Value, Change> changes;
+  /// The ops to visit backward, and those to visit forward.
   OpQueue producers, users;
+  /// The layers reached, and the ops crossed.
   llvm::SetVector<Operation *> linears, crossings;
   /// The affine ops reached, and what each will apply.
   llvm::MapVector<Operation *, ChannelAffine> affines;
-  DenseSet<Operation *> pulled;
+  /// The crossed ops that were visited backward.
+  DenseSet<Operation *> visitedBackward;
   /// The changed values that another op must undo, each with one such op.
   llvm::MapVector<Value, Operation *> shared;
   /// The changed value that led to the op being visited.
   Value current;
   int64_t visited = 0, queued = 0;
+  /// Whether the walk hit a cached failure, or a value with very many users.
   bool metBlockedValue = false, metWideValue = false;
 };
 

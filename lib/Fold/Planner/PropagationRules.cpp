@@ -1,4 +1,12 @@
-//===- PropagationRules.cpp - What a move does at each kind of op ---------===//
+//===- PropagationRules.cpp - What a propagation does at each op ----------===//
+//
+// An op plays one of three roles when a change reaches it:
+//
+// - A linear op absorbs the change into its weights and bias.
+// - An affine op absorbs what its constants can store, and passes on the rest.
+// - A crossed op, such as a pool, a concat or a sum, passes on all of it.
+//
+//===----------------------------------------------------------------------===//
 
 #include "Fold/Algebra/Accuracy.h"
 #include "Fold/Planner/AbsorptionCost.h"
@@ -16,22 +24,24 @@ static SmallVector<Value> getData(Operation *op, const Crossing &crossing) {
 }
 
 //===----------------------------------------------------------------------===//
-// Absorbers
+// Linear and affine ops
 //===----------------------------------------------------------------------===//
 
-/// Makes the cheap checks early. The weights are read once all else holds.
-Objection Move::visitLinear(Operation *op, bool isPull) {
+/// Makes only the checks that read no weights. `finishLinear` does the rest,
+/// once the walk has succeeded.
+Objection Propagation::visitLinear(Operation *op, bool isBackward) {
   const PendingLinear &linear = *engine.getLinear(op);
   const LinearForm &form = linear.getForm();
   linears.insert(op);
-  Value value = isPull ? op->getResult(0) : op->getOperand(form.inputOperand);
-  if (!isPull)
+  Value value =
+      isBackward ? op->getResult(0) : op->getOperand(form.inputOperand);
+  if (!isBackward)
     if (Objection objection = checkOtherUser(value, op))
       return objection;
-  Outcome<ChannelAffine> affine = get(value, /*asOwed=*/!isPull, op);
+  Outcome<ChannelAffine> affine = get(value, /*asDeferred=*/!isBackward, op);
   if (!affine)
     return affine.getRefusal();
-  if (!isPull)
+  if (!isBackward)
     return linear.checkInput(*affine);
   if (Objection objection = checkActivation(op, form.activation, *affine))
     return objection;
@@ -45,21 +55,21 @@ Objection Move::visitLinear(Operation *op, bool isPull) {
   Value addend = op->getOperand(*form.addendOperand);
   if (addend == op->getOperand(form.inputOperand))
     return refuseConflict(op);
-  return request(addend, *affine, /*isOwed=*/false, op);
+  return request(addend, *affine, /*isDeferred=*/false, op);
 }
 
-Objection Move::finishLinear(Operation *op) {
+Objection Propagation::finishLinear(Operation *op) {
   PendingLinear &linear =
       plan.linears.try_emplace(op, *engine.getLinear(op)).first->second;
   Value input = op->getOperand(linear.getForm().inputOperand);
   current = changes.contains(input) ? input : op->getResult(0);
   if (Objection objection =
-          linear.absorbInput(*get(input, /*asOwed=*/true, op)))
+          linear.absorbInput(*get(input, /*asDeferred=*/true, op)))
     return objection;
-  ChannelAffine output = *get(op->getResult(0), /*asOwed=*/false, op);
+  ChannelAffine output = *get(op->getResult(0), /*asDeferred=*/false, op);
   if (std::optional<unsigned> operand = linear.getForm().addendOperand) {
     Outcome<ChannelAffine> addend =
-        get(op->getOperand(*operand), /*asOwed=*/false, op);
+        get(op->getOperand(*operand), /*asDeferred=*/false, op);
     if (!addend || !areClose(*addend, output))
       return refuseConflict(op);
     output = output.withoutShift();
@@ -68,7 +78,7 @@ Objection Move::finishLinear(Operation *op) {
   return linear.checkStorage();
 }
 
-Objection Move::visitAffine(Operation *op, bool isPull) {
+Objection Propagation::visitAffine(Operation *op, bool isBackward) {
   PendingAffine pending = *engine.getAffine(op);
   pending.affine =
       plan.affines.contains(op) ? plan.affines[op] : pending.affine;
@@ -76,10 +86,10 @@ Objection Move::visitAffine(Operation *op, bool isPull) {
   Value input = op->getOperand(form.inputOperand), result = op->getResult(0);
   if (Objection objection = checkOtherUser(input, op))
     return objection;
-  Outcome<ChannelAffine> before = get(input, /*asOwed=*/true, op);
+  Outcome<ChannelAffine> before = get(input, /*asDeferred=*/true, op);
   if (!before)
     return before.getRefusal();
-  Outcome<ChannelAffine> after = get(result, /*asOwed=*/false, op);
+  Outcome<ChannelAffine> after = get(result, /*asDeferred=*/false, op);
   if (!after)
     return after.getRefusal();
   Outcome<PendingAffine::Absorption> absorbed = pending.absorb(*before, *after);
@@ -89,75 +99,84 @@ Objection Move::visitAffine(Operation *op, bool isPull) {
 
   if (absorbed->rest.isIdentity())
     return std::nullopt;
-  if (changes.contains(isPull ? input : result))
+  if (changes.contains(isBackward ? input : result))
     return refuseConflict(op);
-  if (isPull)
-    return request(input, absorbed->rest, /*isOwed=*/false, op);
-  return assign(result, {absorbed->rest, /*isOwed=*/true}, op);
+  if (isBackward)
+    return request(input, absorbed->rest, /*isDeferred=*/false, op);
+  return assign(result, {absorbed->rest, /*isDeferred=*/true}, op);
 }
 
 //===----------------------------------------------------------------------===//
 // Crossings
 //===----------------------------------------------------------------------===//
 
-/// Asks the unchanged operands of a sum or a product for what the result needs.
-/// When pushing, that is the others' scale, and if it is easy, a shift that
-/// cancels theirs, which ends the move early.
-Objection Move::completeOperands(Operation *op, const Crossing &crossing,
-                                 bool isPull) {
-  bool isOwed = isAnyOwed(op), isSum = crossing.kind == Kind::Sum;
+/// Requests changes on those operands of a sum or a product that have none yet.
+///
+/// Going backward, every operand of a sum needs the result's scale, and one
+/// needs its shift. One operand of a product needs the scale.
+///
+/// Going forward, the other operands of a sum need the scale of the changed
+/// ones. If it is cheap, one also gets a shift that cancels theirs, so that the
+/// shift goes no further.
+Objection Propagation::completeOperands(Operation *op, const Crossing &crossing,
+                                        bool isBackward) {
+  bool isDeferred = isAnyDeferred(op), isSum = crossing.kind == Kind::Sum;
   SmallVector<Value> data = getData(op, crossing);
-  Outcome<Affines> known = getAll(data, isOwed, op);
+  Outcome<Affines> known = getAll(data, isDeferred, op);
   if (!known)
     return known.getRefusal();
-  Outcome<ChannelAffine> target = get(op->getResult(0), isOwed, op);
+  Outcome<ChannelAffine> target = get(op->getResult(0), isDeferred, op);
   if (!target)
     return target.getRefusal();
 
   ChannelAffine scale = target->withoutShift(), shift = target->withoutScale();
-  SmallVector<unsigned> free;
+  SmallVector<unsigned> unchanged;
   for (auto [i, value, affine] : llvm::enumerate(data, *known)) {
     if (!changes.contains(value)) {
-      free.push_back(i);
+      unchanged.push_back(i);
       continue;
     }
     if (Objection objection = checkNested(shift, affine, op))
       return objection;
-    scale = isPull ? scale : affine.withoutShift();
+    scale = isBackward ? scale : affine.withoutShift();
     shift = isSum ? shift.then(scaleShift(affine, -crossing.signs[i])) : shift;
   }
-  if (free.empty())
+  if (unchanged.empty())
     return std::nullopt;
-  if (!isPull && scale.hasScale()) {
+  if (!isBackward && scale.hasScale()) {
     if (search.reach != Reach::Shared)
       return Refusal("the other operands of {op} would need the scale too", op);
     plan.otherUser = op;
   }
 
-  const ChannelAffine &gift = isSum ? shift : scale;
-  auto rank = [&](unsigned i) {
-    return fitsOperand(op, data[i], gift) ? rankDonor(engine, data[i], isSum)
-                                          : Donor::None;
+  // The part that only one operand needs goes where it is cheapest to absorb.
+  const ChannelAffine &singlePart = isSum ? shift : scale;
+  auto getCost = [&](unsigned i) {
+    return fitsOperand(op, data[i], singlePart)
+               ? estimateAbsorptionCost(engine, data[i], isSum)
+               : AbsorptionCost::Impossible;
   };
-  unsigned donor = *llvm::min_element(
-      free, [&](unsigned lhs, unsigned rhs) { return rank(lhs) < rank(rhs); });
-  for (unsigned i : free) {
-    ChannelAffine affine = isSum || i == donor ? scale : ChannelAffine();
-    if (i == donor && (isPull || rank(i) < Donor::Shared))
+  unsigned chosen =
+      *llvm::min_element(unchanged, [&](unsigned lhs, unsigned rhs) {
+        return getCost(lhs) < getCost(rhs);
+      });
+  for (unsigned i : unchanged) {
+    ChannelAffine affine = isSum || i == chosen ? scale : ChannelAffine();
+    if (i == chosen && (isBackward || getCost(i) < AbsorptionCost::Shared))
       affine =
           affine.then(isSum ? scaleShift(shift, crossing.signs[i]) : shift);
     if (!fitsOperand(op, data[i], affine))
       return Refusal("an operand of {op} is broadcast along the channels", op);
-    if (Objection objection = request(data[i], affine, isOwed, op))
+    if (Objection objection = request(data[i], affine, isDeferred, op))
       return objection;
   }
   return std::nullopt;
 }
 
-Objection Move::pullCrossing(Operation *op, const Crossing &crossing) {
-  pulled.insert(op);
-  bool isOwed = isAnyOwed(op);
-  Outcome<Affines> results = getAll(op->getResults(), isOwed, op);
+Objection Propagation::crossBackward(Operation *op, const Crossing &crossing) {
+  visitedBackward.insert(op);
+  bool isDeferred = isAnyDeferred(op);
+  Outcome<Affines> results = getAll(op->getResults(), isDeferred, op);
   if (!results)
     return results.getRefusal();
   for (auto [index, affine] : llvm::enumerate(*results)) {
@@ -165,29 +184,30 @@ Objection Move::pullCrossing(Operation *op, const Crossing &crossing) {
       continue;
     if (Objection objection = checkConditions(op, crossing, affine))
       return objection;
-    // The operands of arithmetic can be larger than its result.
+    // The operands of arithmetic can be larger than its result, so they may
+    // overflow when scaled even if the result does not.
     bool computes = llvm::is_contained(
         {Kind::ChannelWise, Kind::Sum, Kind::Product}, crossing.kind);
-    if (computes && !isOwed)
+    if (computes && !isDeferred)
       if (Objection objection =
               checkGrowth(affine, getElementTypeOrSelf(op->getResult(0)), op))
         return objection;
     if (crossing.kind == Kind::Sum || crossing.kind == Kind::Product)
-      return completeOperands(op, crossing, /*isPull=*/true);
+      return completeOperands(op, crossing, /*isBackward=*/true);
 
-    Outcome<Affines> operands = pullThrough(op, crossing, index, affine);
+    Outcome<Affines> operands = propagateBackward(op, crossing, index, affine);
     if (!operands)
       return operands.getRefusal();
     for (auto [value, wanted] :
          llvm::zip_equal(getData(op, crossing), *operands))
-      if (Objection objection = request(value, wanted, isOwed, op))
+      if (Objection objection = request(value, wanted, isDeferred, op))
         return objection;
   }
   return std::nullopt;
 }
 
-Objection Move::pushCrossing(Operation *op, const Crossing &crossing) {
-  if (pulled.contains(op))
+Objection Propagation::crossForward(Operation *op, const Crossing &crossing) {
+  if (visitedBackward.contains(op))
     return std::nullopt;
   SmallVector<Value> data = getData(op, crossing);
   auto checkOperands = [&]() -> Objection {
@@ -200,62 +220,65 @@ Objection Move::pushCrossing(Operation *op, const Crossing &crossing) {
     if (Objection objection = checkOperands())
       return objection;
   if (crossing.kind == Kind::Sum)
-    if (Objection objection = completeOperands(op, crossing, /*isPull=*/false))
+    if (Objection objection =
+            completeOperands(op, crossing, /*isBackward=*/false))
       return objection;
 
-  bool isOwed = isAnyOwed(op);
-  Outcome<Affines> operands = getAll(data, isOwed, op);
+  bool isDeferred = isAnyDeferred(op);
+  Outcome<Affines> operands = getAll(data, isDeferred, op);
   if (!operands)
     return operands.getRefusal();
-  Outcome<Affines> results = pushThrough(op, crossing, *operands);
+  Outcome<Affines> results = propagateForward(op, crossing, *operands);
   if (!results)
     return results.getRefusal();
   for (auto [value, affine] : llvm::zip_equal(op->getResults(), *results)) {
-    // A slice is no other user if it takes only channels that stay the same.
+    // A slice need not compensate if it takes only channels that stay the same.
     if (crossing.kind == Kind::Slice && !affine.isIdentity())
       if (Objection objection = checkOperands())
         return objection;
-    if (Objection objection = assign(value, {affine, isOwed}, op))
+    if (Objection objection = assign(value, {affine, isDeferred}, op))
       return objection;
   }
   return std::nullopt;
 }
 
-Objection Move::visitCrossing(Operation *op, bool isPull) {
+Objection Propagation::visitCrossing(Operation *op, bool isBackward) {
   const Crossing &crossing = *engine.getCrossing(op);
   if (crossing.kind == Kind::ShapeOnly)
-    return isPull ? Objection(refuseUnknown(op, isPull)) : std::nullopt;
+    return isBackward ? Objection(refuseUnknown(op, isBackward)) : std::nullopt;
   if (search.reach == Reach::Adjacent)
-    return refuseUnknown(op, isPull);
+    return refuseUnknown(op, isBackward);
   crossings.insert(op);
-  return isPull ? pullCrossing(op, crossing) : pushCrossing(op, crossing);
+  return isBackward ? crossBackward(op, crossing) : crossForward(op, crossing);
 }
 
-/// Whether a result can be larger than the operands. A linear op that passes no
-/// shift has weights that do not add up to one, as in a sum over an axis.
+/// Whether a result can be larger than the operands. That includes an op that
+/// passes any scale but no shift, such as a sum over an axis.
 static bool canGrow(const Crossing &crossing) {
   return crossing.kind == Kind::Sum || crossing.kind == Kind::Product ||
          (!crossing.needsPositiveScale && !crossing.whyNoShift.empty());
 }
 
-Objection Move::verifyCrossing(Operation *op) {
+/// Checks that `op` turns the changes on its operands into exactly those on its
+/// results, and that the results stay in range.
+Objection Propagation::verifyCrossing(Operation *op) {
   const Crossing &crossing = *engine.getCrossing(op);
-  bool isOwed = isAnyOwed(op);
-  Outcome<Affines> operands = getAll(getData(op, crossing), isOwed, op);
+  bool isDeferred = isAnyDeferred(op);
+  Outcome<Affines> operands = getAll(getData(op, crossing), isDeferred, op);
   if (!operands)
     return operands.getRefusal();
-  Outcome<Affines> wanted = getAll(op->getResults(), isOwed, op);
+  Outcome<Affines> wanted = getAll(op->getResults(), isDeferred, op);
   if (!wanted)
     return wanted.getRefusal();
-  Outcome<Affines> results = pushThrough(op, crossing, *operands);
+  Outcome<Affines> results = propagateForward(op, crossing, *operands);
   if (!results)
     return results.getRefusal();
   if (!llvm::equal(*results, *wanted, areClose))
     return refuseConflict(op);
-  if (!isOwed || !canGrow(crossing))
+  if (!isDeferred || !canGrow(crossing))
     return std::nullopt;
-  // Without the scale that its users now owe, a result is that much larger or
-  // smaller. Only a product can become far smaller than its operands.
+  // While its scale is deferred, a result is larger or smaller by that factor.
+  // Only a product can become far smaller than its operands.
   ChannelAffine change = wanted->front().withoutShift().inverse();
   Type type = getElementTypeOrSelf(op->getResult(0));
   if (crossing.kind == Kind::Product)

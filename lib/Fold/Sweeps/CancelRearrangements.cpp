@@ -1,9 +1,13 @@
-//===- CancelRearrangements.cpp - Reshapes and transposes that undo -------===//
+//===- CancelRearrangements.cpp - Removes reshapes that cancel ------------===//
 //
-// Exporters wrap a batch norm in these to bring the channels to axis 1.
+// Exporters wrap a batch norm in transposes or reshapes to bring the channels
+// to axis 1. Once the batch norm is folded, they undo each other:
 //
 //   %1 = nn.transpose %0 permutation = [0, 2, 1]
 //   %2 = nn.transpose %1 permutation = [0, 2, 1]     ->     %0
+//
+// Starting where the batch norm was, this looks forward for a value that equals
+// an earlier one, through a short run of only transposes or only reshapes.
 //
 //===----------------------------------------------------------------------===//
 
@@ -14,7 +18,8 @@ using namespace mlir::nn;
 
 using Kind = Crossing::Kind;
 
-/// Longer runs do not occur, and looking for them would not be linear.
+/// The most ops in a run. Exporters write no longer ones, and the bound keeps
+/// the time linear.
 static constexpr int longestRun = 6;
 
 /// The crossing of `op`, if that is a reshape or a transpose.
@@ -58,8 +63,8 @@ static Value findOrigin(FoldEngine &engine, Value end, int shortest) {
   return {};
 }
 
-/// Bypasses one run that passes through a value `depth` ops before `value`, and
-/// gives the run's origin.
+/// Removes one run that includes the op `depth` steps before `value`, and
+/// returns the value at its start.
 static Value cancelOne(FoldEngine &engine, Value value, int depth) {
   // Shortcut: `findOrigin` would look no further back.
   if (depth == longestRun)

@@ -1,11 +1,12 @@
-//===- FoldAdjacent.cpp - An affine op goes into its producer -------------===//
+//===- FoldAdjacent.cpp - Folds an affine op into its producer ------------===//
 //
 //   %0 = nn.conv %x, %w, %b
 //   %1 = nn.batch_norm %0 ...     ->     %1 = nn.conv %x, %w', %b'
 //
-// The same holds for arithmetic with a constant, and for a batch norm or such
-// arithmetic as the producer. The classic folds differ only in which pairs they
-// accept.
+// The affine op may also be arithmetic with a constant, and the producer may be
+// another affine op. All pairs take the same backward plan, which crosses no
+// other kind of op. The folds conv-bn, bn-scale, binary and bias-add are names
+// for different pairs, so that each can be turned on and counted by itself.
 //
 //===----------------------------------------------------------------------===//
 
@@ -18,12 +19,12 @@ static Fold classify(FoldEngine &engine, const Plan &plan) {
   auto isBatchNorm = [&](Operation *op) {
     return engine.getAffine(op)->original.isBatchNorm;
   };
-  if (isBatchNorm(plan.victim))
+  if (isBatchNorm(plan.removedOp))
     return plan.linears.empty() ? Fold::BnScale : Fold::ConvBn;
   if (llvm::any_of(plan.affines.keys(), isBatchNorm))
     return Fold::BnScale;
-  return engine.getHooks().isBiasAdd(plan.victim) ? Fold::BiasAdd
-                                                  : Fold::Binary;
+  return engine.getHooks().isBiasAdd(plan.removedOp) ? Fold::BiasAdd
+                                                     : Fold::Binary;
 }
 
 Outcome<AdjacentPlan> nn::planAdjacent(FoldEngine &engine, Operation *op) {

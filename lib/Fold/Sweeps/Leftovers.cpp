@@ -1,7 +1,9 @@
-//===- Leftovers.cpp - Says why ops stay ----------------------------------===//
+//===- Leftovers.cpp - Explains why ops were not folded -------------------===//
 //
-// The reasons come from trying the folds once more on the final graph, so they
-// describe the graph that the user gets.
+// Finds the batch norms, pairs of a mul and an add, and sums of branches that
+// are left, and plans their folds once more without applying them. The refusals
+// are the reasons. They thus describe the graph that the user gets, not some
+// intermediate one.
 //
 //===----------------------------------------------------------------------===//
 
@@ -37,7 +39,8 @@ std::vector<Leftover> nn::findLeftovers(Operation *root,
   DenseMap<Operation *, Refusal> branches = explainBranches(engine, root);
   BlockedValues blocked;
   std::vector<Leftover> leftovers;
-  // In the order in which the folds went, for the same reason: it is linear.
+  // Last op first, as in the sweeps, so that cached failures keep the time
+  // linear.
   std::vector<Operation *> ops = engine.listOps(root);
   for (Operation *op : llvm::reverse(ops)) {
     if (auto found = branches.find(op); found != branches.end())

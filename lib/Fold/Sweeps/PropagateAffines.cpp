@@ -1,11 +1,13 @@
-//===- PropagateAffines.cpp - An affine op goes into distant ops ----------===//
+//===- PropagateAffines.cpp - Folds an affine op into distant ops ---------===//
 //
-//   %0 = nn.conv %x, %v                %0 = nn.conv %x, %v'
-//   %1 = nn.conv %x, %w          ->    %1 = nn.conv %x, %w'
-//   %2 = nn.concat %0, %1              %3 = nn.concat %0, %1
+//   %0 = nn.conv %x, %v                  %0 = nn.conv %x, %v', %a
+//   %1 = nn.conv %x, %w           ->     %1 = nn.conv %x, %w', %b
+//   %2 = nn.concat %0, %1                %3 = nn.concat %0, %1
 //   %3 = nn.batch_norm %2 ...
 //
-// This file chooses among routes. A `Move` follows one.
+// For each affine op, this asks the planner for a plan along each `Route`, and
+// applies the shortest. The order of the ops and of the routes keeps the time
+// close to linear in the size of the graph.
 //
 //===----------------------------------------------------------------------===//
 
@@ -14,8 +16,10 @@
 using namespace mlir;
 using namespace mlir::nn;
 
-/// The shortest plan, within a small factor. On a residual chain one route can
-/// end next door while another rescales the whole chain, for every batch norm.
+/// The shortest plan, within a small factor: all routes are tried under a
+/// budget that grows until one succeeds. On a residual chain, one route may end
+/// at the next op while another rescales the whole chain. Taking the long one
+/// for every batch norm would be quadratic.
 static std::optional<Plan> findShortest(PlanSearch search, Operation *op,
                                         ArrayRef<Route> routes) {
   const ChannelAffine &affine = search.engine.getAffine(op)->affine;
@@ -28,7 +32,7 @@ static std::optional<Plan> findShortest(PlanSearch search, Operation *op,
     for (Route route : std::exchange(open, {})) {
       if (Outcome<Plan> plan = search.find(op, route))
         return std::move(*plan);
-      if (search.ranOut)
+      if (search.exceededBudget)
         open.push_back(route);
     }
   }
@@ -42,7 +46,7 @@ static constexpr Route allRoutes[] = {Route::Back, Route::Forward,
 static bool propagate(PlanSearch search, Operation *op, ArrayRef<Route> routes,
                       FoldReport &report) {
   FoldEngine &engine = search.engine;
-  // What a classic fold could do is left to it, even if it is turned off.
+  // An adjacent fold belongs to another sweep, even if the user turned it off.
   if (planAdjacent(engine, op))
     return false;
   std::optional<Plan> plan = findShortest(search, op, routes);
@@ -58,8 +62,9 @@ static bool propagate(PlanSearch search, Operation *op, ArrayRef<Route> routes,
 
 bool nn::propagateAffines(FoldEngine &engine, Operation *root, Reach reach,
                           FoldReport &report) {
-  // Each op moves toward those that have not moved yet. In a chain they then
-  // collect in one another, and the chain is walked once.
+  // Go backward from the last op, and forward from the first. In a chain of
+  // affines, each is then absorbed by the next one to move, and the chain is
+  // walked only once.
   BlockedValues blocked;
   PlanSearch search{engine, blocked, reach};
   ArrayRef<Route> routes = allRoutes;
@@ -83,7 +88,7 @@ SmallVector<Refusal, 2> nn::explainAffine(FoldEngine &engine, Operation *op,
     return {Refusal("its result is unused")};
   Outcome<AdjacentPlan> adjacent = planAdjacent(engine, op);
   if (adjacent)
-    return {engine.explainUndone(adjacent->fold)};
+    return {engine.explainNotApplied(adjacent->fold)};
   if (!engine.isEnabled(Fold::PropagateAffine))
     return {adjacent.getRefusal()};
 
@@ -96,7 +101,7 @@ SmallVector<Refusal, 2> nn::explainAffine(FoldEngine &engine, Operation *op,
   SmallVector<Refusal, 2> reasons;
   for (Route route : {Route::Back, Route::Forward}) {
     Outcome<Plan> plan = search.find(op, route);
-    // Only a long walk, which the folds cut short from memory, can get here.
+    // The sweep must have skipped this plan because of a cached failure.
     if (plan)
       return {Refusal("it lies on a long chain that stopped its neighbours")};
     const Refusal &refusal = plan.getRefusal();

@@ -1,4 +1,11 @@
-//===- Sweeps.h - The sweeps that make up the folds -----------------------===//
+//===- Sweeps.h - The entry points of the fold engine ---------------------===//
+//
+// A sweep goes over all ops once, and applies one kind of fold wherever it
+// holds. It counts those in `report`, and returns true if there were any. The
+// caller repeats the sweeps until none applies, and then calls
+// `FoldEngine::commit`.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef NN_LIB_FOLD_SWEEPS_SWEEPS_H
 #define NN_LIB_FOLD_SWEEPS_SWEEPS_H
@@ -6,8 +13,6 @@
 #include "Fold/Planner/Plan.h"
 
 namespace mlir::nn {
-
-// Each sweep counts what it does in `report`, and says whether it did anything.
 
 /// Folds affine ops into the op that they directly follow.
 bool foldAdjacentAffines(FoldEngine &engine, Operation *root,
@@ -20,7 +25,7 @@ bool mergeBranches(FoldEngine &engine, Operation *root, FoldReport &report);
 
 struct AdjacentPlan {
   Plan plan;
-  /// The classic fold that the plan amounts to.
+  /// The name under which the user enables this fold, and the report counts it.
   Fold fold;
 };
 /// How the affine op `op` would go into the op that it directly follows.
@@ -36,6 +41,7 @@ SmallVector<Refusal, 2> explainAffine(FoldEngine &engine, Operation *op,
 /// Why each sum of branches stays.
 DenseMap<Operation *, Refusal> explainBranches(FoldEngine &engine,
                                                Operation *root);
+/// The ops that a user would expect to be folded but that stay, with reasons.
 std::vector<FoldReport::Leftover> findLeftovers(Operation *root,
                                                 const FoldOptions &options,
                                                 const DialectHooks &hooks);

@@ -24,8 +24,8 @@ using namespace mlir;
 using namespace mlir::nn;
 
 namespace {
-/// A rule moves an op's work into the producer of an operand, in place. This
-/// reports that the operand now holds other numbers.
+/// A pattern moves the work of an op into the producer of an operand, in place.
+/// This listener tells the client that the operand holds other numbers.
 struct OperandWatcher : RewriterBase::ForwardingListener {
   explicit OperandWatcher(const FoldOptions &options)
       : ForwardingListener(options.listener), options(options) {}
@@ -38,7 +38,7 @@ struct OperandWatcher : RewriterBase::ForwardingListener {
   }
 
   const FoldOptions &options;
-  /// Of the op that is being matched.
+  /// The operands of the op that is being matched.
   SmallVector<Value> operands;
 };
 
@@ -68,9 +68,10 @@ private:
 };
 } // namespace
 
-/// One visit in program order suffices, since each rule folds an op into an
-/// earlier one or the other way round. MLIR's greedy driver would also fold and
-/// hoist a host's unrelated ops, and the walking driver does not count.
+/// Applies the patterns to the ops that `filter` accepts, and returns how often
+/// they matched. One walk in program order is enough, since each pattern merges
+/// an op with an earlier one. MLIR's greedy driver would also fold and hoist a
+/// host's unrelated ops, and its walk driver does not count matches.
 int64_t FoldDriver::applyPatterns(Populate populate,
                                   function_ref<bool(Operation *)> filter) {
   if (!root->getContext()->getLoadedDialect<NNDialect>())
@@ -87,7 +88,8 @@ int64_t FoldDriver::applyPatterns(Populate populate,
   root->walk([&](Operation *op) {
     if (op == root || !filter(op))
       return;
-    // A conv takes in one pad at a time, and stays where it is.
+    // A conv absorbs one pad at a time and stays in place, so it is tried
+    // again.
     bool repeats = populate == populateFusePadPatterns;
     do {
       watcher.operands = op->getOperands();
@@ -115,8 +117,8 @@ static DenseSet<Operation *> findReadersOfConstants(Operation *root) {
 bool FoldDriver::applyRules(Fold fold, Populate populate) {
   if (!options.folds.count(fold))
     return false;
-  // A rule remembers nothing, so it would search far up a residual chain to
-  // learn that a sum has no constant.
+  // A pattern has no cache, so at each sum of a residual chain it would search
+  // far up to learn that no operand is constant. One walk answers that for all.
   bool needsConstant = fold == Fold::Binary;
   DenseSet<Operation *> readers;
   if (needsConstant)
@@ -129,10 +131,11 @@ bool FoldDriver::applyRules(Fold fold, Populate populate) {
   return count;
 }
 
-/// Each step runs only when those before it are stuck. Branches merge before an
-/// affine can leave them, and shared values change as a last resort.
-/// Says whether another run may do more: there are new affine ops, or a value
-/// has lost a reader.
+/// Runs the engine's sweeps to a fixed point, and writes the new weights. A
+/// sweep runs only when those before it find nothing: branches should merge
+/// before their affines move away, and changing shared values is the last
+/// resort. Returns true if another run may find more, because there is a new
+/// bias op or a value has lost a user.
 bool FoldDriver::runEngine() {
   FoldEngine engine(rewriter, options, hooks);
   bool propagates = engine.isEnabled(Fold::PropagateAffine);
@@ -145,16 +148,17 @@ bool FoldDriver::runEngine() {
        propagateAffines(engine, root, Reach::Shared, report))) {
   }
   bool addedBiasOp = engine.commit();
-  bool freedData = deadOps.sweep(rewriter);
+  bool freedActivation = deadOps.sweep(rewriter);
   // A producer inherits the activation of an op that folded into it.
   applyPatterns(populateFuseActivationPatterns,
-                [&](Operation *op) { return engine.isLooseActivation(op); });
-  return addedBiasOp || freedData;
+                [&](Operation *op) { return engine.isUnfusedActivation(op); });
+  return addedBiasOp || freedActivation;
 }
 
 FoldReport FoldDriver::run() {
-  // The engine rounds a whole chain once, so it goes before the rules. They
-  // then take what it cannot: a shift after weights that are not constant.
+  // The engine goes before the patterns, since it rounds a whole chain of folds
+  // once. The patterns then take what it cannot: a shift after a layer whose
+  // weights are not constant.
   bool needsEngine = llvm::any_of(options.folds, [](Fold fold) {
     return fold != Fold::BiasAdd && fold != Fold::Activation &&
            fold != Fold::Pad;

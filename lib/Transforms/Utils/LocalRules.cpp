@@ -32,7 +32,8 @@ struct Bias {
 };
 } // namespace
 
-/// The bias that the producer of `input` needs in order to give `shifted`.
+/// The bias with which the producer of `input` would compute `shifted`, if
+/// there is one.
 static std::optional<Bias> getNewBias(Value input, Value shifted) {
   Outcome<AffineForm> shift = describeDefiningAffine(shifted);
   Operation *producer = input.getDefiningOp();

@@ -1,0 +1,247 @@
+//===- SumTree.cpp - Finds and merges parallel branches -------------------===//
+
+#include "Fold/Branches/SumTree.h"
+
+#include "Fold/Algebra/Accuracy.h"
+#include "Fold/Algebra/Combine.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/MapVector.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+
+bool nn::isSum(FoldEngine &engine, Operation *op) {
+  // Shortcut: this avoids a cache entry in the engine for each op that cannot
+  // be a sum.
+  if (!isa<CrossableOpInterface>(op))
+    return false;
+  const Outcome<Crossing> &crossing = engine.getCrossing(op);
+  return crossing && crossing->kind == Crossing::Kind::Sum &&
+         !engine.getAffine(op);
+}
+
+/// If `value` comes from an op that only copies, such as an identity or a cast
+/// of the shape, its operand.
+static OpOperand *getCopied(FoldEngine &engine, Value value) {
+  Operation *op = value.getDefiningOp();
+  if (!op || !engine.getCrossing(op))
+    return nullptr;
+  const Crossing &crossing = *engine.getCrossing(op);
+  if (crossing.kind != Crossing::Kind::Transpose ||
+      !llvm::is_sorted(crossing.sourceAxes))
+    return nullptr;
+  OpOperand &operand = op->getOpOperand(crossing.operands[0]);
+  // The copy may know more or fewer of the sizes.
+  Type type = operand.get().getType();
+  return getElementTypeOrSelf(type) == getElementTypeOrSelf(value) &&
+                 succeeded(verifyCompatibleShape(type, value.getType()))
+             ? &operand
+             : nullptr;
+}
+
+static Value skipCopies(FoldEngine &engine, Value value) {
+  while (OpOperand *copied = getCopied(engine, value))
+    value = copied->get();
+  return value;
+}
+
+SumTree::SumTree(FoldEngine &engine, Operation *root,
+                 DenseSet<Operation *> &covered)
+    : engine(engine), root(root) {
+  nodes.push_back({root->getResult(0), -1, {}});
+  for (size_t index = 0; index < nodes.size(); ++index) {
+    expand(index);
+    if (!nodes[index].children.empty())
+      covered.insert(nodes[index].value.getDefiningOp());
+  }
+}
+
+/// Adds the operands of the op at node `index` as its children, if it is a sum,
+/// an affine or a copy that only the tree uses.
+void SumTree::expand(int index) {
+  Node node = nodes[index];
+  Operation *op = node.value.getDefiningOp();
+  if (!op || node.value.getType() != nodes[0].value.getType() ||
+      (index != 0 &&
+       (!node.value.hasOneUse() || op->getBlock() != root->getBlock())))
+    return;
+  auto addChild = [&](unsigned operand, const ChannelAffine &factor,
+                      double sign) {
+    nodes[index].children.push_back(nodes.size());
+    nodes.push_back({op->getOperand(operand), index, factor.then(node.weight)});
+    nodes.back().sign = sign;
+  };
+
+  if (const Outcome<PendingAffine> &pending = engine.getAffine(op)) {
+    const ChannelAffine &affine = pending->affine;
+    if (pending->original.activation != FusedActivation::None ||
+        affine.getAxes().size() > 2 || checkNested(affine, node.weight, op))
+      return;
+    nodes[index].shift = affine.then(node.weight).withoutScale();
+    return addChild(pending->original.inputOperand, affine.withoutShift(), 1);
+  }
+  if (OpOperand *copied = getCopied(engine, node.value);
+      copied && copied->get().getType() == node.value.getType())
+    return addChild(copied->getOperandNumber(), {}, 1);
+  if (!isSum(engine, op))
+    return;
+  // The root's activation can follow the merged op, as an op of its own.
+  const Crossing &sum = *engine.getCrossing(op);
+  if (sum.activation != FusedActivation::None &&
+      (index != 0 || !engine.getHooks().canUnfuseActivation(op)))
+    return;
+  for (auto [operand, sign] : llvm::zip_equal(sum.operands, sum.signs))
+    addChild(operand, {{}, {sign}, {0}}, sign);
+}
+
+Objection SumTree::checkTerm(const Term &term) {
+  Value value = nodes[term.node].value;
+  Type whole = nodes[0].value.getType();
+  bool copiesWhole =
+      !term.linear && skipCopies(engine, value).getType() == whole;
+  if (value.getType() != whole && !copiesWhole)
+    return Refusal("a branch of {op} is broadcast", root);
+  if (!term.linear)
+    return std::nullopt;
+  const Outcome<PendingLinear> &linear = engine.getLinear(term.linear);
+  if (!linear)
+    return linear.getRefusal();
+  if (!value.hasOneUse())
+    return Refusal("the result of {op} has another user", term.linear);
+  if (linear->getForm().activation != FusedActivation::None)
+    return Refusal("{op} has an activation", term.linear);
+  if (!linear->getForm().window)
+    return Refusal("{op} has no fixed window that could be widened",
+                   term.linear);
+  return linear->checkExpansion();
+}
+
+SmallVector<Branch> SumTree::getBranches(ArrayRef<Term> terms) {
+  return llvm::map_to_vector(terms, [&](const Term &term) {
+    return Branch{term.linear ? &*engine.getLinear(term.linear) : nullptr,
+                  nodes[term.node].weight};
+  });
+}
+
+/// Merges all of `terms` into `target`, which is one of them, or changes
+/// nothing.
+Objection SumTree::merge(ArrayRef<Term> terms, const Term &target,
+                         bool dryRun) {
+  const PendingLinear &linear = *engine.getLinear(target.linear);
+  SmallVector<Branch> branches = getBranches(terms);
+  if (Objection objection = checkMergeable(branches, linear, root))
+    return objection;
+  Outcome<Cut> cut = planCut(terms, target);
+  if (!cut)
+    return cut.getRefusal();
+  ChannelAffine shift;
+  for (int index : cut->erased) {
+    if (Objection objection = linear.checkOutput(nodes[index].shift))
+      return objection;
+    shift = shift.then(nodes[index].shift);
+  }
+
+  // The ops that stay above the target scale its result by `weight`, so the
+  // merged kernel is divided by that.
+  const ChannelAffine &weight = nodes[cut->top].weight;
+  Type type = getElementTypeOrSelf(nodes[0].value);
+  for (Objection objection :
+       {linear.checkOutput(weight), checkUndoable(weight, type, target.linear)})
+    if (objection)
+      return objection;
+
+  PendingLinear merged = mergeKernels(branches, linear, shift);
+  merged.absorbOutput(weight.inverse());
+  Objection objection = linear.checkOutput(merged.getForm().bias);
+  objection = objection ? objection : merged.checkStorage();
+  if (objection || dryRun)
+    return objection;
+  engine.setLinear(target.linear, std::move(merged));
+  applyCut(*cut, terms, target);
+  return std::nullopt;
+}
+
+/// Merges all of `group`, or else some pairs in it. If nothing merges, returns
+/// the first refusal.
+Objection SumTree::mergeGroup(ArrayRef<Term> group, bool dryRun) {
+  Objection first;
+  auto passes = [&](const Objection &objection) {
+    first = first ? first : objection;
+    return !objection;
+  };
+  SmallVector<Term> terms = llvm::filter_to_vector(
+      group, [&](const Term &term) { return passes(checkTerm(term)); });
+  if (terms.size() < 2)
+    return first;
+
+  // Try the best targets first: an op with few groups and a large kernel can
+  // hold the kernels of the others.
+  auto rank = [&](const Term &term) {
+    if (!term.linear)
+      return std::tuple(INT64_MAX, int64_t(0), term.node);
+    const PendingLinear &linear = *engine.getLinear(term.linear);
+    return std::tuple(WeightSizes(linear.getForm().weightLayout).groups,
+                      -linear.getNumWeights(), term.node);
+  };
+  llvm::sort(terms, [&](const Term &lhs, const Term &rhs) {
+    return rank(lhs) < rank(rhs);
+  });
+  // Only a few are tried, or a huge sum would take quadratic time to refuse.
+  for (const Term &target : ArrayRef(terms).take_front(8)) {
+    if (!target.linear)
+      break;
+    if (passes(merge(terms, target, dryRun)))
+      return std::nullopt;
+    // Shortcut: in a huge sum, starting over after each pair would be slow.
+    bool keepsGoing = terms.size() > 64 && !dryRun;
+    int64_t pairs = 0;
+    for (const Term &other : terms)
+      if (other.node != target.node && terms.size() > 2 &&
+          (pairs == 0 || (keepsGoing && !isStale)))
+        pairs += passes(merge({target, other}, target, dryRun));
+    if (pairs > 0) {
+      merges += pairs - 1;
+      return std::nullopt;
+    }
+  }
+  return first;
+}
+
+Objection SumTree::mergeSome(bool dryRun) {
+  // The result of a linear op is in two groups: that of the op's input, and its
+  // own, as an identity branch.
+  llvm::MapVector<Value, SmallVector<Term>> groups;
+  for (auto [index, node] : llvm::enumerate(nodes)) {
+    if (!node.children.empty() || engine.isConstant(node.value))
+      continue;
+    groups[skipCopies(engine, node.value)].push_back({int(index), nullptr});
+    Operation *op = node.value.getDefiningOp();
+    if (!op || !isa<LinearOpInterface>(op))
+      continue;
+    const Outcome<PendingLinear> &linear = engine.getLinear(op);
+    // An op such as linalg.generic has the interface, but this one is not
+    // linear.
+    if (!linear && isa<CrossableOpInterface>(op) && engine.getCrossing(op))
+      continue;
+    Value input = op->getOperand(linear ? linear->getForm().inputOperand : 0);
+    if (linear && linear->getForm().isPaddedByProducer)
+      input = input.getDefiningOp()->getOperand(0);
+    groups[skipCopies(engine, input)].push_back({int(index), op});
+  }
+
+  Refusal first("no branches share an input");
+  for (auto &[input, group] : groups) {
+    // A leaf is in two groups, and the other one may have merged it.
+    llvm::erase_if(group,
+                   [&](const Term &term) { return nodes[term.node].isCut; });
+    if (group.size() < 2 ||
+        llvm::none_of(group, [](const Term &term) { return term.linear; }))
+      continue;
+    Objection objection = mergeGroup(group, dryRun);
+    if (objection)
+      first = first.blocker ? first : *objection;
+    else if (++merges; dryRun || isStale)
+      break;
+  }
+  return merges ? Objection() : first;
+}

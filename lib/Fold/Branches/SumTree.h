@@ -1,0 +1,106 @@
+//===- SumTree.h - Finds and merges parallel branches ---------------------===//
+//
+//   %0 = nn.conv %x, %w3x3
+//   %1 = nn.conv %x, %w1x1               %0 = nn.conv %x, %merged, %bias
+//   %2 = nn.add %0, %y            ->     %4 = nn.add %0, %y
+//   %3 = nn.mul %1, %s
+//   %4 = nn.add %2, %3
+//
+// 1. Flatten a tree of sums and affine ops into a weighted sum of its leaves,
+//    the terms. Here, %4 = conv(%x) + %y + s * conv(%x).
+// 2. Group the terms by their input.
+// 3. In each group, pick one linear op as the target, and add the kernels of
+// the
+//    other terms to its own (MergeKernels.h).
+// 4. Prune those terms from the tree, along with the ops that this leaves with
+//    nothing to do (SumTreePruning.cpp).
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef NN_LIB_FOLD_BRANCHES_SUMTREE_H
+#define NN_LIB_FOLD_BRANCHES_SUMTREE_H
+
+#include "Fold/Branches/MergeKernels.h"
+#include "Fold/Engine/FoldEngine.h"
+
+#include <map>
+#include <set>
+
+namespace mlir::nn {
+
+/// Whether `op` adds or subtracts values, and is no mere shift by a constant.
+bool isSum(FoldEngine &engine, Operation *op);
+
+class SumTree {
+public:
+  /// Adds the ops inside the tree to `covered`.
+  SumTree(FoldEngine &engine, Operation *root, DenseSet<Operation *> &covered);
+
+  /// Merges what it can in each group of terms, and refuses if that is nothing.
+  /// With `dryRun` it changes no IR. A refusal without a blocker means that no
+  /// terms share an input.
+  Objection mergeSome(bool dryRun);
+  /// The op that gives the root's value after the merges, if any.
+  Operation *getRoot() const { return root; }
+  int64_t getNumMerges() const { return merges; }
+
+private:
+  /// A value in the tree. Parents come before their children.
+  struct Node {
+    Value value;
+    int parent;
+    /// The factor with which this value enters the root.
+    ChannelAffine weight;
+    /// What this node's own op adds to the root, as a shift.
+    ChannelAffine shift = {};
+    SmallVector<int, 2> children = {};
+    /// The node's sign in its parent, if that is a sum.
+    double sign = 1;
+    /// Whether a merge has taken it out of the tree.
+    bool isCut = false;
+  };
+
+  /// A leaf, seen as a function of some input.
+  struct Term {
+    int node;
+    /// The op that gives the leaf. Null if the leaf is the input itself.
+    Operation *linear;
+  };
+
+  /// What a merge removes from the tree.
+  struct Cut {
+    /// The nodes that leave the tree.
+    std::set<int> erased;
+    /// For each node, how many of its children are among those.
+    std::map<int, int> lostChildren;
+    /// The node whose place the target takes.
+    int top;
+
+    SmallVector<int> getChildrenLeft(const Node &node) const {
+      return llvm::filter_to_vector<6>(node.children, [&](int child) {
+        return child == top || !erased.count(child);
+      });
+    }
+  };
+
+  void expand(int index);
+  Objection checkTerm(const Term &term);
+  Objection mergeGroup(ArrayRef<Term> group, bool dryRun);
+  Objection merge(ArrayRef<Term> terms, const Term &target, bool dryRun);
+  Outcome<Cut> planCut(ArrayRef<Term> terms, const Term &target);
+  void applyCut(const Cut &cut, ArrayRef<Term> terms, const Term &target);
+  void replaceNode(int index, Value value);
+  void shrink(const Cut &cut, const Term &target);
+  SmallVector<Branch> getBranches(ArrayRef<Term> terms);
+
+  FoldEngine &engine;
+  Operation *root;
+  std::vector<Node> nodes;
+  int64_t merges = 0;
+  /// Whether the root was replaced, so that `nodes` is out of date.
+  bool isStale = false;
+};
+
+} // namespace mlir::nn
+
+#endif // NN_LIB_FOLD_BRANCHES_SUMTREE_H
