@@ -1,16 +1,20 @@
-//===- Elementwise.cpp - Elementwise ops in the folds ---------------------===//
+//===- Elementwise.cpp - linalg's elementwise ops as affines --------------===//
 //
-// An op is tail(affine(x)). Once the affine has gone elsewhere, a linalg op
-// leaves behind a generic with just the tail:
+// An op computes tail(affine(x)); see Common/Analysis.h. Once other ops have
+// absorbed the affine, a generic with just the tail is left, or nothing:
 //
 //   generic(x, s, t) { max(x * s + t, 0) }     ->     generic(x) { max(x, 0) }
 //
+// To absorb an affine itself, a generic is rebuilt with one multiplication and
+// one addition before its tail.
+//
 //===----------------------------------------------------------------------===//
 
-#include "Hosts/Analysis.h"
-#include "Hosts/Constants.h"
-#include "Hosts/Models.h"
-#include "Interfaces/Answers.h"
+#include "Hosts/Common/Analysis.h"
+#include "Hosts/Common/Constants.h"
+#include "Hosts/Common/Descriptions.h"
+#include "Hosts/Linalg/Body.h"
+#include "Hosts/Linalg/Linalg.h"
 #include "Support/Shapes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -21,70 +25,13 @@ using namespace mlir;
 using namespace mlir::nn;
 using namespace mlir::nn::hosts;
 
-Outcome<AffineForm> hosts::describeAffine(Operation *op,
-                                          ConstantEvaluator &constants) {
-  std::optional<Formula> formula = readElementwise(op);
-  if (!formula)
-    return refuseUnknown(op);
-  Outcome<AffineForm> form = Analysis(*formula, constants).describeAffine();
-  if (!form)
-    return form;
-  if (isa<linalg::LinalgOp>(op)) {
-    // A named op would have to turn into a generic.
-    form->holdsScale = form->holdsShift = isa<linalg::GenericOp>(op);
-    return form;
-  }
-  // Only a linalg op can be cut in two.
-  if (form->activation != FusedActivation::None)
-    return refuseUnknown(op);
-  // arith does not broadcast, so a new constant would be as large as the data.
-  if (formula->broadcastsAtRunTime) {
-    Opcode opcode = formula->steps[formula->result].opcode;
-    form->holdsScale = opcode == Opcode::Mul;
-    form->holdsShift = opcode == Opcode::Add || opcode == Opcode::Sub;
-  }
-  return form;
-}
-
-Outcome<Crossing>
-hosts::describeElementwiseCrossing(Operation *op,
-                                   ConstantEvaluator &constants) {
-  std::optional<Formula> formula = readElementwise(op);
-  if (!formula)
-    return refuseUnknown(op);
-  return Analysis(*formula, constants).describeCrossing();
-}
-
-std::optional<Evaluation> hosts::getElementwiseEvaluation(Operation *op) {
-  std::optional<Formula> formula = readElementwise(op);
-  if (!formula || llvm::any_of(formula->steps, [](const Step &step) {
-        return step.opcode == Opcode::Unknown;
-      }))
-    return std::nullopt;
-  Evaluation evaluation;
-  for (const FormulaInput &input : formula->inputs)
-    evaluation.inputs.push_back(input.value);
-  evaluation.run = [formula = std::move(*formula)](ArrayRef<Tensor> inputs,
-                                                   int64_t budget) {
-    Outcome<Tensor> compact = evaluateCompactly(formula, inputs, budget);
-    if (!compact)
-      return compact;
-    return broadcastTo(*compact, getShape(formula.op->getResult(0)), budget);
-  };
-  return evaluation;
-}
-
-//===----------------------------------------------------------------------===//
-// Rebuilding a linalg op
-//===----------------------------------------------------------------------===//
-
 namespace {
-/// A linalg op, cut in two after the affine of one operand.
-class CutOp {
+/// A linalg op, split into the affine of one operand and the tail after it.
+class SplitOp {
 public:
-  explicit CutOp(OpOperand &input);
+  explicit SplitOp(OpOperand &input);
 
-  /// The tail, on the data itself.
+  /// Creates what is left of the op without its affine.
   Value buildTail(OpBuilder &builder);
   /// A generic that applies `affine`, and then the tail.
   Value rebuild(OpBuilder &builder, const ChannelAffine &affine);
@@ -97,14 +44,14 @@ private:
 
   linalg::LinalgOp op;
   Formula formula;
-  unsigned operand, data = 0, cut = 0;
+  unsigned operand, data = 0, split = 0;
   bool isAligned = false;
   SmallVector<Value> inputs;
   SmallVector<AffineMap> maps;
 };
 } // namespace
 
-CutOp::CutOp(OpOperand &input)
+SplitOp::SplitOp(OpOperand &input)
     : op(cast<linalg::LinalgOp>(input.getOwner())),
       formula(*readElementwise(op)), operand(input.getOperandNumber()) {
   ConstantEvaluator constants;
@@ -112,18 +59,18 @@ CutOp::CutOp(OpOperand &input)
   data = *llvm::find_if(analysis.getDataSteps(), [&](unsigned step) {
     return analysis.getInput(step).operand == operand;
   });
-  cut = *analysis.findCut(data);
+  split = *analysis.findSplitPoint(data);
   isAligned = analysis.isAligned(analysis.getInput(data));
 }
 
-unsigned CutOp::addInput(Value value, AffineMap map) {
+unsigned SplitOp::addInput(Value value, AffineMap map) {
   inputs.push_back(value);
   maps.push_back(map);
   return inputs.size() - 1;
 }
 
-unsigned CutOp::addParameter(OpBuilder &builder, const ChannelAffine &affine,
-                             ArrayRef<double> values) {
+unsigned SplitOp::addParameter(OpBuilder &builder, const ChannelAffine &affine,
+                               ArrayRef<double> values) {
   SmallVector<int64_t> shape;
   SmallVector<unsigned> axes;
   for (const ChannelAffine::Axis &axis : affine.getAxes()) {
@@ -135,23 +82,23 @@ unsigned CutOp::addParameter(OpBuilder &builder, const ChannelAffine &affine,
                   maps[0].getSubMap(axes));
 }
 
-/// Clones the steps after the cut, with `value` in its place.
-Value CutOp::cloneTail(OpBuilder &builder, IRMapping &mapping, Value value) {
-  const Step &start = formula.steps[cut];
+/// Clones the steps after the split point, with `value` in its place.
+Value SplitOp::cloneTail(OpBuilder &builder, IRMapping &mapping, Value value) {
+  const Step &start = formula.steps[split];
   if (start.type != value.getType())
     value = arith::ExtFOp::create(builder, op.getLoc(), start.type, value);
   mapping.map(start.source, value);
-  BitVector tail = formula.getCone(formula.result, cut);
+  BitVector tail = formula.getBackwardSlice(formula.result, split);
   for (unsigned index : tail.set_bits()) {
     Value source = formula.steps[index].source;
     Operation *step = source ? source.getDefiningOp() : nullptr;
-    if (index != cut && step && step->getBlock() == op.getBlock())
+    if (index != split && step && step->getBlock() == op.getBlock())
       builder.clone(*step, mapping);
   }
   return mapping.lookup(formula.steps[formula.result].source);
 }
 
-Value CutOp::rebuild(OpBuilder &builder, const ChannelAffine &affine) {
+Value SplitOp::rebuild(OpBuilder &builder, const ChannelAffine &affine) {
   SmallVector<AffineMap> oldMaps = op.getIndexingMapsArray();
   addInput(op->getOperand(operand), oldMaps[operand]);
   std::optional<unsigned> scale, shift;
@@ -160,7 +107,7 @@ Value CutOp::rebuild(OpBuilder &builder, const ChannelAffine &affine) {
   if (affine.hasShift())
     shift = addParameter(builder, affine, affine.getShift());
   SmallVector<std::pair<Value, unsigned>> kept;
-  BitVector tail = formula.getCone(formula.result, cut);
+  BitVector tail = formula.getBackwardSlice(formula.result, split);
   for (unsigned index : tail.set_bits()) {
     const Step &step = formula.steps[index];
     if (step.opcode != Opcode::Input)
@@ -190,8 +137,8 @@ Value CutOp::rebuild(OpBuilder &builder, const ChannelAffine &affine) {
   return generic.getResult(0);
 }
 
-Value CutOp::buildTail(OpBuilder &builder) {
-  if (cut != formula.result)
+Value SplitOp::buildTail(OpBuilder &builder) {
+  if (split != formula.result)
     return rebuild(builder, {});
   const FormulaInput &input = formula.inputs[formula.steps[data].number];
   Value init = op.getDpsInits()[0];
@@ -207,23 +154,27 @@ Value CutOp::buildTail(OpBuilder &builder) {
       ->getResult(0);
 }
 
-Value hosts::bypass(Operation *op, RewriterBase &rewriter, Value input) {
-  if (!isa<linalg::LinalgOp>(op))
-    return castTo(rewriter, op->getLoc(), op->getResult(0).getType(), input);
+Outcome<AffineForm> hosts::describeLinalgAffine(Operation *op,
+                                                ConstantEvaluator &constants) {
+  Outcome<AffineForm> form = describeElementwiseAffine(op, constants);
+  // A named op would have to turn into a generic to store a new affine.
+  if (form)
+    form->holdsScale = form->holdsShift = isa<linalg::GenericOp>(op);
+  return form;
+}
+
+Value hosts::bypassLinalgAffine(Operation *op, RewriterBase &rewriter,
+                                Value input) {
   // The folds remove no op that reads its input twice.
   OpOperand *operand = llvm::find_if(op->getOpOperands(), [&](OpOperand &use) {
     return use.get() == input && !isOverwrittenDestination(use);
   });
-  return CutOp(*operand).buildTail(rewriter);
+  return SplitOp(*operand).buildTail(rewriter);
 }
 
-void hosts::setAffine(Operation *op, RewriterBase &rewriter,
-                      const AffineForm &form, const ChannelAffine &affine) {
-  // Unreachable: the folds give no new affine to an op that holds none.
-  if (!form.holdsScale && !form.holdsShift)
-    return;
-  if (!isa<linalg::LinalgOp>(op))
-    return setTosaAffine(op, rewriter, form, affine);
-  CutOp parts(op->getOpOperand(form.inputOperand));
+void hosts::setLinalgAffine(Operation *op, RewriterBase &rewriter,
+                            const AffineForm &form,
+                            const ChannelAffine &affine) {
+  SplitOp parts(op->getOpOperand(form.inputOperand));
   rewriter.replaceOp(op, parts.rebuild(rewriter, affine));
 }

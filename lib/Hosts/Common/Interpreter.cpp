@@ -1,13 +1,14 @@
 //===- Interpreter.cpp - Computes a formula on constants ------------------===//
 //
-// Values travel as doubles, a batch of points at a time. An integer that a
-// double cannot hold, or that would wrap, is refused.
+// Each step is computed for a batch of points at a time, in doubles, and then
+// rounded to its type. An integer that a double cannot hold, or that would
+// wrap, is refused.
 //
 //===----------------------------------------------------------------------===//
 
-#include "Hosts/Constants.h"
-#include "Hosts/Formula.h"
+#include "Hosts/Common/Interpreter.h"
 
+#include "Hosts/Common/DataMovement.h"
 #include "Support/Shapes.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
@@ -91,7 +92,7 @@ static Objection computeColumn(const Step &step, ArrayRef<Column> columns,
   auto [x, y, z] = arguments;
   bool isExtremum = step.opcode == Opcode::Max || step.opcode == Opcode::Min;
   for (size_t i = 0; i < column.size(); ++i) {
-    // The spellings of max and min disagree about NaN.
+    // Ops for the maximum and the minimum differ in how they treat NaN.
     if (isExtremum && std::isunordered(x[i], y[i]))
       return Refusal("it takes the maximum or minimum of a NaN");
     column[i] = compute(step, x[i], y[i], z[i]);
@@ -101,9 +102,9 @@ static Objection computeColumn(const Step &step, ArrayRef<Column> columns,
   return std::nullopt;
 }
 
-/// `tensor` with one element for each point of `shape`.
-static Tensor spread(const Tensor &tensor, ArrayRef<int64_t> axes,
-                     ArrayRef<int64_t> shape) {
+/// `tensor`, whose axes follow `axes` of the result, broadcast to `shape`.
+static Tensor broadcastInput(const Tensor &tensor, ArrayRef<int64_t> axes,
+                             ArrayRef<int64_t> shape) {
   SmallVector<int64_t> strides(shape.size());
   for (auto [axis, size, stride] :
        llvm::zip(axes, tensor.getShape(), computeStrides(tensor.getShape())))
@@ -112,15 +113,15 @@ static Tensor spread(const Tensor &tensor, ArrayRef<int64_t> axes,
   return gather(tensor, shape, 0, strides);
 }
 
-Objection
-hosts::interpret(const Formula &formula, ArrayRef<Tensor> inputs,
-                 ArrayRef<int64_t> shape, const BitVector &needed,
-                 function_ref<void(int64_t, int64_t, ArrayRef<Column>)> take) {
+Objection hosts::interpret(
+    const Formula &formula, ArrayRef<Tensor> inputs, ArrayRef<int64_t> shape,
+    const BitVector &needed,
+    function_ref<void(int64_t, int64_t, ArrayRef<Column>)> consume) {
   SmallVector<Tensor> tensors(inputs);
   for (unsigned index : needed.set_bits())
     if (const Step &step = formula.steps[index]; step.opcode == Opcode::Input)
-      tensors[step.number] =
-          spread(inputs[step.number], formula.inputs[step.number].axes, shape);
+      tensors[step.number] = broadcastInput(
+          inputs[step.number], formula.inputs[step.number].axes, shape);
 
   constexpr int64_t batchSize = 1024;
   SmallVector<int64_t> strides = computeStrides(shape);
@@ -147,7 +148,7 @@ hosts::interpret(const Formula &formula, ArrayRef<Tensor> inputs,
       if (objection)
         return objection;
     }
-    take(offset, count, columns);
+    consume(offset, count, columns);
   }
   return std::nullopt;
 }
@@ -186,20 +187,21 @@ Outcome<Tensor> hosts::evaluateCompactly(const Formula &formula,
                                          ArrayRef<Tensor> inputs,
                                          int64_t budget) {
   BitVector needed = formula.getAssertions();
-  needed |= formula.getCone(formula.result);
+  needed |= formula.getBackwardSlice(formula.result);
   Outcome<SmallVector<int64_t>> shape =
       getVaryingShape(formula, inputs, needed);
   if (!shape)
     return shape.getRefusal();
-  // A step is far cheaper than an element, which has to be stored.
+  // The budget counts stored elements, and about eight steps cost as much as
+  // one.
   int64_t cost = 1 + needed.count() / 8;
   if (ShapedType::getNumElements(*shape) > budget / cost)
     return Refusal("it would take too long to compute");
 
   const Step &last = formula.steps[formula.result];
   if (last.opcode == Opcode::Input && needed.count() == 1)
-    return spread(inputs[last.number], formula.inputs[last.number].axes,
-                  *shape);
+    return broadcastInput(inputs[last.number], formula.inputs[last.number].axes,
+                          *shape);
   Tensor result = Tensor::allocate(RankedTensorType::get(*shape, last.type));
   if (Objection objection =
           interpret(formula, inputs, *shape, needed,

@@ -1,7 +1,16 @@
-//===- Linalg.cpp - linalg's convolutions, products and pools -------------===//
+//===- Layers.cpp - linalg's convolutions and matrix products -------------===//
 //
-// An op's layout is read from its indexing maps, so named ops and generics of
-// every rank are alike. The loop of a weight's axis is
+//   %init = linalg.fill ins(%zero) outs(%empty)
+//   %0 = linalg.conv_2d_nchw_fchw ins(%x, %w) outs(%init)
+//
+// becomes, once it has absorbed a batch norm,
+//
+//   %init = linalg.broadcast ins(%bias) outs(%empty) dimensions = [0, 2, 3]
+//   %0 = linalg.conv_2d_nchw_fchw ins(%x, %w') outs(%init)
+//
+// A layer is any op whose body is `result += input * weight`, and its bias is
+// its initial value. The layout is read from the indexing maps. The loop of a
+// weight's axis is
 //
 //   a group   if it also indexes the input and the result,
 //   an output if it indexes only the result,
@@ -12,13 +21,14 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "mlir/Dialect/Linalg/IR/Linalg.h"
-
-#include "Hosts/Constants.h"
-#include "Hosts/Models.h"
+#include "Hosts/Common/Constants.h"
+#include "Hosts/Common/Descriptions.h"
+#include "Hosts/Linalg/Body.h"
+#include "Hosts/Linalg/Linalg.h"
 #include "Interfaces/Answers.h"
 #include "Support/Shapes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -28,58 +38,14 @@ using namespace mlir::nn::hosts;
 
 using linalg::LinalgOp;
 
-/// The axis that `map` indexes with `loop` alone.
-static std::optional<unsigned> findAxis(AffineMap map, AffineExpr loop) {
-  return isa<AffineDimExpr>(loop) ? map.getResultPosition(loop) : std::nullopt;
-}
-
-/// The operand whose element `step` is.
-static std::optional<unsigned> getOperand(const Formula &formula,
-                                          const Step &step) {
-  if (step.opcode != Opcode::Input)
-    return std::nullopt;
-  return formula.inputs[step.number].operand;
-}
-
-/// If the body is `result = f(result, term)`, where f is a sum, a maximum or a
-/// minimum, the step of that term.
-static std::optional<unsigned> getTerm(const Formula &formula) {
-  const Step &last = formula.steps[formula.result];
-  if (!llvm::is_contained({Opcode::Add, Opcode::Max, Opcode::Min},
-                          last.opcode) ||
-      formula.getAssertions().any())
-    return std::nullopt;
-  for (unsigned side : {0, 1})
-    if (getOperand(formula, formula.steps[last.arguments[side]]) ==
-        formula.op->getNumOperands() - 1)
-      return last.arguments[1 - side];
-  return std::nullopt;
-}
-
-bool hosts::isOverwrittenDestination(OpOperand &operand) {
-  auto op = dyn_cast<LinalgOp>(operand.getOwner());
-  if (!op || !op.isDpsInit(&operand) ||
-      !op.getMatchingIndexingMap(&operand).isPermutation())
-    return false;
-  // Unreachable: the folds follow tensors, and no op mixes them with buffers.
-  if (!op.hasPureTensorSemantics())
-    return false;
-  unsigned position = operand.getOperandNumber();
-  return position >= op.getBlock()->getNumArguments() ||
-         op.getBlock()->getArgument(position).use_empty();
-}
-
-//===----------------------------------------------------------------------===//
-// Convolutions and products
-//===----------------------------------------------------------------------===//
-
 /// Whether the op is `result += operand0 * operand1` on floats.
 static bool multipliesAndAdds(LinalgOp op) {
   if (op->getNumOperands() != 3 || op.getNumReductionLoops() == 0 ||
       !llvm::all_of(op->getOperandTypes(), isFloatTensor))
     return false;
   std::optional<Formula> formula = readBody(op);
-  std::optional<unsigned> term = formula ? getTerm(*formula) : std::nullopt;
+  std::optional<unsigned> term =
+      formula ? getReducedTerm(*formula) : std::nullopt;
   if (!term || formula->steps[formula->result].opcode != Opcode::Add ||
       formula->steps[*term].opcode != Opcode::Mul)
     return false;
@@ -89,22 +55,9 @@ static bool multipliesAndAdds(LinalgOp op) {
     if (factor->source && factor->source.getDefiningOp<arith::ExtFOp>() &&
         factor->opcode == Opcode::Convert)
       factor = &formula->steps[factor->arguments[0]];
-    found |= 1 << getOperand(*formula, *factor).value_or(2);
+    found |= 1 << getInputOperand(*formula, *factor).value_or(2);
   }
   return found == 0b11;
-}
-
-Objection hosts::checkPrecision(Operation *op, const LinearForm &form) {
-  auto getDigits = [](Value value) {
-    return cast<FloatType>(getElementTypeOrSelf(value)).getFPMantissaWidth();
-  };
-  if (getDigits(form.weights) >=
-      std::min(getDigits(op->getOperand(form.inputOperand)),
-               getDigits(op->getResult(0))))
-    return std::nullopt;
-  return Refusal("the weights of {op} have fewer digits than its data, so new "
-                 "ones would cost accuracy",
-                 op);
 }
 
 /// Fills in the layout and the channel axes, unless they fit no `LinearForm`.
@@ -185,13 +138,15 @@ getSpatialAxes(LinalgOp op, const LinearForm &form) {
   return spatial;
 }
 
-static SmallVector<int64_t> getSetting(Operation *op, StringRef name,
-                                       size_t count) {
+static SmallVector<int64_t> getWindowAttr(Operation *op, StringRef name,
+                                          size_t count) {
   if (auto setting = op->getAttrOfType<DenseIntElementsAttr>(name))
     return llvm::to_vector(setting.getValues<int64_t>());
   return SmallVector<int64_t>(count, 1);
 }
 
+/// Fills in the window, if the op could take a new one. linalg ops do not pad,
+/// so a tensor.pad with zeros before the op counts as its padding.
 static void readWindow(LinalgOp op, LinearForm &form,
                        ConstantEvaluator &constants) {
   std::optional<SmallVector<unsigned>> spatial = getSpatialAxes(op, form);
@@ -203,8 +158,8 @@ static void readWindow(LinalgOp op, LinearForm &form,
     return;
   size_t count = spatial->size();
   SmallVector<int64_t> zeros(count);
-  form.window = {getSetting(op, "strides", count),
-                 getSetting(op, "dilations", count), zeros, zeros};
+  form.window = {getWindowAttr(op, "strides", count),
+                 getWindowAttr(op, "dilations", count), zeros, zeros};
 
   auto pad = input.getDefiningOp<tensor::PadOp>();
   if (!pad || !pad.getConstantPaddingValue() ||
@@ -274,7 +229,8 @@ Outcome<LinearForm> hosts::describeLinalgLinear(Operation *op,
   return form;
 }
 
-/// A tensor of the shape of `init`, if possible one that keeps nothing alive.
+/// A destination with the shape of `init`. If possible it does not use `init`,
+/// so that the old bias can be erased.
 static Value getDestination(OpBuilder &builder, Location loc, Value init) {
   Operation *producer = init.getDefiningOp();
   if (isa<LinalgOp>(producer) &&
@@ -289,6 +245,7 @@ static Value getDestination(OpBuilder &builder, Location loc, Value init) {
   return init;
 }
 
+/// An initial value for `op` that holds `bias`, broadcast to the result.
 static Value createInit(OpBuilder &builder, Operation *op,
                         const LinearForm &form, ElementsAttr bias) {
   Value init = op->getOperand(2);
@@ -350,8 +307,8 @@ static void setWindow(RewriterBase &rewriter, LinalgOp op,
   }
   rewriter.modifyOpInPlace(op, [&] {
     op->setOperand(0, input);
-    // Shortcut: the maps that the op remembers are still right.
-    if (window.dilations == getSetting(op, "dilations", spatial.size()))
+    // Shortcut: the indexing maps that the op has cached are still right.
+    if (window.dilations == getWindowAttr(op, "dilations", spatial.size()))
       return;
     op->setAttr("dilations", rewriter.getI64TensorAttr(window.dilations));
     op->removeAttr(linalg::LinalgDialect::kMemoizedIndexingMapsAttrName);
@@ -375,70 +332,4 @@ void hosts::setLinalgParameters(Operation *op, RewriterBase &rewriter,
     set(2, createInit(rewriter, op, form, update.bias));
   if (!update.kernel.empty())
     setWindow(rewriter, cast<LinalgOp>(op), form, *update.window);
-}
-
-//===----------------------------------------------------------------------===//
-// Pools and reductions
-//===----------------------------------------------------------------------===//
-
-/// Whether a maximum or minimum prefers any number of `type` to `value`. Front
-/// ends write the largest finite number for an infinity.
-static bool isNeverPicked(Opcode opcode, double value, Type type) {
-  double limit = getLargestFinite(type);
-  return opcode == Opcode::Max ? value <= -limit
-                               : opcode == Opcode::Min && value >= limit;
-}
-
-bool hosts::passesOver(OpOperand &use, double filler) {
-  auto op = dyn_cast<LinalgOp>(use.getOwner());
-  if (!op || op.getNumReductionLoops() == 0)
-    return false;
-  std::optional<Formula> formula = readBody(op);
-  std::optional<unsigned> term = formula ? getTerm(*formula) : std::nullopt;
-  return term && isFloatTensor(use.get().getType()) &&
-         getOperand(*formula, formula->steps[*term]) ==
-             use.getOperandNumber() &&
-         isNeverPicked(formula->steps[formula->result].opcode, filler,
-                       getElementTypeOrSelf(use.get()));
-}
-
-static Outcome<Crossing> describeReduction(LinalgOp op,
-                                           ConstantEvaluator &constants) {
-  std::optional<Formula> formula = readBody(op);
-  std::optional<unsigned> term = formula ? getTerm(*formula) : std::nullopt;
-  std::optional<unsigned> operand =
-      term ? getOperand(*formula, formula->steps[*term]) : std::nullopt;
-  if (!operand || !isFloatTensor(op->getResult(0).getType()))
-    return refuseUnknown(op);
-  // Shortcut: the initial value must be constant, and the folds change none.
-  if (op.isDpsInit(&op->getOpOperand(*operand)))
-    return refuseUnknown(op);
-  Opcode opcode = formula->steps[formula->result].opcode;
-
-  Crossing crossing;
-  crossing.operands = {*operand};
-  crossing.needsPositiveScale = opcode != Opcode::Add;
-  std::optional<double> init = readUniform(op.getDpsInits()[0], constants);
-  if (init == 0.0 && opcode == Opcode::Add)
-    crossing.whyNoShift = "it adds up elements";
-  else if (init == 0.0)
-    crossing = rectify(crossing);
-  else if (!init || !isNeverPicked(opcode, *init, formula->steps[*term].type))
-    return Refusal("the initial value of {op} would need the change too", op);
-
-  SmallVector<AffineMap> maps = op.getIndexingMapsArray();
-  for (AffineExpr index : maps.back().getResults()) {
-    std::optional<unsigned> axis = findAxis(maps[*operand], index);
-    bool isNew = axis && !llvm::is_contained(crossing.sourceAxes, *axis);
-    crossing.sourceAxes.push_back(isNew ? int64_t(*axis) : Crossing::mixed);
-  }
-  return crossing;
-}
-
-Outcome<Crossing> hosts::describeLinalgCrossing(Operation *op,
-                                                ConstantEvaluator &constants) {
-  auto structured = dyn_cast<LinalgOp>(op);
-  if (structured && structured.getNumReductionLoops() != 0)
-    return describeReduction(structured, constants);
-  return describeElementwiseCrossing(op, constants);
 }

@@ -1,14 +1,14 @@
 //===- Tensor.cpp - The tensor dialect in the folds -----------------------===//
 
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "Hosts/Tensor/Tensor.h"
 
-#include "Hosts/Constants.h"
-#include "Hosts/Models.h"
-#include "Interfaces/Answers.h"
+#include "Hosts/Common/DataMovement.h"
+#include "Hosts/Common/FormulaBuilder.h"
+#include "Hosts/Common/HostInterface.h"
+#include "Hosts/Common/Models.h"
 #include "Support/Shapes.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "llvm/ADT/TypeSwitch.h"
-
-#include <cmath>
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -22,42 +22,9 @@ static Crossing makeCrossing(Kind kind) {
   return crossing;
 }
 
-Crossing hosts::describeConcat(Operation *op, int64_t axis) {
-  Crossing crossing = makeCrossing(Kind::Concat);
-  crossing.operands = llvm::to_vector(llvm::seq(op->getNumOperands()));
-  crossing.axis = axis;
-  return crossing;
-}
-
-Crossing hosts::describeReshape(int64_t keptAxes) {
-  Crossing crossing = makeCrossing(Kind::Reshape);
-  crossing.keptAxes = keptAxes;
-  return crossing;
-}
-
-Outcome<Crossing> hosts::describePad(Operation *op, ArrayRef<int64_t> padded,
-                                     Value filler,
-                                     ConstantEvaluator &constants) {
-  Crossing crossing =
-      Crossing::keepingAxes(getShape(op->getResult(0)).size(), padded);
-  std::optional<double> value =
-      filler ? readUniform(filler, constants) : std::nullopt;
-  auto isPassedOver = [&](OpOperand &use) { return passesOver(use, *value); };
-  // An infinity, as before a max pool, survives a shift and a positive scale.
-  // TOSA's lowering pads with a finite number there.
-  if (value == 0.0)
-    crossing.whyNoShift = "it pads with zeros";
-  else if (value &&
-           (std::isinf(*value) || llvm::all_of(op->getUses(), isPassedOver)))
-    crossing.needsPositiveScale = true;
-  else
-    return Refusal("{op} pads with a value other than zero", op);
-  return crossing;
-}
-
 /// The axes of `whole` that a slice does not take from end to end.
-static SmallVector<int64_t> getCutAxes(OffsetSizeAndStrideOpInterface op,
-                                       Value whole) {
+static SmallVector<int64_t> getSlicedAxes(OffsetSizeAndStrideOpInterface op,
+                                          Value whole) {
   SmallVector<int64_t> axes;
   for (auto [axis, size] : llvm::enumerate(getShape(whole)))
     if (op.getStaticOffsets()[axis] != 0 || op.getStaticStrides()[axis] != 1 ||
@@ -78,7 +45,7 @@ static Crossing describeSlice(tensor::ExtractSliceOp op) {
       crossing.ranges[0].push_back({start, step});
     return crossing;
   }
-  Crossing all = Crossing::keepingAxes(rank, getCutAxes(op, op.getSource()));
+  Crossing all = Crossing::keepingAxes(rank, getSlicedAxes(op, op.getSource()));
   Crossing crossing;
   llvm::SmallBitVector dropped = op.getDroppedDims();
   for (auto [axis, source] : llvm::enumerate(all.sourceAxes))
@@ -87,7 +54,7 @@ static Crossing describeSlice(tensor::ExtractSliceOp op) {
   return crossing;
 }
 
-Outcome<Crossing> hosts::describeTensorCrossing(Operation *op,
+static Outcome<Crossing> describeTensorCrossing(Operation *op,
                                                 ConstantEvaluator &constants) {
   return llvm::TypeSwitch<Operation *, Outcome<Crossing>>(op)
       .Case<tensor::DimOp, tensor::RankOp>(
@@ -121,23 +88,10 @@ Outcome<Crossing> hosts::describeTensorCrossing(Operation *op,
       .Case([&](tensor::InsertSliceOp insert) -> Outcome<Crossing> {
         if (insert.getSourceType().getRank() != insert.getType().getRank())
           return refuseUnknown(op);
-        return describePad(op, getCutAxes(insert, insert.getDest()),
+        return describePad(op, getSlicedAxes(insert, insert.getDest()),
                            insert.getDest(), constants);
       })
       .Default(refuseUnknown);
-}
-
-Evaluation hosts::evaluateAsReshape(Operation *op) {
-  return {{op->getOperand(0)}, [op](ArrayRef<Tensor> inputs, int64_t) {
-            return reshape(inputs[0], getShape(op->getResult(0)));
-          }};
-}
-
-Evaluation hosts::evaluateAsConcat(Operation *op, int64_t axis) {
-  return {op->getOperands(), [=](ArrayRef<Tensor> inputs, int64_t budget) {
-            return concatenate(inputs, axis, getShape(op->getResult(0)),
-                               budget);
-          }};
 }
 
 static Evaluation evaluateSlice(tensor::ExtractSliceOp op) {
@@ -158,7 +112,7 @@ static Outcome<Tensor> extractElement(ArrayRef<Tensor> inputs, int64_t budget) {
   return element ? reshape(*element, {}) : element;
 }
 
-std::optional<Evaluation> hosts::getTensorEvaluation(Operation *op) {
+static std::optional<Evaluation> getTensorEvaluation(Operation *op) {
   if (isa<tensor::CastOp, tensor::CollapseShapeOp, tensor::ExpandShapeOp,
           tensor::ReshapeOp>(op))
     return evaluateAsReshape(op);
@@ -172,4 +126,29 @@ std::optional<Evaluation> hosts::getTensorEvaluation(Operation *op) {
       extract && isa<RankedTensorType>(extract.getTensor().getType()))
     return Evaluation{op->getOperands(), extractElement};
   return getElementwiseEvaluation(op);
+}
+
+namespace {
+struct TensorHost : HostInterface {
+  using HostInterface::HostInterface;
+  std::optional<Formula> readFormula(Operation *op) const override {
+    if (!isa<tensor::SplatOp>(op))
+      return std::nullopt;
+    auto copy = [](Formula &, Operation *, ArrayRef<unsigned> arguments) {
+      return arguments[0];
+    };
+    // The other operands are dynamic sizes.
+    return readSingleOp(op, op->getOperands().take_front(), copy);
+  }
+};
+} // namespace
+
+static void attachModels(MLIRContext *, tensor::TensorDialect *dialect) {
+  dialect->addInterfaces<TensorHost>();
+  attach<CrossingModel<describeTensorCrossing>,
+         EvaluationModel<getTensorEvaluation>>(dialect);
+}
+
+void hosts::registerTensorModels(DialectRegistry &registry) {
+  registry.addExtension(attachModels);
 }

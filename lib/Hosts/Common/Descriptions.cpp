@@ -1,0 +1,132 @@
+//===- Descriptions.cpp - Descriptions that several hosts share -----------===//
+
+#include "Hosts/Common/Descriptions.h"
+
+#include "Hosts/Common/Analysis.h"
+#include "Hosts/Common/Constants.h"
+#include "Hosts/Common/DataMovement.h"
+#include "Hosts/Common/HostInterface.h"
+#include "Hosts/Common/Interpreter.h"
+#include "Interfaces/Answers.h"
+#include "Support/Shapes.h"
+#include "mlir/IR/TypeUtilities.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace mlir::nn;
+using namespace mlir::nn::hosts;
+
+Outcome<AffineForm>
+hosts::describeElementwiseAffine(Operation *op, ConstantEvaluator &constants) {
+  std::optional<Formula> formula = readElementwise(op);
+  if (!formula)
+    return refuseUnknown(op);
+  return Analysis(*formula, constants).describeAffine();
+}
+
+Outcome<AffineForm>
+hosts::describeSingleOpAffine(Operation *op, ConstantEvaluator &constants) {
+  Outcome<AffineForm> form = describeElementwiseAffine(op, constants);
+  if (form && form->activation != FusedActivation::None)
+    return refuseUnknown(op);
+  return form;
+}
+
+Value hosts::bypassSingleOp(Operation *op, RewriterBase &rewriter,
+                            Value input) {
+  return castTo(rewriter, op->getLoc(), op->getResult(0).getType(), input);
+}
+
+Outcome<Crossing>
+hosts::describeElementwiseCrossing(Operation *op,
+                                   ConstantEvaluator &constants) {
+  std::optional<Formula> formula = readElementwise(op);
+  if (!formula)
+    return refuseUnknown(op);
+  return Analysis(*formula, constants).describeCrossing();
+}
+
+std::optional<Evaluation> hosts::getElementwiseEvaluation(Operation *op) {
+  std::optional<Formula> formula = readElementwise(op);
+  if (!formula || llvm::any_of(formula->steps, [](const Step &step) {
+        return step.opcode == Opcode::Unknown;
+      }))
+    return std::nullopt;
+  Evaluation evaluation;
+  for (const FormulaInput &input : formula->inputs)
+    evaluation.inputs.push_back(input.value);
+  evaluation.run = [formula = std::move(*formula)](ArrayRef<Tensor> inputs,
+                                                   int64_t budget) {
+    Outcome<Tensor> compact = evaluateCompactly(formula, inputs, budget);
+    if (!compact)
+      return compact;
+    return broadcastTo(*compact, getShape(formula.op->getResult(0)), budget);
+  };
+  return evaluation;
+}
+
+Crossing hosts::describeConcat(Operation *op, int64_t axis) {
+  Crossing crossing;
+  crossing.kind = Crossing::Kind::Concat;
+  crossing.operands = llvm::to_vector(llvm::seq(op->getNumOperands()));
+  crossing.axis = axis;
+  return crossing;
+}
+
+Crossing hosts::describeReshape(int64_t keptAxes) {
+  Crossing crossing;
+  crossing.kind = Crossing::Kind::Reshape;
+  crossing.keptAxes = keptAxes;
+  return crossing;
+}
+
+Outcome<Crossing> hosts::describePad(Operation *op, ArrayRef<int64_t> padded,
+                                     Value padValue,
+                                     ConstantEvaluator &constants) {
+  Crossing crossing =
+      Crossing::keepingAxes(getShape(op->getResult(0)).size(), padded);
+  std::optional<double> value =
+      padValue ? readUniform(padValue, constants) : std::nullopt;
+  auto isIgnored = [&](OpOperand &use) {
+    const HostInterface *host = HostInterface::get(use.getOwner());
+    return host && host->ignoresPadValue(use, *value);
+  };
+  // Padding with an infinity, as before a max pool, is unchanged by a shift and
+  // a positive scale. TOSA's lowering pads with the largest finite number
+  // instead, which serves as well if every user ignores it.
+  if (value == 0.0)
+    crossing.whyNoShift = "it pads with zeros";
+  else if (value &&
+           (std::isinf(*value) || llvm::all_of(op->getUses(), isIgnored)))
+    crossing.needsPositiveScale = true;
+  else
+    return Refusal("{op} pads with a value other than zero", op);
+  return crossing;
+}
+
+Evaluation hosts::evaluateAsReshape(Operation *op) {
+  return {{op->getOperand(0)}, [op](ArrayRef<Tensor> inputs, int64_t) {
+            return reshape(inputs[0], getShape(op->getResult(0)));
+          }};
+}
+
+Evaluation hosts::evaluateAsConcat(Operation *op, int64_t axis) {
+  return {op->getOperands(), [=](ArrayRef<Tensor> inputs, int64_t budget) {
+            return concatenate(inputs, axis, getShape(op->getResult(0)),
+                               budget);
+          }};
+}
+
+Objection hosts::checkPrecision(Operation *op, const LinearForm &form) {
+  auto getDigits = [](Value value) {
+    return cast<FloatType>(getElementTypeOrSelf(value)).getFPMantissaWidth();
+  };
+  if (getDigits(form.weights) >=
+      std::min(getDigits(op->getOperand(form.inputOperand)),
+               getDigits(op->getResult(0))))
+    return std::nullopt;
+  return Refusal("the weights of {op} have fewer digits than its data, so new "
+                 "ones would cost accuracy",
+                 op);
+}
