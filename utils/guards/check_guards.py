@@ -28,6 +28,7 @@ from guard_sites import Guard, add_switches, find_guards
 ROOT = Path(__file__).resolve().parents[2]
 PROJECT = ["CMakeLists.txt", "README.md", "docs", "include", "lib", "test", "tools", "utils"]
 FOLD_TESTS = [
+    "test/Fold/*.*",
     "test/Transforms/*.*",
     "test/Hosts/*.*",
     "test/Target/ONNX/*.*",

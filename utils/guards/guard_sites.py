@@ -28,15 +28,25 @@ SOURCES = [
     "lib/Interfaces/*.h",
     "lib/Dialect/*Models.cpp",
     "lib/Hosts/**/*.cpp",
+    "lib/Hosts/**/*.h",
     "lib/Target/ONNX/Models.cpp",
     "lib/Driver/Fold/Guards.cpp",
     "lib/Conversion/ONNXToNN/Raise*.cpp",
 ]
-NO_FOLDS = {"ApplyFolds.cpp", "Leftovers.cpp", "SetInputShapes.cpp", "ShapeInference.cpp"}
+NO_FOLDS = {
+    "Decompose.cpp",
+    "FoldPass.cpp",
+    "InferShapes.cpp",
+    "Options.cpp",
+    "ApplyFolds.cpp",
+    "Leftovers.cpp",
+    "SetInputShapes.cpp",
+    "ShapeInference.cpp",
+}
 
 REASON = re.compile(r"return\b.*\b(Refusal|refuse\w*|notifyMatchFailure|decline)\(", re.S)
 SILENT_EXIT = re.compile(
-    r"(return( false| nullptr| \{\}| std::nullopt| \w+::None| PaddingShare::\w+)?|continue|break);"
+    r"(return( false| nullptr| \{\}| std::nullopt| \w+::(None|Impossible)| PaddingShare::\w+)?|continue|break);"
 )
 RESTRICTION = re.compile(
     r"[\w.>-]*(\b(whyNo\w+|needsPositiveScale|tooLarge) =\s"

@@ -12,4 +12,5 @@ ruff format --quiet --check .
 ruff check --quiet .
 mypy --strict --ignore-missing-imports --no-error-summary utils
 python utils/guards/check_guards.py --list >/dev/null # Fails if a folder that it searches has moved.
+utils/lint/check_layers.py build
 utils/lint/tidy.py build
