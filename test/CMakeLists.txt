@@ -6,6 +6,7 @@ endif()
 add_subdirectory(Conversion)
 add_subdirectory(fuzz)
 add_subdirectory(tools)
+add_subdirectory(Transforms)
 
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 

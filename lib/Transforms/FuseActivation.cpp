@@ -24,7 +24,9 @@ using namespace mlir;
 using namespace mlir::nn;
 
 namespace {
+namespace activation_rules {
 #include "Transforms/ActivationRules.inc"
+} // namespace activation_rules
 
 struct FuseActivationPass : nn::impl::NNFuseActivationBase<FuseActivationPass> {
   void runOnOperation() override {
@@ -34,5 +36,5 @@ struct FuseActivationPass : nn::impl::NNFuseActivationBase<FuseActivationPass> {
 } // namespace
 
 void nn::populateFuseActivationPatterns(RewritePatternSet &patterns) {
-  populateWithGenerated(patterns);
+  activation_rules::populateWithGenerated(patterns);
 }

@@ -24,7 +24,9 @@ using namespace mlir;
 using namespace mlir::nn;
 
 namespace {
+namespace bias_add_rules {
 #include "Transforms/BiasAddRules.inc"
+} // namespace bias_add_rules
 
 struct FuseBiasAddPass : nn::impl::NNFuseBiasAddBase<FuseBiasAddPass> {
   void runOnOperation() override {
@@ -34,5 +36,5 @@ struct FuseBiasAddPass : nn::impl::NNFuseBiasAddBase<FuseBiasAddPass> {
 } // namespace
 
 void nn::populateFuseBiasAddPatterns(RewritePatternSet &patterns) {
-  populateWithGenerated(patterns);
+  bias_add_rules::populateWithGenerated(patterns);
 }

@@ -27,7 +27,9 @@ using namespace mlir;
 using namespace mlir::nn;
 
 namespace {
+namespace binary_rules {
 #include "Transforms/BinaryRules.inc"
+} // namespace binary_rules
 
 struct FuseBinaryPass : nn::impl::NNFuseBinaryBase<FuseBinaryPass> {
   using Base::Base;
@@ -38,5 +40,5 @@ struct FuseBinaryPass : nn::impl::NNFuseBinaryBase<FuseBinaryPass> {
 } // namespace
 
 void nn::populateFuseAddSubPatterns(RewritePatternSet &patterns) {
-  populateWithGenerated(patterns);
+  binary_rules::populateWithGenerated(patterns);
 }

@@ -62,7 +62,9 @@ static Value createShift(PatternRewriter &rewriter, Value norm) {
 }
 
 namespace {
+namespace resolve_rules {
 #include "Transforms/ResolveRules.inc"
+} // namespace resolve_rules
 
 struct ResolveBatchNormPass
     : nn::impl::NNResolveBatchNormBase<ResolveBatchNormPass> {
@@ -78,5 +80,5 @@ struct ResolveBatchNormPass
 } // namespace
 
 void nn::populateResolveBatchNormPatterns(RewritePatternSet &patterns) {
-  populateWithGenerated(patterns);
+  resolve_rules::populateWithGenerated(patterns);
 }

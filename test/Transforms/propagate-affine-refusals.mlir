@@ -235,7 +235,7 @@ func.func @bias_would_cancel_too_much(%y: !y) -> !x {
   return %1 : !x
 }
 
-// The weights say that the shared value is about 1e-4, which adding 1 would drown.
+// The weights say that the shared value is about 1e-4, which adding 1 would swamp.
 func.func @small_weights(%x: !x) -> (!y, !x) {
   %w = nn.constant dense<1.0e-4> : !w
   %u = nn.constant #u

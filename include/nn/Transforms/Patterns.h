@@ -14,6 +14,8 @@ namespace mlir::nn {
 
 /// Any op with `AffineOpInterface` goes into the linear or affine op that it
 /// directly follows, in any dialect. Each application rounds the weights anew.
+/// It may replace that earlier op, which the greedy driver allows and
+/// `walkAndApplyPatterns` does not.
 void populateFoldAffinePatterns(RewritePatternSet &patterns);
 
 /// nn.bias_add goes into a conv, a dense or another nn.bias_add.

@@ -180,7 +180,7 @@ func.func @zero_cannot_be_undone(%y: !y) -> (!y, !y, !y) {
   return %3, %5, %7 : !y, !y, !y
 }
 
-// The only open route sends the shift back alone, as shift / scale, which would drown the data.
+// The only open route sends the shift back alone, as shift / scale, which would swamp the data.
 func.func @shift_is_large_beside_the_scale(%y: !y) -> !y {
   %u = nn.constant #u
   %a = nn.constant #a
