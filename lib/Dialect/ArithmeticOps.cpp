@@ -87,13 +87,6 @@ FailureOr<Shapes> BatchNormOp::inferShapes(ArrayRef<Shape> operands) {
   return Shapes{result};
 }
 
-static LogicalResult checkHasChannels(Operation *op, ArrayRef<int64_t> input) {
-  if (input.size() >= 2)
-    return success();
-  return op->emitOpError("input needs a batch and a channel axis, but is ")
-         << formatShape(input);
-}
-
 FailureOr<Shapes> BiasAddOp::inferShapes(ArrayRef<Shape> operands) {
   const Shape &input = operands[0];
   if (failed(checkHasChannels(*this, input)) ||

@@ -2,6 +2,7 @@
 
 #include "Dialect/Disputed.h"
 #include "Dialect/FoldModels.h"
+#include "Dialect/Resize.h"
 #include "Interfaces/Answers.h"
 #include "Support/Shapes.h"
 
@@ -136,6 +137,18 @@ static Crossing describe(MeanOp op) {
   return crossing;
 }
 
+/// Interpolation weights add up to one, so a shift passes too.
+static Outcome<Crossing> describe(ResizeOp op) {
+  // Some runtimes move the samples of these even where the scale is 1.
+  if (op.getCoordinates() == Coordinates::TfCropAndResize ||
+      op.getCoordinates() == Coordinates::TfHalfPixelForNN)
+    return Refusal("{op} may move the samples of every axis", op);
+  SmallVector<int64_t> mixed;
+  for (const ResizedAxis &axis : getResizedAxes(op, getShape(op.getInput())))
+    mixed.push_back(axis.axis);
+  return Crossing::keepingAxes(getRankOf(op), mixed);
+}
+
 //===----------------------------------------------------------------------===//
 // Data movement
 //===----------------------------------------------------------------------===//
@@ -215,6 +228,6 @@ static void attach(MLIRContext &context) {
 
 void nn::attachCrossingModels(MLIRContext &context) {
   attach<AddNOp, AddOp, AvgPoolOp, CastOp, ConcatOp, IdentityOp, LeakyReluOp,
-         MaxPoolOp, MeanOp, MulOp, PadOp, ReluOp, ReshapeOp, SliceOp, SplitOp,
-         SubOp, TransposeOp>(context);
+         MaxPoolOp, MeanOp, MulOp, PadOp, ReluOp, ReshapeOp, ResizeOp, SliceOp,
+         SplitOp, SubOp, TransposeOp>(context);
 }

@@ -15,12 +15,13 @@ using namespace mlir::nn;
 #include "nn/Dialect/NNDialect.cpp.inc"
 #include "nn/Dialect/NNInterfaces.cpp.inc"
 
-static ParseResult parseInts(OpAsmParser &parser, DenseI64ArrayAttr &values) {
+template <typename ListAttr>
+static ParseResult parseList(OpAsmParser &parser, ListAttr &values) {
   return parser.parseCustomAttributeWithFallback(values, Type());
 }
 
-static void printInts(OpAsmPrinter &printer, Operation *,
-                      DenseI64ArrayAttr values) {
+template <typename ListAttr>
+static void printList(OpAsmPrinter &printer, Operation *, ListAttr values) {
   printer.printStrippedAttrOrType(values);
 }
 

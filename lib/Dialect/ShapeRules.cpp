@@ -38,6 +38,13 @@ LogicalResult nn::checkAxes(Operation *op, ArrayRef<int64_t> axes,
   return success();
 }
 
+LogicalResult nn::checkHasChannels(Operation *op, ArrayRef<int64_t> input) {
+  if (input.size() >= 2)
+    return success();
+  return op->emitOpError("input needs a batch and a channel axis, but is ")
+         << formatShape(input);
+}
+
 LogicalResult nn::checkChannels(Operation *op, StringRef role,
                                 ArrayRef<int64_t> vector, int64_t channels) {
   if (mayBeEqual(vector.front(), channels))

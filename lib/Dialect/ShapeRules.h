@@ -21,6 +21,9 @@ std::string formatShape(ArrayRef<int64_t> shape);
 /// Checks that `axes` are distinct axes of a tensor of rank `rank`.
 LogicalResult checkAxes(Operation *op, ArrayRef<int64_t> axes, int64_t rank);
 
+/// Checks that `input` has a batch and a channel axis.
+LogicalResult checkHasChannels(Operation *op, ArrayRef<int64_t> input);
+
 /// Checks that a per-channel vector, called `role`, has `channels` values.
 LogicalResult checkChannels(Operation *op, StringRef role,
                             ArrayRef<int64_t> vector, int64_t channels);

@@ -51,6 +51,23 @@ Size Size::ceilDiv(Size rhs) const {
                                      llvm::divideCeilSigned<int64_t, int64_t>);
 }
 
+Size Size::scale(float factor) const {
+  if (factor == 1 || isUnknown())
+    return *this;
+  if (isStatic())
+    return int64_t(std::min(float(constant) * factor, 0x1p62f));
+  ImplicitLocOpBuilder &at = *builder;
+  Value product = arith::MulFOp::create(
+      at,
+      arith::SIToFPOp::create(
+          at, at.getF32Type(),
+          arith::IndexCastOp::create(at, at.getI64Type(), value)),
+      arith::ConstantOp::create(at, at.getF32FloatAttr(factor)));
+  return {at, arith::IndexCastOp::create(
+                  at, at.getIndexType(),
+                  arith::FPToSIOp::create(at, at.getI64Type(), product))};
+}
+
 Size Size::min(Size rhs) const {
   return combine<arith::MinSIOp>(
       rhs, [](int64_t a, int64_t b) { return std::min(a, b); });

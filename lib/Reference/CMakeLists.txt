@@ -4,6 +4,8 @@ nn_add_library(Reference SOURCES
   Layers.cpp
   Models.cpp
   Movement.cpp
+  Norms.cpp
   Reductions.cpp
+  Resize.cpp
   Samples.cpp
   LINK NNDialect)

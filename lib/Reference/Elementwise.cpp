@@ -160,6 +160,15 @@ static Formula<double> getFloatFormula(Operation *op) {
           return holds(kind, x[0] < x[1], x[0] == x[1]);
         };
       })
+      .Case([](QuantizeOp quantize) {
+        return [type = getElementTypeOrSelf(quantize.getInput())](X x) {
+          return std::rint(roundTo(type, x[0] / x[1])) +
+                 (x.size() > 2 ? x[2] : 0);
+        };
+      })
+      .Case([](DequantizeOp) {
+        return [](X x) { return (x[0] - (x.size() > 2 ? x[2] : 0)) * x[1]; };
+      })
       .Case(getBatchNormFormula);
 }
 
@@ -243,9 +252,21 @@ static void alignVectors(Operation *op, MutableArrayRef<Tensor> inputs) {
     bool isPerChannel = vector.getNumElements() == shape[axis];
     vector = vector.reshape(isPerChannel ? aligned : shape.drop_front());
   };
+  auto alignQuantization = [&](int64_t axis) {
+    for (Tensor &parameter : inputs.drop_front()) {
+      if (parameter.getNumElements() == 1)
+        parameter = parameter.reshape({});
+      else
+        align(parameter, axis);
+    }
+  };
   if (auto norm = dyn_cast<BatchNormOp>(op))
     for (Tensor &parameter : inputs.drop_front())
       align(parameter, norm.getAxis());
+  else if (auto quantize = dyn_cast<QuantizeOp>(op))
+    alignQuantization(quantize.getAxis());
+  else if (auto dequantize = dyn_cast<DequantizeOp>(op))
+    alignQuantization(dequantize.getAxis());
   else if (auto add = dyn_cast<BiasAddOp>(op))
     align(inputs[1], getChannelAxis(add.getLayout(), shape.size()));
   else if (auto sum = dyn_cast<AddNOp>(op); sum && sum.getBias())
@@ -262,7 +283,7 @@ Tensor reference::computeElementwise(Operation *op, Inputs inputs,
       operand = broadcast(operand, type.getShape());
 
   Tensor result = Tensor::allocate(uniform ? type.clone({1}) : type);
-  if (isa<FloatType>(type.getElementType()) ||
+  if (isa<QuantizeOp>(op) || isa<FloatType>(type.getElementType()) ||
       isa<FloatType>(inputs.back().getElementType()))
     mapFloats(op, operands, result);
   else

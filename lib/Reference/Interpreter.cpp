@@ -3,6 +3,7 @@
 #include "Reference/Reference.h"
 
 #include "mlir/IR/Matchers.h"
+#include "nn/Dialect/NNOps.h"
 #include "nn/Interfaces/FoldInterfaces.h"
 
 using namespace mlir;
@@ -10,7 +11,10 @@ using namespace mlir::nn;
 
 static EvaluableOpInterface asEvaluable(Operation *op) {
   auto evaluable = dyn_cast<EvaluableOpInterface>(op);
-  return evaluable && evaluable.isEvaluable() ? evaluable : nullptr;
+  // Some nn ops only hide their values from the folds.
+  return evaluable && (isa<ShapeRuleOpInterface>(op) || evaluable.isEvaluable())
+             ? evaluable
+             : nullptr;
 }
 
 static SmallVector<Value> getInputs(Operation *op) {

@@ -42,6 +42,9 @@ Tensor transpose(const Tensor &source, ArrayRef<int64_t> permutation);
 Tensor broadcast(const Tensor &source, ArrayRef<int64_t> shape);
 /// `source` with the axis `from` moved to position `to`.
 Tensor moveAxis(const Tensor &source, int64_t from, int64_t to);
+/// Position i of the result's `axis` is position `pick(i)` of the source's.
+Tensor take(const Tensor &source, int64_t axis, int64_t count,
+            function_ref<int64_t(int64_t)> pick);
 Shape getStrides(ArrayRef<int64_t> shape);
 
 Tensor compute(ReshapeOp op, Inputs inputs, RankedTensorType type);
@@ -62,7 +65,23 @@ Tensor compute(AvgPoolOp op, Inputs inputs, RankedTensorType type);
 Tensor compute(MatMulOp op, Inputs inputs, RankedTensorType type);
 Tensor compute(DenseOp op, Inputs inputs, RankedTensorType type);
 
+// Norms.cpp
+
+Tensor compute(SoftmaxOp op, Inputs inputs, RankedTensorType type);
+Tensor compute(LogSoftmaxOp op, Inputs inputs, RankedTensorType type);
+Tensor compute(LayerNormOp op, Inputs inputs, RankedTensorType type);
+Tensor compute(RmsNormOp op, Inputs inputs, RankedTensorType type);
+Tensor compute(GroupNormOp op, Inputs inputs, RankedTensorType type);
+Tensor compute(InstanceNormOp op, Inputs inputs, RankedTensorType type);
+
+// Resize.cpp
+
+Tensor compute(ResizeOp op, Inputs inputs, RankedTensorType type);
+
 // Reductions.cpp
+
+/// The axes of a tensor of `rank`, with `axes` moved to the end.
+Shape orderLast(ArrayRef<int64_t> axes, int64_t rank);
 
 Tensor compute(MeanOp op, Inputs inputs, RankedTensorType type);
 Tensor compute(ReduceOp op, Inputs inputs, RankedTensorType type);

@@ -1,11 +1,11 @@
 //===- Models.cpp - Makes the nn ops evaluable ----------------------------===//
 
+#include "Dialect/Resize.h"
+#include "Dialect/Term.h"
 #include "Reference/Kernels.h"
 #include "Reference/Shapes.h"
-#include "mlir/IR/Diagnostics.h"
 #include "nn/Interfaces/FoldInterfaces.h"
 #include "llvm/ADT/TypeSwitch.h"
-#include "llvm/Support/Threading.h"
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -14,15 +14,7 @@ using namespace mlir::nn::reference;
 Outcome<Shapes> reference::getResultShapes(Operation *op,
                                            ArrayRef<Shape> operands) {
   std::string problem;
-  ScopedDiagnosticHandler capture(
-      op->getContext(),
-      [&, thread = llvm::get_threadid()](Diagnostic &diagnostic) {
-        // Passes on other threads report through the same handlers.
-        if (llvm::get_threadid() != thread)
-          return failure();
-        problem = diagnostic.str();
-        return success();
-      });
+  DiagnosticCapture capture(op->getContext(), problem);
   FailureOr<Shapes> shapes = Shapes(operands);
   if (auto rule = dyn_cast<ShapeRuleOpInterface>(op))
     shapes = rule.inferShapes(operands);
@@ -54,7 +46,18 @@ static double getCost(Operation *op, Inputs inputs, const Shapes &shapes) {
   return TypeSwitch<Operation *, double>(op)
       .Case<IdentityOp, ReshapeOp>([](auto) { return 0; })
       .Case<ConcatOp, PadOp>([&](auto) { return results; })
-      .Case<MeanOp, ReduceOp, TopKOp>([&](auto) { return repeat(1); })
+      .Case<MeanOp, ReduceOp, TopKOp, SoftmaxOp, LogSoftmaxOp, LayerNormOp,
+            RmsNormOp, GroupNormOp, InstanceNormOp>(
+          [&](auto) { return repeat(1); })
+      .Case([&](ResizeOp resize) {
+        double elements = operands, steps = results;
+        for (const ResizedAxis &axis :
+             getResizedAxes(resize, inputs[0].getShape())) {
+          elements *= double(axis.outputs) / double(axis.inputs);
+          steps += elements * double(axis.countTaps());
+        }
+        return steps;
+      })
       .Case<ConvOp, ConvTransposeOp>([&](auto conv) {
         FilterShape filter = conv.getFilterShape();
         return repeat(filter.inputsPerGroup * countElements(filter.kernel));
@@ -113,6 +116,11 @@ static Tensors runIdentity(Operation *, Inputs inputs, RankedTensorType) {
 namespace {
 template <typename OpT, Kernel Run>
 struct Model : EvaluableOpInterface::ExternalModel<Model<OpT, Run>, OpT> {
+  /// Keeps the folds from quantized weights, which would take four times the
+  /// room as floats. `evaluate` works all the same.
+  bool isEvaluable(Operation *op) const {
+    return !isa<QuantizeOp, DequantizeOp>(op);
+  }
   Outcome<Tensors> evaluate(Operation *op, Inputs inputs,
                             int64_t budget) const {
     return evaluateWith(Run, op, inputs, budget);
@@ -135,11 +143,13 @@ void nn::registerReferenceModels(DialectRegistry &registry) {
     IdentityOp::attachInterface<Model<IdentityOp, runIdentity>>(*context);
     attachKernels<ReshapeOp, TransposeOp, BroadcastOp, SliceOp, SplitOp,
                   ConcatOp, PadOp, GatherOp, ConvOp, ConvTransposeOp, MaxPoolOp,
-                  AvgPoolOp, MatMulOp, DenseOp, MeanOp, ReduceOp, TopKOp>(
-        *context);
+                  AvgPoolOp, MatMulOp, DenseOp, MeanOp, ReduceOp, TopKOp,
+                  SoftmaxOp, LogSoftmaxOp, LayerNormOp, RmsNormOp, GroupNormOp,
+                  InstanceNormOp, ResizeOp>(*context);
     attachElementwise<AddOp, SubOp, MulOp, DivOp, BiasAddOp, AddNOp,
                       BatchNormOp, ReluOp, Relu6Op, ReluN1To1Op, TanhOp,
                       LeakyReluOp, SqrtOp, RsqrtOp, ReciprocalOp, NegOp, CastOp,
-                      ApplyOp, CombineOp, CompareOp, SelectOp>(*context);
+                      ApplyOp, CombineOp, CompareOp, SelectOp, QuantizeOp,
+                      DequantizeOp>(*context);
   });
 }

@@ -176,9 +176,8 @@ Tensor reference::compute(ConcatOp op, Inputs inputs, RankedTensorType) {
   return concatenate(inputs, op.getAxis());
 }
 
-/// Position i of the result's `axis` is position `pick(i)` of the source's.
-static Tensor take(const Tensor &source, int64_t axis, int64_t count,
-                   function_ref<int64_t(int64_t)> pick) {
+Tensor reference::take(const Tensor &source, int64_t axis, int64_t count,
+                       function_ref<int64_t(int64_t)> pick) {
   Shape shape(source.getShape());
   int64_t size = std::exchange(shape[axis], count);
   RankedTensorType type = source.getType().clone(shape);

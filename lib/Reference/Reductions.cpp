@@ -16,15 +16,20 @@ std::pair<int64_t, int64_t> reference::getIntegerRange(Type type) {
   return {llvm::minIntN(width), llvm::maxIntN(width)};
 }
 
-/// A matrix with one row for each element of the result.
-static Tensor gatherRows(const Tensor &input, ArrayRef<int64_t> axes,
-                         int64_t rows) {
+Shape reference::orderLast(ArrayRef<int64_t> axes, int64_t rank) {
   Shape order;
-  for (int64_t axis : llvm::seq(input.getType().getRank()))
+  for (int64_t axis : llvm::seq(rank))
     if (!llvm::is_contained(axes, axis))
       order.push_back(axis);
   llvm::append_range(order, axes);
-  return transpose(input, order).reshape({rows, input.getNumElements() / rows});
+  return order;
+}
+
+/// A matrix with one row for each element of the result.
+static Tensor gatherRows(const Tensor &input, ArrayRef<int64_t> axes,
+                         int64_t rows) {
+  return transpose(input, orderLast(axes, input.getType().getRank()))
+      .reshape({rows, input.getNumElements() / rows});
 }
 
 static double reduce(ReduceKind kind, ArrayRef<double> row) {

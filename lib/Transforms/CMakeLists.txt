@@ -5,6 +5,7 @@ nn_tablegen(ResolveRules.inc Utils/LocalRules.td -gen-rewriters -DRULES_RESOLVE)
 
 # The name NNTransforms belongs to the target for hosts, in lib/Driver.
 nn_add_library(TransformPasses SOURCES
+  Decompose.cpp
   Fuse.cpp
   FuseActivation.cpp
   FuseBiasAdd.cpp
@@ -18,6 +19,8 @@ nn_add_library(TransformPasses SOURCES
   ResolveBatchNorm.cpp
   SetInputShapes.cpp
   Utils/ApplyFolds.cpp
+  Utils/DecomposeResize.cpp
+  Utils/Decompositions.cpp
   Utils/FoldAffinePatterns.cpp
   Utils/FoldPass.cpp
   Utils/LocalRules.cpp

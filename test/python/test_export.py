@@ -43,6 +43,18 @@ CHAINS = {
         ("nn.concat %x, %a axis = 0", "1x2x7", "4x2x7"),
         ("nn.reduce product %x axes = [0]", "2x7"),
     ),
+    "composites": (
+        "2x6x4x5",
+        ("nn.instance_norm %x, %a, %b epsilon = 0.1", "6", "6", "2x6x4x5"),
+        ("nn.group_norm %x, %a, %b groups = 2", "6", "6", "2x6x4x5"),
+        ("nn.resize %x axes = [3, 2] mode = linear coordinates = align_corners sizes = [7, 3]", "2x6x3x7"),
+        ("nn.resize %x axes = [2] mode = cubic scales = [2.0] cubic_coefficient = -0.5 exclude_outside", "2x6x6x7"),
+        ("nn.resize %x axes = [3] coordinates = asymmetric nearest = ceil_if_shrinking scales = [0.75]", "2x6x6x5"),
+        ("nn.log_softmax %x axes = [3, 1]", "2x6x6x5"),
+        ("nn.layer_norm %x, %a, %b axis = 2", "6x5", "6x5", "2x6x6x5"),
+        ("nn.softmax %x axes = [2]", "2x6x6x5"),
+        ("nn.rms_norm %x, %a axis = 3", "5", "2x6x6x5"),
+    ),
 }  # fmt: skip
 
 

@@ -172,9 +172,9 @@ def test_weight_normalization(opset, tmp_path):
 
 def test_the_reason_names_what_cannot_be_evaluated(tmp_path):
     net = Net()
-    weights = net.node("Neg", net.node("Softmax", net.weights(4, 3, 3, 3)))
+    weights = net.node("Neg", net.node("Hardmax", net.weights(4, 3, 3, 3)))
     _, report = fold_and_compare(net, [net.norm(net.node("Conv", net.input(1, 3, 4, 4), weights))], tmp_path)
-    assert "the weight comes from Softmax 'Softmax_v1', which cannot be evaluated" in report["leftovers"][0]["reason"]
+    assert "the weight comes from Hardmax 'Hardmax_v1', which cannot be evaluated" in report["leftovers"][0]["reason"]
 
 
 def make_two_inputs():

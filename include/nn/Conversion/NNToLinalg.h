@@ -9,7 +9,9 @@ class RewritePatternSet;
 namespace nn {
 
 /// Adds patterns that lower every nn op but `nn.opaque`, for a dialect
-/// conversion or for the greedy driver. No type changes.
+/// conversion or for the greedy driver. No type changes. They include those of
+/// `populateDecomposePatterns`, and so leave a resize that needs a dynamic
+/// size.
 ///
 /// They create ops of linalg, tensor, arith, math and scf, which the caller
 /// must have loaded. Unsigned elements also need

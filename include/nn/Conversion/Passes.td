@@ -20,8 +20,8 @@ def ConvertNNToLinalgPass : Pass<"convert-nn-to-linalg"> {
   let description = [{
     The result uses only the linalg, tensor, arith, math and scf dialects, with
     named linalg ops where they exist. It first does the work of
-    `--convert-onnx-to-nn`, which alone may change a signature, and evaluates
-    constant subgraphs. Sizes may be dynamic.
+    `--convert-onnx-to-nn`, which alone may change a signature, and of
+    `--nn-decompose`, and evaluates constant subgraphs. Sizes may be dynamic.
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::linalg::LinalgDialect",

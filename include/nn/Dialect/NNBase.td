@@ -177,13 +177,13 @@ def NN_BroadcastsSizes : NN_Defines<"BroadcastsSizes", [{
 }]>;
 
 // The assembly format `operands name = value ... flag : (types) -> types`.
-// `lists` are the settings of type NN_OptionalInts, for which the generated
+// `lists` are the settings that are optional dense arrays, for which the generated
 // parser would ask for `array<i64: ...>`. They print after `settings`.
 class NN_Format<string operands, list<string> settings, list<string> flags = [],
                 list<string> lists = [], list<string> last = []> {
   list<string> clauses =
       !foreach(name, settings, "`" # name # "` `=` $" # name) #
-      !foreach(name, lists, "`" # name # "` `=` custom<Ints>($" # name # ")") #
+      !foreach(name, lists, "`" # name # "` `=` custom<List>($" # name # ")") #
       !foreach(name, last, "`" # name # "` `=` $" # name) #
       !foreach(name, flags, "`" # name # "` $" # name);
   string text = operands #

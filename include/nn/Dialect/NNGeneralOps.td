@@ -1,7 +1,7 @@
 //===- NNGeneralOps.td - Building blocks for other layers --*- tablegen -*-===//
 //
-// Softmax, resize, layer norm and their like have no op of their own, since no
-// fold needs to recognize them. They are composed of these.
+// The ops of NNCompositeOps.td, and ONNX's other operators, are composed of
+// these.
 //
 //===----------------------------------------------------------------------===//
 

@@ -38,6 +38,10 @@ template <typename OpT>
 struct BroadcastsSizes : OpTrait::TraitBase<OpT, BroadcastsSizes> {};
 } // namespace detail
 
+/// The trait of the ops that `--nn-decompose` replaces by simpler ones.
+template <typename OpT>
+struct Composite : OpTrait::TraitBase<OpT, Composite> {};
+
 /// The shape rule of an op whose operands broadcast against each other.
 FailureOr<Shapes> inferBroadcastShape(Operation *op, ArrayRef<Shape> operands);
 

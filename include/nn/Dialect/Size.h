@@ -39,6 +39,8 @@ public:
   Size ceilDiv(Size rhs) const;
   /// Never negative, for a positive `rhs`.
   Size mod(Size rhs) const { return *this - floorDiv(rhs) * rhs; }
+  /// The product with a positive `factor` in f32, rounded down.
+  Size scale(float factor) const;
   Size min(Size rhs) const;
   Size max(Size rhs) const;
   Size clamp(Size low, Size high) const { return max(low).min(high); }

@@ -76,6 +76,16 @@ def NNResolveBatchNorm : Pass<"nn-resolve-batch-norm"> {
   }];
 }
 
+def NNDecompose : Pass<"nn-decompose"> {
+  let summary = "Write softmax, norms, resize and quantization with simpler ops";
+  let description = [{
+    Replaces `nn.softmax`, `nn.log_softmax`, `nn.layer_norm`, `nn.rms_norm`,
+    `nn.group_norm`, `nn.instance_norm`, `nn.resize`, `nn.quantize` and
+    `nn.dequantize`. Sizes may be dynamic, but `nn.resize` can only repeat the
+    elements of a dynamic axis. One error lists the ops that remain.
+  }];
+}
+
 def NNInferShapes : Pass<"nn-infer-shapes", "::mlir::ModuleOp"> {
   let summary = "Make the types of results as exact as their operands allow";
   let description = [{

@@ -10,4 +10,4 @@ nn_add_library(Conversion SOURCES
   Reductions.cpp
   WidenFloats.cpp
   Windows.cpp
-  LINK NNONNXToNN)
+  LINK NNONNXToNN NNTransformPasses)

@@ -158,6 +158,33 @@ Value Emitter::castTo(Value tensor, ArrayRef<int64_t> shape) {
 
 using Groups = SmallVector<ReassociationIndices>;
 
+namespace {
+/// The element count of a run of axes: a number times some dynamic sizes.
+struct Count {
+  Count(ArrayRef<Size> sizes, const ReassociationIndices &group) {
+    for (Size size : sizes.slice(group.front(), group.size())) {
+      if (size.isStatic())
+        factor *= size.getStatic();
+      else
+        dynamic.push_back(size);
+    }
+  }
+
+  bool isSame(const Count &other) const {
+    return factor == other.factor &&
+           llvm::equal(dynamic, other.dynamic, std::mem_fn(&Size::isSame));
+  }
+  /// A guess at which run has yet to reach the other.
+  bool isBehind(const Count &other) const {
+    return std::pair(dynamic.size(), factor) <=
+           std::pair(other.dynamic.size(), other.factor);
+  }
+
+  int64_t factor = 1;
+  Sizes dynamic;
+};
+} // namespace
+
 /// Cuts two shapes with equal element counts into as many runs of axes as are
 /// known to have equal counts.
 static std::pair<Groups, Groups> matchAxes(ArrayRef<Size> from,
@@ -165,26 +192,16 @@ static std::pair<Groups, Groups> matchAxes(ArrayRef<Size> from,
   Groups left(1), right(1);
   size_t i = 0, j = 0;
   while (i < from.size() || j < to.size()) {
-    auto count = [](ArrayRef<Size> sizes, const ReassociationIndices &group) {
-      Shape shape = getStaticShape(sizes.slice(group.front(), group.size()));
-      return ShapedType::isDynamicShape(shape)
-                 ? ShapedType::kDynamic
-                 : ShapedType::getNumElements(shape);
-    };
     if (left.back().empty()) {
       left.back().push_back(i++);
       right.back().push_back(j++);
       continue;
     }
-    int64_t have = count(from, left.back()), want = count(to, right.back());
-    bool isClosed =
-        have == want && (ShapedType::isStatic(have) ||
-                         (left.back().size() == 1 && right.back().size() == 1 &&
-                          from[i - 1].isSame(to[j - 1])));
-    if (isClosed && i < from.size() && j < to.size()) {
+    Count have(from, left.back()), want(to, right.back());
+    if (have.isSame(want) && i < from.size() && j < to.size()) {
       left.emplace_back();
       right.emplace_back();
-    } else if (j == to.size() || (i < from.size() && have <= want)) {
+    } else if (j == to.size() || (i < from.size() && have.isBehind(want))) {
       left.back().push_back(i++);
     } else {
       right.back().push_back(j++);
@@ -201,12 +218,12 @@ Value Emitter::reshape(Value tensor, ArrayRef<Size> sizes) {
     return empty(sizes, type.getElementType());
   Sizes from = getSizes(tensor);
   // A size that was read from `tensor` is that size.
-  for (auto [axis, size, target] :
-       llvm::zip(llvm::seq(source.getRank()), from, sizes))
-    if (!target.isStatic() && !size.isStatic())
+  for (Size target : sizes)
+    if (!target.isStatic())
       if (auto dim = target.getValue(*this).getDefiningOp<tensor::DimOp>())
-        if (dim.getSource() == tensor && dim.getConstantIndex() == axis)
-          size = target;
+        if (auto axis = dim.getConstantIndex();
+            axis && dim.getSource() == tensor && source.isDynamicDim(*axis))
+          from[*axis] = target;
 
   Groups left, right;
   if (from.empty() || sizes.empty())

@@ -134,11 +134,11 @@ Value lowering::lower(Emitter &b, GatherOp op, ValueRange operands) {
   Value input = operands[0], indices = operands[1];
   int64_t axis = op.getAxis();
   Sizes outer = b.getSizes(input), inner = b.getSizes(indices);
+  if (Value slice = gatherAsSlice(b, input, indices, axis))
+    return b.reshape(slice, op.computeSizes({b.getSizes(slice), inner})[0]);
+
   Sizes sizes = op.computeSizes({outer, inner})[0];
   Size size = outer[axis];
-  if (Value slice = gatherAsSlice(b, input, indices, axis))
-    return b.reshape(slice, sizes);
-
   int64_t end = axis + inner.size();
   Emitter::Access picks{indices, b.getMap(sizes.size(), listAxes(axis, end))};
   return b.map(picks, sizes, getElementTypeOrSelf(input), [&](ValueRange x) {

@@ -7,7 +7,8 @@
 //   %init = tensor.empty() : tensor<4xf32>
 //   %y = linalg.generic ins(%x) outs(%init) { arith.maximumf %in, %zero }
 //
-// The pass evaluates constant subgraphs, then replaces each remaining op as the
+// The pass converts ONNX's operators, decomposes the composite ops and
+// evaluates constant subgraphs. Then it replaces each remaining op as the
 // exported patterns do.
 //
 //===----------------------------------------------------------------------===//
@@ -20,6 +21,7 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "nn/Conversion/ONNXToNN.h"
 #include "nn/Conversion/Passes.h"
+#include "nn/Transforms/Decompose.h"
 #include "llvm/ADT/SetVector.h"
 
 namespace mlir::nn {
@@ -81,7 +83,7 @@ struct ConvertNNToLinalg
     : nn::impl::ConvertNNToLinalgPassBase<ConvertNNToLinalg> {
   void runOnOperation() override {
     Operation *root = getOperation();
-    if (failed(convertOnnxToNN(root)))
+    if (failed(convertOnnxToNN(root)) || failed(decomposeOps(root)))
       return signalPassFailure();
 
     // Transposed convolutions go first, so that what they do to their weights

@@ -10,6 +10,7 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "nn/Conversion/NNToLinalg.h"
+#include "nn/Transforms/Decompose.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -68,7 +69,7 @@ static Value changeSignedness(Emitter &b, Value tensor, Type element) {
 
 bool lowering::hasLowering(Operation *op) {
   return isa_and_present<NNDialect>(op->getDialect()) &&
-         !isa<OpaqueOp, YieldOp>(op);
+         !isa<OpaqueOp, YieldOp>(op) && !op->hasTrait<Composite>();
 }
 
 void lowering::replaceWithLinalg(RewriterBase &rewriter, Operation *op) {
@@ -112,5 +113,6 @@ struct LowerToLinalg : RewritePattern {
 } // namespace
 
 void nn::populateNNToLinalgConversionPatterns(RewritePatternSet &patterns) {
+  populateDecomposePatterns(patterns);
   patterns.add<LowerToLinalg>(patterns.getContext());
 }

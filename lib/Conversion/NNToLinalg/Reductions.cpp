@@ -43,12 +43,12 @@ static Value reduce(Emitter &b, ReduceKind kind, Value input, Type element,
       .getResult(0);
 }
 
-/// Gives `reduced` axes of size 1 where `input` had `axes`.
-static Value keepAxes(Emitter &b, Value reduced, Value input,
-                      ArrayRef<int64_t> axes) {
-  Sizes sizes = b.getSizes(input);
-  for (int64_t axis : axes)
-    sizes[axis] = 1;
+/// Gives `reduced` axes of size 1 at `axes`.
+static Value keepAxes(Emitter &b, Value reduced, ArrayRef<int64_t> axes) {
+  Sizes sizes = b.getSizes(reduced);
+  for (int64_t axis : llvm::seq<int64_t>(sizes.size() + axes.size()))
+    if (llvm::is_contained(axes, axis))
+      sizes.insert(sizes.begin() + axis, 1);
   return b.reshape(reduced, sizes);
 }
 
@@ -57,8 +57,7 @@ Value lowering::lower(Emitter &b, ReduceOp op, ValueRange operands) {
                         op.getType().getElementType(), op.getAxes());
   result =
       b.finish(result, Activation::None, getElementTypeOrSelf(operands[0]));
-  return op.getKeepDims() ? keepAxes(b, result, operands[0], op.getAxes())
-                          : result;
+  return op.getKeepDims() ? keepAxes(b, result, op.getAxes()) : result;
 }
 
 Value lowering::lower(Emitter &b, MeanOp op, ValueRange operands) {
@@ -76,8 +75,7 @@ Value lowering::lower(Emitter &b, MeanOp op, ValueRange operands) {
   Value result = b.mapBroadcast(sums, element, [&](ValueRange x) -> Value {
     return arith::DivFOp::create(b, x[0], divisor);
   });
-  return op.getKeepDims() ? keepAxes(b, result, operands[0], op.getAxes())
-                          : result;
+  return op.getKeepDims() ? keepAxes(b, result, op.getAxes()) : result;
 }
 
 /// Whether the value and index in `lhs` come before those in `rhs`.

@@ -38,7 +38,8 @@ static bool canWiden(Operation *op) {
   if (auto identity = dyn_cast<IdentityOp>(op))
     return identity.getType().hasRank() &&
            identity.getInput().getType().hasRank();
-  return isa<ShapeRuleOpInterface>(op);
+  // Its quotient is rounded to the type of its input.
+  return isa<ShapeRuleOpInterface>(op) && !isa<QuantizeOp>(op);
 }
 
 namespace {

@@ -5,12 +5,13 @@ nn_add_library(ONNXToNN SOURCES
   ExpandIndex.cpp
   ExpandMath.cpp
   ExpandReduce.cpp
-  ExpandResize.cpp
   Expansion.cpp
   Node.cpp
   ONNXToNN.cpp
   Raise.cpp
+  RaiseComposites.cpp
   RaiseLayers.cpp
   RaiseMoves.cpp
-  Term.cpp
-  LINK NNDialect)
+  RaiseResize.cpp
+  TrialConversion.cpp
+  LINK NNTransformPasses)

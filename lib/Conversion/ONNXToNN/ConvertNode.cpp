@@ -18,8 +18,8 @@ using namespace mlir::nn::onnxio;
 static const std::map<StringRef, const ExpansionRule *> &getRules() {
   static const auto rules = [] {
     std::map<StringRef, const ExpansionRule *> all;
-    for (auto *list : {getMathRules, getReduceRules, getDataRules,
-                       getIndexRules, getResizeRules})
+    for (auto *list :
+         {getMathRules, getReduceRules, getDataRules, getIndexRules})
       for (const ExpansionRule &rule : list())
         all[rule.kind] = &rule;
     return all;
@@ -66,6 +66,22 @@ static Term applyRule(Expansion &e, const ExpansionRule &rule) {
   return rule.expand(e);
 }
 
+static Term insert(Expansion &e, const Raised &raised) {
+  e.builder.insert(raised.op);
+  if (e.isForTypes && raised.hasDisputedShape)
+    return e.failOnDisputedShape();
+  for (Value other : raised.op->getResults().drop_front())
+    e.otherOutputs.push_back(e.wrap(other));
+  return e.wrap(raised.op->getResult(0));
+}
+
+Term Expansion::raise(const Node &other) {
+  if (hasFailed())
+    return {};
+  Raised raised = raiseNode(other, builder.getLoc(), constants);
+  return raised.op ? insert(*this, raised) : fail(raised.reason);
+}
+
 /// The first output. The others go to `otherOutputs`.
 static Term convertNode(Expansion &e) {
   Node &node = e.node;
@@ -85,12 +101,8 @@ static Term convertNode(Expansion &e) {
   // What kept the importer from raising the node may be known by now.
   node = alignLegacyOperand(node, e.builder, e.builder.getLoc());
   Raised raised = raiseNode(node, e.builder.getLoc(), e.constants);
-  if (raised.op) {
-    e.builder.insert(raised.op);
-    for (Value other : raised.op->getResults().drop_front())
-      e.otherOutputs.push_back(e.wrap(other));
-    return e.wrap(raised.op->getResult(0));
-  }
+  if (raised.op)
+    return insert(e, raised);
   if (rule->expand && raised.problem == Raised::Problem::Unmodelled)
     return applyRule(e, *rule);
   return e.fail(raised.reason.empty() ? "its value's type is not supported"

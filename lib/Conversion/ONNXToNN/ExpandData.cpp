@@ -38,6 +38,12 @@ static Term expandRange(Expansion &e) {
       delta[0] == 0)
     return e.fail("it needs three scalars, and a step other than 0");
   double count = std::ceil((limit[0] - start[0]) / delta[0]);
+  // Runtimes count in f32, in f64 or in integers.
+  bool isAgreed =
+      std::max(std::abs(start[0]), std::abs(limit[0])) < 0x1p52 &&
+      count == std::ceil((float(limit[0]) - float(start[0])) / float(delta[0]));
+  if (e.isForTypes && !isAgreed)
+    return e.failOnDisputedShape();
   Term steps = e.iota(count > 0 ? int64_t(std::min(count, 0x1p62)) : 0);
   // Short floats could not even count the steps.
   Term first = e[0].isFloat() ? e[0].widen() : e[0];
@@ -199,6 +205,16 @@ static Term expandPad(Expansion &e) {
   return x.allTrue().pad(pads).select(x.pad(pads), e[2].reshape({}));
 }
 
+/// What `nn.resize` lacks: a region that is not constant, but is not used.
+static Term expandResize(Expansion &e) {
+  Node node = e.node;
+  if (node.opset >= 11 && node.getInput(1) &&
+      node.getString("coordinate_transformation_mode", "") !=
+          "tf_crop_and_resize")
+    node.inputs[1] = nullptr;
+  return e.raise(node);
+}
+
 ArrayRef<ExpansionRule> onnxio::getDataRules() {
   using E = Expansion;
   static const ExpansionRule rules[] = {
@@ -216,6 +232,11 @@ ArrayRef<ExpansionRule> onnxio::getDataRules() {
       {"Pad", expandPad, 1, "mode pads value", "constant pads and axes", 1},
       {"Range", expandRange, 3, "stash_type", "constant inputs", 0},
       {"Reshape", expandReshape, 2, "allowzero", "constant shape", 1},
+      {"Resize", expandResize, 1,
+       "antialias axes coordinate_transformation_mode cubic_coeff_a "
+       "exclude_outside extrapolation_value keep_aspect_ratio_policy mode "
+       "nearest_mode",
+       "constant scales, sizes and roi", 1},
       {"Shape", expandShape, 1, "start end"},
       {"Size", expandSize},
       {"Slice", nullptr, 1, "", "constant bounds", 1},
@@ -226,6 +247,7 @@ ArrayRef<ExpansionRule> onnxio::getDataRules() {
       {"Transpose", nullptr},
       {"Trilu", expandTrilu, 1, "upper"},
       {"Unsqueeze", expandUnsqueeze, 1, "axes", "constant axes", 1},
+      {"Upsample", nullptr, 1, "", "constant scales", 1},
   };
   return rules;
 }

@@ -174,46 +174,15 @@ static Term expandDropout(Expansion &e) {
   return e[0];
 }
 
-/// A scale or a zero point, which is a scalar or lies along the node's axis.
-static Term getQuantizationParameter(Expansion &e, size_t input) {
-  if (e[input].isStatic() &&
-      ShapedType::getNumElements(e[input].getShape()) == 1)
-    return e[input].reshape({});
-  std::optional<int64_t> axis = e.getAxis("axis", 1, e[0].getRank());
-  if (!axis || e[input].getRank() != 1 || e.node.getInt("block_size", 0))
-    return e.fail("it is quantized in blocks");
-  return e[input].along(*axis, e[0].getRank());
-}
-
-/// The type that the attribute `name` gives, if it is set.
-static Type getTypeSetting(Expansion &e, StringRef name, Type otherwise) {
-  int64_t code = e.node.getInt(name, 0);
-  return code ? decodeElementType(code, e.builder.getContext()) : otherwise;
-}
-
-/// Short floats cannot hold the integers, so the product is in f32.
-static Term expandDequantize(Expansion &e) {
-  Term scale = getQuantizationParameter(e, 1).widen(),
-       x = e[0].cast(e.builder.getI32Type());
-  if (e[2])
-    x = x - getQuantizationParameter(e, 2).cast(e.builder.getI32Type());
-  return (x.cast(scale.getElementType()) * scale)
-      .cast(getTypeSetting(e, "output_dtype", e[1].getElementType()));
-}
-
+/// What `nn.quantize` lacks: inputs of another type than the division has.
 static Term expandQuantize(Expansion &e) {
-  Type precision = getTypeSetting(e, "precision", e[1].getElementType());
-  Term scale = getQuantizationParameter(e, 1).cast(precision);
-  Term x = (e[0].cast(precision) / scale).widen().apply(UnaryKind::Round);
-  if (e[2])
-    x = x + getQuantizationParameter(e, 2).cast(x.getElementType());
-  Type type =
-      e[2] ? e[2].getElementType()
-           : getTypeSetting(e, "output_dtype",
-                            e.builder.getIntegerType(8, /*isSigned=*/false));
-  return type && type.isInteger()
-             ? x.cast(type)
-             : e.fail("its result's type is not supported");
+  Type precision = getTypeSetting(e.node, "precision", e[1].getElementType());
+  if (!isa_and_present<FloatType>(precision))
+    return e.fail("the type of its division is not supported");
+  Node node = e.node;
+  for (size_t input : {0, 1})
+    node.inputs[input] = e[input].cast(precision).getValue();
+  return e.raise(node);
 }
 
 ArrayRef<ExpansionRule> onnxio::getMathRules() {
@@ -237,8 +206,7 @@ ArrayRef<ExpansionRule> onnxio::getMathRules() {
       {"Clip", expandClip, 1, "min max"},
       {"Cos", expandUnary<U::Cos>},
       {"Cosh", expandUnary<U::Cosh>},
-      {"DequantizeLinear", expandDequantize, 2, "axis block_size output_dtype",
-       "not in blocks"},
+      {"DequantizeLinear", nullptr, 2, "", "not in blocks"},
       {"Div", nullptr},
       {"Dropout", expandDropout, 1, "is_test ratio seed",
        "not in training mode", 1},

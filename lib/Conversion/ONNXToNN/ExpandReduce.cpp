@@ -2,6 +2,8 @@
 
 #include "Conversion/ONNXToNN/Expansion.h"
 
+#include "Transforms/Utils/Decompositions.h"
+
 #include <cmath>
 
 using namespace mlir;
@@ -107,77 +109,52 @@ static Term expandCumSum(Expansion &e) {
   return x;
 }
 
-//===----------------------------------------------------------------------===//
-// Softmax
-//===----------------------------------------------------------------------===//
-
 /// Before opset 13, all axes from `axis` on count as one.
-template <Term (*Formula)(Expansion &, Term, int64_t)>
-static Term alongAxis(Expansion &e) {
+static Term expandHardmax(Expansion &e) {
   bool flattens = e.node.opset < 13;
   std::optional<int64_t> axis =
       e.getAxis("axis", flattens ? 1 : -1, e[0].getRank());
   if (!axis)
     return {};
   int64_t count = flattens ? e[0].getRank() - *axis : 1;
-  return Formula(e, e[0].mergeAxes(*axis, count), *axis)
-      .reshapeAxes(*axis, 1, e[0].getShape().slice(*axis, count));
-}
-
-static Term softmax(Expansion &, Term x, int64_t axis) {
-  Term power = (x - x.reduce(ReduceKind::Max, axis)).apply(UnaryKind::Exp);
-  return power * (x.like(1) / power.reduce(ReduceKind::Sum, axis));
-}
-
-static Term logSoftmax(Expansion &, Term x, int64_t axis) {
-  x = x - x.reduce(ReduceKind::Max, axis);
-  return x - x.apply(UnaryKind::Exp)
-                 .reduce(ReduceKind::Sum, axis)
-                 .apply(UnaryKind::Log);
-}
-
-static Term hardmax(Expansion &e, Term x, int64_t axis) {
+  Term x = e[0].mergeAxes(*axis, count);
   if (!x)
     return {};
-  Term places = e.iota(x.getShape()[axis]).along(axis, x.getRank());
-  return x.topK(axis, 1, /*smallest=*/false)
+  Term places = e.iota(x.getShape()[*axis]).along(*axis, x.getRank());
+  return x.topK(*axis, 1, /*smallest=*/false)
       .second.compare(Comparison::Equal, places)
-      .cast(x.getElementType());
+      .cast(x.getElementType())
+      .reshapeAxes(*axis, 1, e[0].getShape().slice(*axis, count));
 }
 
 //===----------------------------------------------------------------------===//
 // Norms
 //===----------------------------------------------------------------------===//
 
-/// 1 / sqrt(mean(x * x) + epsilon). Short floats would lose the epsilon, so `x`
-/// is widened.
-static Term getInverseDeviation(Expansion &e, Term x, ArrayRef<int64_t> axes) {
-  return x.like(1) /
-         ((x * x).mean(axes) + e.node.getFloat("epsilon", 1e-5f)).sqrt();
-}
-
-static Term scaleAndShift(Expansion &e, Term x, Term scale, Term shift) {
-  x = x * scale.cast(x.getElementType());
-  return (shift ? x + shift.cast(x.getElementType()) : x)
-      .cast(e[0].getElementType());
-}
-
+/// What `nn.layer_norm` lacks: the statistics as outputs.
 static Term expandLayerNorm(Expansion &e) {
-  std::optional<int64_t> axis = e.getAxis("axis", -1, e[0].getRank());
-  if (!axis)
+  Node node = e.node;
+  node.numOutputs = 1;
+  Term result = e.raise(node);
+  if (!result)
     return {};
-  Ints axes = listAxes(*axis, e[0].getRank());
+  auto norm = cast<LayerNormOp>(result.getValue().getDefiningOp());
+  Ints axes = listAxes(norm.getAxis(), e[0].getRank());
+  Term x = e[0].widen(), center = x.mean(axes);
+  Type stash = getTypeSetting(node, "stash_type", e.builder.getF32Type());
+  e.otherOutputs = {
+      center.cast(stash),
+      getInverseDeviation(x - center, axes, norm.getEpsilon()).cast(stash)};
+  return result;
+}
+
+/// What `nn.rms_norm` lacks: a result of the scale's type.
+static Term expandRmsNorm(Expansion &e) {
+  Node node = e.node;
   Term x = e[0].widen();
-  if (e.node.kind == "RMSNormalization")
-    return scaleAndShift(e, x * getInverseDeviation(e, x, axes), e[1], {})
-        .cast(e[1].getElementType());
-  Term center = x.mean(axes);
-  x = x - center;
-  Term inverse = getInverseDeviation(e, x, axes);
-  Type stash =
-      decodeElementType(e.node.getInt("stash_type", 1), e.builder.getContext());
-  e.otherOutputs = {center.cast(stash), inverse.cast(stash)};
-  return scaleAndShift(e, x * inverse, e[1], e[2]);
+  node.inputs[0] = x.getValue();
+  node.inputs[1] = e[1].cast(x.getElementType()).getValue();
+  return e.raise(node).cast(e[1].getElementType());
 }
 
 /// What `nn.batch_norm` lacks: statistics for each position, an input without a
@@ -194,35 +171,7 @@ static Term expandBatchNorm(Expansion &e) {
   };
   Term deviation = (getParameter(4) + e.node.getFloat("epsilon", 1e-5f)).sqrt();
   x = (x - getParameter(3)) / deviation;
-  return scaleAndShift(e, x, getParameter(1), getParameter(2));
-}
-
-/// Instance norm has one channel in each group.
-static Term expandGroupNorm(Expansion &e) {
-  Ints shape(e[0].getShape());
-  int64_t rank = shape.size();
-  if (rank < 2)
-    return e.fail("its input has no channel axis");
-  if (!e.requireStaticInputs())
-    return {};
-  int64_t groups = e.node.getInt("num_groups", shape[1]);
-  if (groups < 1 || shape[1] % groups != 0)
-    return e.fail("it cannot divide " + Twine(shape[1]) + " channels into " +
-                  Twine(groups) + " groups");
-  shape[1] /= groups;
-  shape.insert(shape.begin() + 1, groups);
-  Ints axes = listAxes(2, rank + 1);
-  Term x = e[0].widen().reshape(shape);
-  x = x - x.mean(axes);
-  x = x * getInverseDeviation(e, x, axes);
-  // Until opset 21, a group has one scale and one shift.
-  if (e.node.kind == "InstanceNormalization" || e.node.opset >= 21)
-    x = x.reshape(e[0].getShape());
-  if (!x)
-    return {};
-  return scaleAndShift(e, x, e[1].along(1, x.getRank()),
-                       e[2].along(1, x.getRank()))
-      .reshape(e[0].getShape());
+  return (x * getParameter(1) + getParameter(2)).cast(e[0].getElementType());
 }
 
 static Term expandMeanVariance(Expansion &e) {
@@ -290,19 +239,18 @@ ArrayRef<ExpansionRule> onnxio::getReduceRules() {
        [](E &e) {
          return e[0].reduce(ReduceKind::Max, listAxes(2, e[0].getRank()));
        }},
-      {"GroupNormalization", expandGroupNorm, 3,
-       "epsilon num_groups stash_type"},
-      {"Hardmax", alongAxis<hardmax>, 1, "axis"},
-      {"InstanceNormalization", expandGroupNorm, 3, "epsilon"},
+      {"GroupNormalization", nullptr},
+      {"Hardmax", expandHardmax, 1, "axis"},
+      {"InstanceNormalization", nullptr},
       {"LRN", expandLrn, 1, "alpha beta bias size"},
       {"LayerNormalization", expandLayerNorm, 2, "axis epsilon stash_type"},
-      {"LogSoftmax", alongAxis<logSoftmax>, 1, "axis"},
+      {"LogSoftmax", nullptr},
       {"LpNormalization", expandLpNorm, 1, "axis p"},
       {"MatMul", nullptr},
       {"MaxPool", nullptr, 1, "",
        "1 to 3 spatial axes; the indices are unused"},
       {"MeanVarianceNormalization", expandMeanVariance, 1, "axes epsilon"},
-      {"RMSNormalization", expandLayerNorm, 2, "axis epsilon stash_type"},
+      {"RMSNormalization", expandRmsNorm, 2, "axis epsilon stash_type"},
       reduction("ReduceL1", [](E &e) { return sum(e, e[0].abs()); }),
       reduction("ReduceL2", asFloat<length>),
       reduction("ReduceLogSum", asFloat<logSum>),
@@ -313,7 +261,7 @@ ArrayRef<ExpansionRule> onnxio::getReduceRules() {
       reduction("ReduceProd", expandReduce<ReduceKind::Product>),
       reduction("ReduceSum", expandReduce<ReduceKind::Sum>),
       reduction("ReduceSumSquare", [](E &e) { return sum(e, e[0] * e[0]); }),
-      {"Softmax", alongAxis<softmax>, 1, "axis"},
+      {"Softmax", nullptr},
       {"TopK", expandTopK, 1, "axis k largest sorted", "constant k", 1},
   };
   return rules;

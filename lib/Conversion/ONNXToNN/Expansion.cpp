@@ -47,7 +47,7 @@ int64_t Expansion::getNumber(StringRef name, size_t input, int64_t otherwise) {
 }
 
 Tensor Expansion::evaluate(Term term) {
-  if (!term)
+  if (!term || isForTypes)
     return {};
   Outcome<Tensor> data = constants.evaluate(term.getValue());
   return data ? *data : Tensor();
@@ -63,6 +63,8 @@ bool Expansion::requireStaticInputs() {
 Term Expansion::iota(int64_t count) {
   if (ShapedType::isDynamic(count))
     return failOnDynamicSize();
+  if (isForTypes)
+    return ints(0).broadcast(count);
   if (count > maxListSize)
     return fail("it needs a table of " + Twine(count) +
                 " entries, but the limit is " + Twine(maxListSize));

@@ -4,7 +4,7 @@
 #define NN_LIB_CONVERSION_ONNXTONN_EXPANSION_H
 
 #include "Conversion/ONNXToNN/Node.h"
-#include "Conversion/ONNXToNN/Term.h"
+#include "Dialect/Term.h"
 
 namespace mlir::nn::onnxio {
 
@@ -18,6 +18,9 @@ public:
   /// The values of the node's outputs, from the nn op that is just the same or
   /// else from the operator's rule. Empty after a failure.
   SmallVector<Value> convert();
+
+  /// The first result of the nn op that is just the same as `other`.
+  Term raise(const Node &other);
 
   /// Null if the input is left out.
   Term operator[](size_t input) { return {*this, node.getInput(input)}; }
@@ -36,11 +39,15 @@ public:
 
   /// 0, 1, and so on below `count`, as i64.
   Term iota(int64_t count);
+  Term failOnDisputedShape() { return fail("runtimes disagree on its shape"); }
   /// Fails, and returns false, if an input has a dynamic size.
   bool requireStaticInputs();
 
   Node node;
   ConstantEvaluator &constants;
+  /// Set if only the types of the outputs matter. Then no table is computed,
+  /// and a shape on which runtimes disagree is a failure.
+  bool isForTypes = false;
   /// The outputs after the first, which the rule returns.
   SmallVector<Term> otherOutputs;
 };
@@ -72,7 +79,6 @@ ArrayRef<ExpansionRule> getMathRules();
 ArrayRef<ExpansionRule> getReduceRules();
 ArrayRef<ExpansionRule> getDataRules();
 ArrayRef<ExpansionRule> getIndexRules();
-ArrayRef<ExpansionRule> getResizeRules();
 
 } // namespace mlir::nn::onnxio
 

@@ -132,6 +132,11 @@ int32_t encodeElementType(Type type) {
   return 0;
 }
 
+Type getTypeSetting(const Node &node, StringRef name, Type otherwise) {
+  int64_t code = node.getInt(name, 0);
+  return code ? decodeElementType(code, node.settings.getContext()) : otherwise;
+}
+
 std::optional<int64_t> resolveAxis(int64_t axis, int64_t rank) {
   if (axis < -rank || axis >= rank)
     return std::nullopt;

@@ -10,7 +10,7 @@
 #ifndef NN_LIB_CONVERSION_ONNXTONN_NODE_H
 #define NN_LIB_CONVERSION_ONNXTONN_NODE_H
 
-#include "Conversion/ONNXToNN/Term.h"
+#include "Dialect/Term.h"
 #include "nn/Interfaces/ConstantEvaluator.h"
 
 #include <optional>
@@ -90,6 +90,8 @@ constexpr int64_t oldestOpset = 6;
 constexpr int64_t newestOpset = 29;
 /// From this set on, Gemm's first input may have any rank.
 constexpr int64_t batchedGemmOpset = 29;
+/// The first set with RMSNormalization.
+constexpr int64_t rmsNormOpset = 23;
 /// The set for IR that did not come from ONNX.
 constexpr int64_t defaultOpset = 21;
 
@@ -147,6 +149,9 @@ int64_t getOpset(Operation *op);
 Type decodeElementType(int64_t code, MLIRContext *context);
 /// The reverse; 0 if ONNX lacks the type.
 int32_t encodeElementType(Type type);
+
+/// The type that the attribute `name` gives by its code, if it is set.
+Type getTypeSetting(const Node &node, StringRef name, Type otherwise);
 
 /// Counts a negative axis from the end. None if it is out of range.
 std::optional<int64_t> resolveAxis(int64_t axis, int64_t rank);

@@ -110,7 +110,8 @@ static bool raiseCast(Raiser &raiser) {
 //===----------------------------------------------------------------------===//
 
 namespace {
-enum Elements { Floats, Numbers, Any };
+/// The inputs of one node have one type, unless the rule takes `Mixed` ones.
+enum Elements { Floats, Numbers, Any, Mixed };
 
 struct Rule {
   bool (*raise)(Raiser &);
@@ -119,7 +120,7 @@ struct Rule {
   /// operands, and there may be `most`.
   size_t required, data, most;
   /// The attributes of all opsets, each behind a letter for its type: i, f and
-  /// s for one value, and I for a list of integers.
+  /// s for one value, and I and F for a list of integers or floats.
   StringRef attributes;
 };
 } // namespace
@@ -127,6 +128,7 @@ struct Rule {
 static const Rule *findRule(StringRef kind) {
   constexpr size_t many = SIZE_MAX;
   constexpr llvm::StringLiteral legacyBroadcast = "i:axis i:broadcast";
+  constexpr llvm::StringLiteral layerNorm = "i:axis f:epsilon i:stash_type";
   static const llvm::StringMap<Rule> rules = {
       {"Add", {raiseArithmetic<AddOp>, Numbers, 2, 2, 2, legacyBroadcast}},
       {"AveragePool",
@@ -147,14 +149,23 @@ static const Rule *findRule(StringRef kind) {
        {raiseConvTranspose, Floats, 2, 3, 3,
         "s:auto_pad I:dilations i:group I:kernel_shape I:output_padding "
         "I:output_shape I:pads I:strides"}},
+      {"DequantizeLinear",
+       {raiseDequantize, Mixed, 2, 3, 3, "i:axis i:block_size i:output_dtype"}},
       {"Div", {raiseArithmetic<DivOp>, Numbers, 2, 2, 2, legacyBroadcast}},
       {"Flatten", {raiseFlatten, Any, 1, 1, 1, "i:axis"}},
       {"Gemm",
        {raiseGemm, Floats, 2, 3, 3,
         "f:alpha f:beta i:broadcast i:transA i:transB"}},
       {"GlobalAveragePool", {raiseMean, Floats, 1, 1, 1, ""}},
+      {"GroupNormalization",
+       {raiseChannelNorm, Mixed, 3, 3, 3,
+        "f:epsilon i:num_groups i:stash_type"}},
       {"Identity", {raisePlain<IdentityOp>, Any, 1, 1, 1, ""}},
+      {"InstanceNormalization",
+       {raiseChannelNorm, Mixed, 3, 3, 3, "f:epsilon"}},
+      {"LayerNormalization", {raiseLayerNorm, Mixed, 2, 3, 3, layerNorm}},
       {"LeakyRelu", {raiseLeakyRelu, Floats, 1, 1, 1, "f:alpha"}},
+      {"LogSoftmax", {raiseSoftmax, Floats, 1, 1, 1, "i:axis"}},
       {"MatMul", {raisePlain<MatMulOp>, Numbers, 2, 2, 2, ""}},
       {"MaxPool",
        {raisePool, Numbers, 1, 1, 1,
@@ -163,13 +174,23 @@ static const Rule *findRule(StringRef kind) {
       {"Mul", {raiseArithmetic<MulOp>, Numbers, 2, 2, 2, legacyBroadcast}},
       {"Neg", {raisePlain<NegOp>, Numbers, 1, 1, 1, ""}},
       {"Pad", {raisePad, Any, 1, 1, 4, "s:mode I:pads f:value"}},
+      {"QuantizeLinear",
+       {raiseQuantize, Mixed, 2, 3, 3,
+        "i:axis i:block_size i:output_dtype i:precision i:saturate"}},
+      {"RMSNormalization", {raiseLayerNorm, Floats, 2, 2, 2, layerNorm}},
       {"Reciprocal", {raisePlain<ReciprocalOp>, Floats, 1, 1, 1, ""}},
       {"ReduceMean",
        {raiseMean, Floats, 1, 1, 2,
         "I:axes i:keepdims i:noop_with_empty_axes"}},
       {"Relu", {raisePlain<ReluOp>, Floats, 1, 1, 1, ""}},
       {"Reshape", {raiseReshape, Any, 2, 1, 2, "i:allowzero"}},
+      {"Resize",
+       {raiseResize, Any, 1, 1, 4,
+        "i:antialias I:axes s:coordinate_transformation_mode f:cubic_coeff_a "
+        "i:exclude_outside f:extrapolation_value s:keep_aspect_ratio_policy "
+        "s:mode s:nearest_mode"}},
       {"Slice", {raiseSlice, Any, 1, 1, 5, "I:axes I:ends I:starts"}},
+      {"Softmax", {raiseSoftmax, Floats, 1, 1, 1, "i:axis"}},
       {"Split", {raiseSplit, Any, 1, 1, 2, "i:axis i:num_outputs I:split"}},
       {"Sqrt", {raisePlain<SqrtOp>, Floats, 1, 1, 1, ""}},
       {"Squeeze", {raiseSqueeze, Any, 1, 1, 2, "I:axes"}},
@@ -177,7 +198,10 @@ static const Rule *findRule(StringRef kind) {
       {"Sum", {raiseSum, Floats, 1, many, many, ""}},
       {"Tanh", {raisePlain<TanhOp>, Floats, 1, 1, 1, ""}},
       {"Transpose", {raiseTranspose, Any, 1, 1, 1, "I:perm"}},
-      {"Unsqueeze", {raiseUnsqueeze, Any, 1, 1, 2, "I:axes"}}};
+      {"Unsqueeze", {raiseUnsqueeze, Any, 1, 1, 2, "I:axes"}},
+      {"Upsample",
+       {raiseResize, Any, 1, 1, 2,
+        "f:height_scale s:mode F:scales f:width_scale"}}};
   auto found = rules.find(kind);
   return found == rules.end() ? nullptr : &found->second;
 }
@@ -198,6 +222,8 @@ static bool checkAttributes(Raiser &raiser, const Rule &rule) {
     auto [fits, expected] =
         letter == 'i'   ? std::pair(isa<IntegerAttr>(value), "an integer")
         : letter == 'f' ? std::pair(isa<FloatAttr>(value), "a float")
+        : letter == 'F'
+            ? std::pair(isa<DenseF32ArrayAttr>(value), "a list of floats")
         : letter == 's'
             ? std::pair(isa<StringAttr>(value), "a string")
             : std::pair(isa<DenseI64ArrayAttr>(value), "a list of integers");
@@ -232,7 +258,8 @@ static bool checkInputs(Raiser &raiser, const Rule &rule) {
     if ((rule.elements == Floats && !isa<FloatType>(element)) ||
         (rule.elements == Numbers && element.isInteger(1)))
       return raiser.decline("the dialect does not model it on this type");
-    if (element != raiser.getElementType() && !node.is("BatchNormalization"))
+    if (element != raiser.getElementType() && rule.elements != Mixed &&
+        !node.is("BatchNormalization"))
       return raiser.decline("its inputs differ in type");
   }
   raiser.resultElementType = raiser.getElementType();
@@ -255,17 +282,21 @@ static void build(Raiser &raiser, Location loc) {
 
   std::string message;
   DiagnosticCapture capture(loc.getContext(), message);
-  FailureOr<Shapes> shapes = inferResultShapes(op);
+  // The rules of these ops leave it to the verifier to check the types.
+  bool isComposite = op->hasTrait<Composite>();
+  FailureOr<Shapes> shapes = failure();
+  if (!isComposite || succeeded(op->getName().verifyInvariants(op)))
+    shapes = inferResultShapes(op);
   if (succeeded(shapes)) {
     for (auto [result, shape] : llvm::zip_equal(op->getResults(), *shapes))
       result.setType(RankedTensorType::get(shape, raiser.resultElementType));
     raiser.result.op = op;
     return;
   }
-  // Runtimes accept more than the dialect where tensors are empty, and where a
-  // pool's window is larger than its input.
+  // Runtimes accept more than the dialect where tensors are empty, where a
+  // pool's window is larger than its input, and of the composite ops.
   bool isDisputed =
-      isa<MaxPoolOp, AvgPoolOp>(op) ||
+      isComposite || isa<MaxPoolOp, AvgPoolOp>(op) ||
       llvm::any_of(raiser.operands, [](Value operand) {
         return llvm::is_contained(getRankedType(operand).getShape(), 0);
       });

@@ -25,10 +25,16 @@ struct Raised {
   Problem problem = Problem::Unmodelled;
   /// Empty if no op is like the operator.
   std::string reason;
+  /// Whether some runtime gives the node's result another shape than `op` has.
+  bool hasDisputedShape = false;
 };
 
 /// Makes the nn op that means the same as `node`.
 Raised raiseNode(const Node &node, Location loc, ConstantEvaluator &constants);
+
+/// The scales of a Resize or Upsample node, if it has constant ones.
+std::optional<SmallVector<double>> getResizeScales(const Node &node,
+                                                   ConstantEvaluator &values);
 
 /// `node` with NumPy's broadcasting. Opset 6 lines a second operand up at
 /// `axis` instead, which may take a reshape.

@@ -88,6 +88,13 @@ bool raiseGemm(Raiser &raiser);
 bool raiseBatchNorm(Raiser &raiser);
 bool raiseMean(Raiser &raiser);
 
+bool raiseSoftmax(Raiser &raiser);
+bool raiseLayerNorm(Raiser &raiser);
+bool raiseChannelNorm(Raiser &raiser);
+bool raiseQuantize(Raiser &raiser);
+bool raiseDequantize(Raiser &raiser);
+bool raiseResize(Raiser &raiser);
+
 bool raiseReshape(Raiser &raiser);
 bool raiseFlatten(Raiser &raiser);
 bool raiseSqueeze(Raiser &raiser);

@@ -4,7 +4,6 @@
 
 #include "Driver/Fold/Report.h"
 #include "Reference/Reference.h"
-#include "Target/ONNX/Evaluate.h"
 #include "nn/Interfaces/FoldInterfaces.h"
 #include "llvm/Support/xxhash.h"
 
@@ -31,8 +30,8 @@ void Trace::seed(Value value, const std::string &key) {
     values[value] = makeSeededTensor(type.clone(shape), llvm::xxh3_64bits(key));
 }
 
-/// Nearest-neighbour resampling. It stands in for every mode of Resize, since
-/// an affine passes through all of them alike.
+/// Nearest-neighbour resampling. It stands in for a Resize that stays opaque,
+/// since an affine passes through all of its modes alike.
 static Tensor resample(const Tensor &input, RankedTensorType type) {
   ArrayRef<int64_t> from = input.getShape(), to = type.getShape();
   if (from.size() != to.size() || input.getNumElements() == 0)
@@ -57,6 +56,12 @@ static bool isDiscontinuous(Operation *op, const Node &node) {
          !node.isAnyOf({"Shape", "Size"}) &&
          (node.isAnyOf({"Floor", "Ceil", "Mod"}) ||
           getElementTypeOrSelf(op->getResult(0)).isInteger());
+}
+
+/// Whether to compare the inputs of an op that could be evaluated. A saturated
+/// softmax would hide an error in its input.
+static bool isBoundary(Operation *op, const Node &node) {
+  return isDiscontinuous(op, node) || isa<SoftmaxOp>(op);
 }
 
 void Trace::evaluate(Operation *op, ArrayRef<Tensor> inputs) {
@@ -133,7 +138,7 @@ void Trace::run(Block &block) {
       if (inputs[0] && isAffordable(type))
         values[op.getResult(0)] = resample(inputs[0], type);
     } else if (evaluable && evaluable.isEvaluable() &&
-               (!isDiscontinuous(&op, node) ||
+               (!isBoundary(&op, node) ||
                 constants.isConstant(op.getResult(0)))) {
       evaluate(&op, inputs);
     } else if (node.domain != marker::domain) {

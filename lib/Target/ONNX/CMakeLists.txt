@@ -3,21 +3,22 @@
 nn_add_library(TargetONNX SOURCES
   Codec.cpp
   DeadOps.cpp
-  Evaluate.cpp
   Export.cpp
+  ExportComposites.cpp
+  ExportLayers.cpp
   ExportNames.cpp
+  ExportOps.cpp
+  ExportTypes.cpp
   Import.cpp
+  InferTypes.cpp
   Model.cpp
   Models.cpp
   NodeBuilder.cpp
-  OpaqueTypes.cpp
+  OpExporter.cpp
   Order.cpp
   Reader.cpp
-  ShapeRules.cpp
-  Sizes.cpp
-  Spell.cpp
-  SpellLayers.cpp
-  SpellTypes.cpp
+  SymbolicSizes.cpp
+  UnconvertedTypes.cpp
   Writer.cpp
   LINK NNONNXToNN)
 target_link_libraries(NNTargetONNX PRIVATE onnx_proto)

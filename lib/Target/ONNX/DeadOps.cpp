@@ -2,7 +2,7 @@
 
 #include "Target/ONNX/DeadOps.h"
 
-#include "Target/ONNX/Evaluate.h"
+#include "Target/ONNX/Models.h"
 #include "mlir/IR/Iterators.h"
 
 namespace mlir::nn::onnxio {

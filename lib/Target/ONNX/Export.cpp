@@ -2,7 +2,7 @@
 
 #include "Target/ONNX/DeadOps.h"
 #include "Target/ONNX/Exporter.h"
-#include "Target/ONNX/Speller.h"
+#include "Target/ONNX/OpExporter.h"
 #include "Target/ONNX/Translate.h"
 
 namespace mlir::nn::onnxio {
@@ -173,23 +173,20 @@ LogicalResult Exporter::writeGraph(GraphScope &scope) {
   return success();
 }
 
-/// The function's own opset, or else one that has layers for its types.
+/// The function's own opset, or else one that has its layers for their types.
 static int64_t chooseOpset(func::FuncOp function) {
   constexpr int64_t bf16LayersOpset = 22;
-  Operation *last = &function.front().back();
-  bool hasBF16 = function
-                     .walk([](Operation *op) {
-                       auto isBF16 = [](Type type) {
-                         return getElementTypeOrSelf(type).isBF16();
-                       };
-                       return llvm::any_of(op->getOperandTypes(), isBF16)
-                                  ? WalkResult::interrupt()
-                                  : WalkResult::advance();
-                     })
-                     .wasInterrupted();
-  return hasBF16 && !function->hasAttr(key::opset)
-             ? std::max(getOpset(last), bf16LayersOpset)
-             : getOpset(last);
+  int64_t opset = getOpset(&function.front().back());
+  if (function->hasAttr(key::opset))
+    return opset;
+  function.walk([&](Operation *op) {
+    if (isa<RmsNormOp>(op))
+      opset = std::max(opset, rmsNormOpset);
+    for (Type type : op->getOperandTypes())
+      if (getElementTypeOrSelf(type).isBF16())
+        opset = std::max(opset, bf16LayersOpset);
+  });
+  return opset;
 }
 
 /// Before IR version 4 a subgraph's constants must be nodes, and before opset 9
@@ -206,7 +203,7 @@ static void hoistIntegerConstants(func::FuncOp function) {
 LogicalResult Exporter::run() {
   pb::ModelProto &proto = model.proto;
   int64_t opset = chooseOpset(function);
-  if (failed(spellAsNodes(function, opset)))
+  if (failed(convertToNodes(function, opset)))
     return failure();
   eraseDeadOps(function);
   collectNames();

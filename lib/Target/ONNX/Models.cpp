@@ -1,12 +1,15 @@
 //===- Models.cpp - How opaque ONNX operators take part in folds ----------===//
 
+#include "Target/ONNX/Models.h"
+
+#include "Conversion/ONNXToNN/Raise.h"
+#include "Conversion/ONNXToNN/TrialConversion.h"
 #include "Interfaces/Answers.h"
-#include "Target/ONNX/Evaluate.h"
-#include "Target/ONNX/Sizes.h"
 #include "mlir/IR/DialectRegistry.h"
 #include "nn/Interfaces/FoldInterfaces.h"
 #include "nn/Target/ONNX.h"
 #include "llvm/ADT/Sequence.h"
+#include "llvm/ADT/StringSet.h"
 
 #include <cmath>
 
@@ -35,7 +38,7 @@ static Outcome<Crossing> crossClip(const Subject &subject) {
     double bound = given && given->getNumElements() == 1
                        ? given->getDouble(0)
                        : node.getFloat(name, NAN);
-    // Exporters spell out the default, which is the largest finite value.
+    // Exporters write out the default, which is the largest finite value.
     double largest = getLargestFinite(subject.input.getElementType());
     if (bound != 0 &&
         !(std::abs(bound) >= largest && (bound < 0) == (input == 1)))
@@ -127,6 +130,100 @@ static Outcome<Crossing> cross(const Subject &subject) {
   if (node.isAnyOf({"GlobalMaxPool", "ReduceMax", "ReduceMin", "ReduceSum"}))
     return crossReduce(subject);
   return subject.refuse();
+}
+
+/// Whether a Dropout passes its input on.
+static bool isInference(const Node &node) {
+  if (node.opset == 6)
+    return node.getInt("is_test", 0) != 0;
+  if (!node.getInput(2))
+    return true;
+  ConstantEvaluator constants;
+  std::optional<Tensor> training = node.getInput(2).getDefiningOp<ConstantOp>()
+                                       ? node.getConstant(2, constants)
+                                       : std::nullopt;
+  return training && training->getNumElements() == 1 && !training->getInt(0);
+}
+
+/// These are what exporters use to compute shapes and parameters, and what an
+/// affine can cross. Other operators would turn more of a model into constants
+/// than its author expects, or have results on which runtimes disagree.
+bool isEvaluable(const Node &node) {
+  static const llvm::StringSet<> kinds = {"Abs",
+                                          "And",
+                                          "Ceil",
+                                          "Clip",
+                                          "ConstantOfShape",
+                                          "Equal",
+                                          "Erf",
+                                          "Exp",
+                                          "Expand",
+                                          "Flatten",
+                                          "Floor",
+                                          "Gather",
+                                          "Gelu",
+                                          "GlobalMaxPool",
+                                          "Greater",
+                                          "GreaterOrEqual",
+                                          "HardSigmoid",
+                                          "HardSwish",
+                                          "Less",
+                                          "LessOrEqual",
+                                          "Log",
+                                          "Max",
+                                          "Min",
+                                          "Mod",
+                                          "Not",
+                                          "Or",
+                                          "Pow",
+                                          "PRelu",
+                                          "Range",
+                                          "ReduceL1",
+                                          "ReduceL2",
+                                          "ReduceMax",
+                                          "ReduceMin",
+                                          "ReduceProd",
+                                          "ReduceSum",
+                                          "ReduceSumSquare",
+                                          "Reshape",
+                                          "Shape",
+                                          "Sigmoid",
+                                          "Size",
+                                          "Squeeze",
+                                          "Tile",
+                                          "Unsqueeze",
+                                          "Where"};
+  if (!node.isStandard() || node.hasNewerAttribute() || !node.getInput(0))
+    return false;
+  if (node.kind == "Dropout")
+    return node.numOutputs <= 2 && isInference(node);
+  // Runtimes disagree on how this one broadcasts.
+  if (node.opset == 6 && node.kind == "PRelu")
+    return false;
+  return node.numOutputs == 1 && kinds.contains(node.kind);
+}
+
+static Outcome<SmallVector<Tensor>>
+evaluateNode(OpaqueOp op, ArrayRef<Tensor> operands, int64_t budget) {
+  int64_t steps = 0;
+  for (Value result : op.getResults()) {
+    RankedTensorType type = getRankedType(result);
+    if (!type || !Tensor::getByteSize(type))
+      return Refusal("the shape of its result is not known");
+    steps = std::max(steps, type.getNumElements());
+  }
+  for (const Tensor &operand : operands)
+    steps = std::max(steps, operand.getNumElements());
+  Node node = Node::of(op);
+  bool isFree =
+      node.isAnyOf({"ConstantOfShape", "Dropout", "Flatten", "Reshape", "Shape",
+                    "Size", "Squeeze", "Unsqueeze"});
+  if (!isFree && steps > budget)
+    return Refusal("it is too large to compute");
+  // Runtimes fill a Dropout's mask differently before opset 12.
+  if (node.numOutputs == 2 && node.opset < 12 && !op.getResult(1).use_empty())
+    return Refusal("its mask is not known");
+  return evaluateByConversion(op, operands);
 }
 
 static bool isHold(Operation *op) {

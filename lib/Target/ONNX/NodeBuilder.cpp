@@ -3,6 +3,7 @@
 #include "Target/ONNX/NodeBuilder.h"
 
 #include "Conversion/ONNXToNN/Raise.h"
+#include "Target/ONNX/InferTypes.h"
 
 namespace mlir::nn::onnxio {
 
@@ -49,8 +50,8 @@ void NodeBuilder::deduceInputType(Node &node, Location loc) {
       IdentityOp::create(builder, loc, weights.clone(shape), input);
 }
 
-void NodeBuilder::noteSpelling(Operation *op, const Node &node,
-                               size_t numDataInputs) {
+void NodeBuilder::noteSourceForm(Operation *op, const Node &node,
+                                 size_t numDataInputs) {
   op->setAttr(key::kind, builder.getStringAttr(node.kind));
   if (node.settings && !node.settings.empty())
     op->setAttr(key::settings, node.settings);
@@ -146,6 +147,10 @@ NodeBuilder::build(Node node, Location loc, ArrayRef<Type> declared,
   if (whyAllOpaque.empty() && bodies.empty()) {
     deduceInputType(node, loc);
     raised = raiseNode(alignLegacyOperand(node, builder, loc), loc, constants);
+    if (raised.op && raised.hasDisputedShape) {
+      std::exchange(raised.op, nullptr)->destroy();
+      raised.reason = "runtimes disagree on its output's size";
+    }
     if (std::string fault = checkAxis(node); !fault.empty())
       raised = {nullptr, 0, Raised::Problem::BadShapes, fault};
   }
@@ -159,7 +164,7 @@ NodeBuilder::build(Node node, Location loc, ArrayRef<Type> declared,
   Operation *op = raised.op;
   if (op) {
     builder.insert(op);
-    noteSpelling(op, node, raised.numDataInputs);
+    noteSourceForm(op, node, raised.numDataInputs);
   } else {
     SmallVector<Type> types(node.numOutputs, builder.getNoneType());
     op = createOpaque(builder, loc, node, types, bodies.size());

@@ -3,7 +3,7 @@
 #ifndef NN_LIB_TARGET_ONNX_NODEBUILDER_H
 #define NN_LIB_TARGET_ONNX_NODEBUILDER_H
 
-#include "Target/ONNX/Sizes.h"
+#include "Target/ONNX/SymbolicSizes.h"
 #include "mlir/IR/Builders.h"
 
 namespace mlir::nn::onnxio {
@@ -37,12 +37,12 @@ private:
   static constexpr int64_t evaluationAllowance = 1 << 16;
 
   void deduceInputType(Node &node, Location loc);
-  void noteSpelling(Operation *op, const Node &node, size_t numDataInputs);
+  void noteSourceForm(Operation *op, const Node &node, size_t numDataInputs);
   void applyDeclaredType(OpResult result, Type declared);
   Operation *foldShapeArithmetic(Operation *op);
 
   ConstantEvaluator constants;
-  Sizes sizes;
+  SymbolicSizes sizes;
   Block *mainBlock = nullptr;
   DenseSet<Operation *> parameters;
   /// Whether some type rests on the model's word, not on a rule.

@@ -1,4 +1,4 @@
-//===- Sizes.h - What is known about dynamic shapes -----------------------===//
+//===- SymbolicSizes.h - What is known about dynamic shapes ---------------===//
 //
 // `x.view(x.size(0), -1)` has a static channel count even if the batch is
 // dynamic, but only to one who knows that the two batch sizes are the same. So
@@ -7,8 +7,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef NN_LIB_TARGET_ONNX_SIZES_H
-#define NN_LIB_TARGET_ONNX_SIZES_H
+#ifndef NN_LIB_TARGET_ONNX_SYMBOLICSIZES_H
+#define NN_LIB_TARGET_ONNX_SYMBOLICSIZES_H
 
 #include "Conversion/ONNXToNN/Node.h"
 
@@ -19,9 +19,9 @@ namespace mlir::nn::onnxio {
 constexpr int64_t unknownSize = ShapedType::kDynamic;
 inline bool isNumber(int64_t size) { return size > unknownSize / 2; }
 
-class Sizes {
+class SymbolicSizes {
 public:
-  explicit Sizes(ConstantEvaluator &constants) : constants(constants) {}
+  explicit SymbolicSizes(ConstantEvaluator &constants) : constants(constants) {}
 
   /// The shape of `value`, with a symbol for every dynamic size. None if the
   /// value is absent or has no rank.
@@ -35,6 +35,8 @@ public:
   /// Carries symbols, and known elements, from the operands of `op` to its
   /// results, whose types are final.
   void propagate(Operation *op);
+  /// The same for the symbols alone.
+  void propagateSymbols(Operation *op);
   /// Call this before erasing an op.
   void forget(Operation *op);
 
@@ -51,14 +53,13 @@ private:
 /// NumPy's broadcasting, on the assumption that the shapes do fit.
 Shape broadcastSizes(ArrayRef<int64_t> lhs, ArrayRef<int64_t> rhs);
 
-/// The scales of a Resize or Upsample node, if it has constant ones.
-std::optional<SmallVector<double>> getResizeScales(const Node &node,
-                                                   ConstantEvaluator &values);
+/// The product of two entries of shapes.
+int64_t multiply(int64_t lhs, int64_t rhs);
 
-/// Gives the results of `op` the best types that its operator's rule finds, and
-/// leaves them alone if there is no rule.
-void inferOpaqueTypes(OpaqueOp op, Sizes &sizes);
+/// The shape that ONNX's Reshape gives for `target`.
+Shape traceReshape(const std::optional<Shape> &input, Shape target,
+                   bool copiesZeros = true);
 
 } // namespace mlir::nn::onnxio
 
-#endif // NN_LIB_TARGET_ONNX_SIZES_H
+#endif // NN_LIB_TARGET_ONNX_SYMBOLICSIZES_H

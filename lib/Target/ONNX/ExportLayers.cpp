@@ -1,4 +1,4 @@
-//===- SpellLayers.cpp - Layers in the forms that ONNX has ----------------===//
+//===- ExportLayers.cpp - Layers in the forms that ONNX has ---------------===//
 //
 // ONNX knows only channels-first data, one filter layout, and no rounding up in
 // a convolution. Other forms get the transposes or the padding that they need.
@@ -6,7 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Support/Shapes.h"
-#include "Target/ONNX/Speller.h"
+#include "Target/ONNX/OpExporter.h"
 #include "llvm/ADT/Sequence.h"
 
 namespace mlir::nn::onnxio {
@@ -20,13 +20,13 @@ static Ints moveAxis(int64_t rank, int64_t from, int64_t to) {
 }
 
 /// Adds the main node between the transposes that put the channels at axis 1.
-static Value addChannelsFirst(Speller &speller, int64_t channelAxis,
+static Value addChannelsFirst(OpExporter &exporter, int64_t channelAxis,
                               StringRef kind, SmallVector<Value> inputs,
                               NamedAttrList settings) {
-  int64_t rank = getShape(speller.op->getResult(0)).size();
-  inputs[0] = speller.addTranspose(inputs[0], moveAxis(rank, channelAxis, 1));
-  return speller.addTranspose(
-      speller.addMain(kind, inputs, std::move(settings)),
+  int64_t rank = getShape(exporter.op->getResult(0)).size();
+  inputs[0] = exporter.addTranspose(inputs[0], moveAxis(rank, channelAxis, 1));
+  return exporter.addTranspose(
+      exporter.addMain(kind, inputs, std::move(settings)),
       moveAxis(rank, 1, channelAxis));
 }
 
@@ -67,25 +67,26 @@ static bool isDilated(const Window &window) {
                       [](const WindowAxis &axis) { return axis.dilation > 1; });
 }
 
-static NamedAttrList describeWindow(Speller &speller, const Window &window) {
+static NamedAttrList describeWindow(OpExporter &exporter,
+                                    const Window &window) {
   NamedAttrList settings;
   auto collect = [&](int64_t WindowAxis::*member) {
     return llvm::map_to_vector(
         window, [&](const WindowAxis &axis) { return axis.*member; });
   };
   settings.append(
-      speller.namedInts("kernel_shape", collect(&WindowAxis::kernel)));
-  settings.append(speller.namedInts("strides", collect(&WindowAxis::stride)));
+      exporter.namedInts("kernel_shape", collect(&WindowAxis::kernel)));
+  settings.append(exporter.namedInts("strides", collect(&WindowAxis::stride)));
   if (isDilated(window))
     settings.append(
-        speller.namedInts("dilations", collect(&WindowAxis::dilation)));
+        exporter.namedInts("dilations", collect(&WindowAxis::dilation)));
   if (auto extra = collect(&WindowAxis::outputPadding);
       *llvm::max_element(extra) > 0)
-    settings.append(speller.namedInts("output_padding", extra));
+    settings.append(exporter.namedInts("output_padding", extra));
   if (window.front().isSame()) {
     bool isUpper = window.front().padding == Padding::SameUpper;
-    settings.append(
-        speller.namedString("auto_pad", isUpper ? "SAME_UPPER" : "SAME_LOWER"));
+    settings.append(exporter.namedString("auto_pad", isUpper ? "SAME_UPPER"
+                                                             : "SAME_LOWER"));
     return settings;
   }
   Ints pads(2 * window.size());
@@ -93,12 +94,12 @@ static NamedAttrList describeWindow(Speller &speller, const Window &window) {
     pads[i] = axis.explicitPads.begin;
     pads[i + window.size()] = axis.explicitPads.end;
   }
-  settings.append(speller.namedInts("pads", pads));
+  settings.append(exporter.namedInts("pads", pads));
   return settings;
 }
 
 /// The filter as [groups * `major`, `minor`, kernel...], for the two roles.
-static Value arrangeFilter(Speller &speller, Value filter,
+static Value arrangeFilter(OpExporter &exporter, Value filter,
                            const FilterShape &form, WeightAxis::Role major,
                            WeightAxis::Role minor) {
   Ints sizes, order;
@@ -112,43 +113,43 @@ static Value arrangeFilter(Speller &speller, Value filter,
     return filter;
   Ints shape{form.groups * sizes[order[1]], sizes[order[2]]};
   shape.append(form.kernel);
-  return speller.addReshape(
-      speller.addTranspose(speller.addReshape(filter, sizes), order), shape);
+  return exporter.addReshape(
+      exporter.addTranspose(exporter.addReshape(filter, sizes), order), shape);
 }
 
 template <typename OpT>
-static Value spellConvolution(Speller &speller, OpT op) {
+static Value exportConvolution(OpExporter &exporter, OpT op) {
   constexpr bool isTransposed = std::is_same_v<OpT, ConvTransposeOp>;
   Window window = op.getWindow();
   // Runtimes agree on explicit pads, and not always on auto_pad.
   if (!makeExplicit(window, getSpatialSizes(op), /*absorbRounding=*/true)) {
     window = op.getWindow();
     if (!window.front().isSame())
-      return speller.fail("it rounds a dynamic size up");
+      return exporter.fail("it rounds a dynamic size up");
   }
   FilterShape form = op.getFilterShape();
   SmallVector<Value> inputs(op->getOperands());
   inputs[1] =
-      arrangeFilter(speller, inputs[1], form,
+      arrangeFilter(exporter, inputs[1], form,
                     isTransposed ? WeightAxis::Input : WeightAxis::Output,
                     isTransposed ? WeightAxis::Output : WeightAxis::Input);
-  NamedAttrList settings = describeWindow(speller, window);
-  settings.append(speller.named("group", form.groups));
+  NamedAttrList settings = describeWindow(exporter, window);
+  settings.append(exporter.named("group", form.groups));
   return addChannelsFirst(
-      speller, getChannelAxis(op.getLayout(), window.size() + 2),
+      exporter, getChannelAxis(op.getLayout(), window.size() + 2),
       isTransposed ? "ConvTranspose" : "Conv", inputs, settings);
 }
 
-Value spell(Speller &speller, ConvOp op) {
-  return spellConvolution(speller, op);
+Value exportOp(OpExporter &exporter, ConvOp op) {
+  return exportConvolution(exporter, op);
 }
 
-Value spell(Speller &speller, ConvTransposeOp op) {
-  return spellConvolution(speller, op);
+Value exportOp(OpExporter &exporter, ConvTransposeOp op) {
+  return exportConvolution(exporter, op);
 }
 
 template <typename OpT>
-static Value spellPool(Speller &speller, OpT op, bool countsPadding) {
+static Value exportPool(OpExporter &exporter, OpT op, bool countsPadding) {
   constexpr bool isMax = std::is_same_v<OpT, MaxPoolOp>;
   Window window = op.getWindow();
   ArrayRef<int64_t> sizes = getSpatialSizes(op);
@@ -162,11 +163,11 @@ static Value spellPool(Speller &speller, OpT op, bool countsPadding) {
                 dropping.getOutputSize(size) != axis.getOutputSize(size));
   }
   if (differs)
-    return speller.fail("its last window may start in the padding");
+    return exporter.fail("its last window may start in the padding");
   if (!makeExplicit(window, sizes, /*absorbRounding=*/false)) {
     window = op.getWindow();
     if (isDilated(window))
-      return speller.fail("it is dilated, and its padding is dynamic");
+      return exporter.fail("it is dilated, and its padding is dynamic");
   }
 
   bool roundsUp =
@@ -175,24 +176,24 @@ static Value spellPool(Speller &speller, OpT op, bool countsPadding) {
                   : roundsUp        ? 10
                   : countsPadding   ? 7
                                     : 1;
-  if (speller.opset < since)
-    return speller.needOpset(since);
-  NamedAttrList settings = describeWindow(speller, window);
+  if (exporter.opset < since)
+    return exporter.needOpset(since);
+  NamedAttrList settings = describeWindow(exporter, window);
   if (roundsUp)
-    settings.append(speller.named("ceil_mode", 1));
+    settings.append(exporter.named("ceil_mode", 1));
   if (countsPadding)
-    settings.append(speller.named("count_include_pad", 1));
+    settings.append(exporter.named("count_include_pad", 1));
   return addChannelsFirst(
-      speller, getChannelAxis(op.getLayout(), window.size() + 2),
+      exporter, getChannelAxis(op.getLayout(), window.size() + 2),
       isMax ? "MaxPool" : "AveragePool", {op.getInput()}, settings);
 }
 
-Value spell(Speller &speller, MaxPoolOp op) {
-  return spellPool(speller, op, false);
+Value exportOp(OpExporter &exporter, MaxPoolOp op) {
+  return exportPool(exporter, op, false);
 }
 
-Value spell(Speller &speller, AvgPoolOp op) {
-  return spellPool(speller, op, op.getCountPadding());
+Value exportOp(OpExporter &exporter, AvgPoolOp op) {
+  return exportPool(exporter, op, op.getCountPadding());
 }
 
 //===----------------------------------------------------------------------===//
@@ -205,38 +206,39 @@ static bool isNewConstant(Value value) {
 }
 
 /// Repeats `part` wherever it has a size of 1 and `run` does not.
-static Value addRepeats(Speller &speller, Value part, ArrayRef<int64_t> run) {
+static Value addRepeats(OpExporter &exporter, Value part,
+                        ArrayRef<int64_t> run) {
   Ints repeats;
   for (auto [size, wanted] : llvm::zip_equal(getShape(part), run))
     repeats.push_back(size == 1 ? wanted : 1);
   if (size_t(llvm::count(repeats, 1)) == repeats.size())
     return part;
   if (ShapedType::isDynamicShape(repeats))
-    return speller.needOpset(7);
-  return speller.add("Tile", {part, speller.addInts(repeats)});
+    return exporter.needOpset(7);
+  return exporter.add("Tile", {part, exporter.addInts(repeats)});
 }
 
 /// Before opset 7, only the second operand broadcasts, only on request, and its
 /// shape must be a run of the first one's sizes.
-static Value spellLegacyArithmetic(Speller &speller, StringRef kind, Value lhs,
-                                   Value rhs) {
+static Value exportLegacyArithmetic(OpExporter &exporter, StringRef kind,
+                                    Value lhs, Value rhs) {
   auto holdsResult = [&](Value operand) {
-    return succeeded(verifyCompatibleShape(operand.getType(),
-                                           speller.op->getResult(0).getType()));
+    return succeeded(verifyCompatibleShape(
+        operand.getType(), exporter.op->getResult(0).getType()));
   };
   if (!holdsResult(lhs) && (kind == "Add" || kind == "Mul"))
     std::swap(lhs, rhs);
   if (!holdsResult(lhs) && kind == "Sub" && holdsResult(rhs)) {
-    Value negated = speller.add("Neg", rhs);
+    Value negated = exporter.add("Neg", rhs);
     negated.setType(rhs.getType());
-    return spellLegacyArithmetic(speller, "Add", negated, lhs);
+    return exportLegacyArithmetic(exporter, "Add", negated, lhs);
   }
   NamedAttrList settings(
-      speller.op->getAttrOfType<DictionaryAttr>(key::settings));
+      exporter.op->getAttrOfType<DictionaryAttr>(key::settings));
   ArrayRef<int64_t> whole = getShape(lhs), part = getShape(rhs);
   if (part.size() > whole.size() ||
-      (!holdsResult(lhs) && !speller.op->hasAttr(key::kind)))
-    return speller.needOpset(7);
+      (!holdsResult(lhs) && !exporter.op->hasAttr(key::kind)))
+    return exporter.needOpset(7);
   Operation *source = rhs.getDefiningOp();
   bool isNew = isNewConstant(rhs);
   if (source && isa<ReshapeOp>(source) && source->hasAttr(key::implicit))
@@ -246,107 +248,109 @@ static Value spellLegacyArithmetic(Speller &speller, StringRef kind, Value lhs,
 
   settings.erase("axis");
   if (whole != part || rhs.getDefiningOp() != source)
-    settings.set("broadcast", speller.builder.getI64IntegerAttr(1));
+    settings.set("broadcast", exporter.builder.getI64IntegerAttr(1));
   if (whole != part && !part.empty())
-    settings.append(speller.named("axis", whole.size() - part.size()));
+    settings.append(exporter.named("axis", whole.size() - part.size()));
   ArrayRef<int64_t> run = whole.take_back(part.size());
   while (isNew && whole != part && !part.empty() && part.back() == 1)
     part = part.drop_back();
   if (isNew)
-    rhs = addRepeats(speller, speller.addReshape(rhs, part),
+    rhs = addRepeats(exporter, exporter.addReshape(rhs, part),
                      run.take_front(part.size()));
-  return rhs ? speller.addMain(kind, {lhs, rhs}, settings) : rhs;
+  return rhs ? exporter.addMain(kind, {lhs, rhs}, settings) : rhs;
 }
 
-Value spellArithmetic(Speller &speller, StringRef kind, Value lhs, Value rhs) {
-  return speller.opset < 7 ? spellLegacyArithmetic(speller, kind, lhs, rhs)
-                           : speller.addMain(kind, {lhs, rhs});
+Value exportArithmetic(OpExporter &exporter, StringRef kind, Value lhs,
+                       Value rhs) {
+  return exporter.opset < 7 ? exportLegacyArithmetic(exporter, kind, lhs, rhs)
+                            : exporter.addMain(kind, {lhs, rhs});
 }
 
 /// `bias`, shaped so that it broadcasts along the channels.
-static Value alignBias(Speller &speller, Value bias, ChannelLayout layout,
+static Value alignBias(OpExporter &exporter, Value bias, ChannelLayout layout,
                        int64_t rank) {
   Ints shape(rank - getChannelAxis(layout, rank), 1);
   shape[0] = getShape(bias)[0];
-  return speller.addReshape(bias, shape);
+  return exporter.addReshape(bias, shape);
 }
 
-Value spell(Speller &speller, BiasAddOp op) {
-  return spellArithmetic(
-      speller, "Add", op.getInput(),
-      alignBias(speller, op.getBias(), op.getLayout(), op.getType().getRank()));
+Value exportOp(OpExporter &exporter, BiasAddOp op) {
+  return exportArithmetic(exporter, "Add", op.getInput(),
+                          alignBias(exporter, op.getBias(), op.getLayout(),
+                                    op.getType().getRank()));
 }
 
-Value spell(Speller &speller, AddNOp op) {
-  Value sum = speller.addMain("Sum", SmallVector<Value>(op.getInputs()));
+Value exportOp(OpExporter &exporter, AddNOp op) {
+  Value sum = exporter.addMain("Sum", SmallVector<Value>(op.getInputs()));
   Value bias = op.getBias();
   if (!bias)
     return sum;
-  if (speller.opset < 7)
-    return speller.needOpset(7);
+  if (exporter.opset < 7)
+    return exporter.needOpset(7);
   ArrayRef<int64_t> shape = op.getType().getShape();
   int64_t count = getShape(bias)[0];
   if (ShapedType::isStatic(count) &&
       count == shape[getChannelAxis(op.getLayout(), shape.size())])
-    bias = alignBias(speller, bias, op.getLayout(), shape.size());
+    bias = alignBias(exporter, bias, op.getLayout(), shape.size());
   else if (ShapedType::isStatic(count) &&
            ShapedType::isStaticShape(shape.drop_front()))
-    bias = speller.addReshape(bias, shape.drop_front());
+    bias = exporter.addReshape(bias, shape.drop_front());
   else
-    return speller.fail("the meaning of its bias depends on dynamic sizes");
-  return speller.add("Add", {sum, bias});
+    return exporter.fail("the meaning of its bias depends on dynamic sizes");
+  return exporter.add("Add", {sum, bias});
 }
 
-Value spell(Speller &speller, DenseOp op) {
+Value exportOp(OpExporter &exporter, DenseOp op) {
   SmallVector<Value> inputs(op->getOperands());
-  if (!op.getBias() && speller.opset < 11)
-    inputs.push_back(speller.addSplat({1}, getElementTypeOrSelf(op), 0));
+  if (!op.getBias() && exporter.opset < 11)
+    inputs.push_back(exporter.addSplat({1}, getElementTypeOrSelf(op), 0));
   NamedAttrList settings;
   for (auto [name, factor] :
        {std::pair("alpha", op.getAlpha()), std::pair("beta", op.getBeta())})
     if (factor != 1)
-      settings.append(speller.namedReal(name, factor));
+      settings.append(exporter.namedReal(name, factor));
   for (auto [name, isSet] : {std::pair("transA", op.getTransposeInput()),
                              std::pair("transB", op.getTransposeWeights()),
-                             std::pair("broadcast", speller.opset < 7)})
+                             std::pair("broadcast", exporter.opset < 7)})
     if (isSet)
-      settings.append(speller.named(name, 1));
-  return speller.addMain("Gemm", inputs, settings);
+      settings.append(exporter.named(name, 1));
+  return exporter.addMain("Gemm", inputs, settings);
 }
 
-Value spell(Speller &speller, BatchNormOp op) {
+Value exportOp(OpExporter &exporter, BatchNormOp op) {
   if (op.getType().getRank() < 2)
-    return speller.fail("its input has no batch axis");
+    return exporter.fail("its input has no batch axis");
   int64_t channels = getShape(op.getMean())[0];
   if ((!op.getGamma() || !op.getBeta()) && ShapedType::isDynamic(channels))
-    return speller.fail("it lacks parameters for a dynamic number of channels");
-  if (op.getRescaleFactor() != 1 && speller.opset < 7)
-    return speller.needOpset(7);
+    return exporter.fail(
+        "it lacks parameters for a dynamic number of channels");
+  if (op.getRescaleFactor() != 1 && exporter.opset < 7)
+    return exporter.needOpset(7);
 
   // Opset 14 gave the statistics a type of their own, and 15 the other two.
   Type data = getElementTypeOrSelf(op);
   Type statisticsType =
-      speller.opset >= 14 ? getElementTypeOrSelf(op.getMean()) : data;
-  Type scaleType = speller.opset >= 15 && op.getGamma()
+      exporter.opset >= 14 ? getElementTypeOrSelf(op.getMean()) : data;
+  Type scaleType = exporter.opset >= 15 && op.getGamma()
                        ? getElementTypeOrSelf(op.getGamma())
                        : data;
   SmallVector<Value> inputs{op.getInput()};
   for (auto [given, neutral] : {std::pair<Value, double>(op.getGamma(), 1),
                                 std::pair<Value, double>(op.getBeta(), 0)})
-    inputs.push_back(given ? speller.addCast(given, scaleType)
-                           : speller.addSplat(channels, scaleType, neutral));
+    inputs.push_back(given ? exporter.addCast(given, scaleType)
+                           : exporter.addSplat(channels, scaleType, neutral));
   for (Value statistic : {Value(op.getMean()), Value(op.getVariance())}) {
     if (op.getRescaleFactor() != 1)
-      statistic = speller.add(
+      statistic = exporter.add(
           "Mul",
-          {statistic, speller.addSplat({}, getElementTypeOrSelf(statistic),
-                                       op.getStatisticsFactor())});
-    inputs.push_back(speller.addCast(statistic, statisticsType));
+          {statistic, exporter.addSplat({}, getElementTypeOrSelf(statistic),
+                                        op.getStatisticsFactor())});
+    inputs.push_back(exporter.addCast(statistic, statisticsType));
   }
-  NamedAttrList settings{{speller.namedReal("epsilon", op.getEpsilon())}};
-  if (speller.opset < 7)
-    settings.append(speller.named("is_test", 1));
-  return addChannelsFirst(speller, op.getAxis(), "BatchNormalization", inputs,
+  NamedAttrList settings{{exporter.namedReal("epsilon", op.getEpsilon())}};
+  if (exporter.opset < 7)
+    settings.append(exporter.named("is_test", 1));
+  return addChannelsFirst(exporter, op.getAxis(), "BatchNormalization", inputs,
                           settings);
 }
 

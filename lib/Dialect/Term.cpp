@@ -1,6 +1,6 @@
 //===- Term.cpp - Writes nn ops as formulas -------------------------------===//
 
-#include "Conversion/ONNXToNN/Term.h"
+#include "Dialect/Term.h"
 
 #include "Dialect/ShapeRules.h"
 #include "mlir/IR/Verifier.h"
@@ -225,14 +225,12 @@ Term Term::squeeze(ArrayRef<int64_t> axes) const {
   return result;
 }
 
-Term Term::repeat(int64_t axis, int64_t count, bool eachElement) const {
+Term Term::repeat(int64_t axis, int64_t count) const {
   if (!value || count == 1)
     return *this;
   Ints shape(getRank() + 1, 1);
-  shape[axis + eachElement] = count;
-  return reshapeAxes(axis + eachElement, 0, 1)
-      .broadcast(shape)
-      .mergeAxes(axis, 2);
+  shape[axis + 1] = count;
+  return reshapeAxes(axis + 1, 0, 1).broadcast(shape).mergeAxes(axis, 2);
 }
 
 Term Term::allTrue() const {

@@ -1,6 +1,6 @@
-//===- SpellTypes.cpp - The element types that each opset allows ----------===//
+//===- ExportTypes.cpp - The element types that each opset allows ---------===//
 
-#include "Target/ONNX/Speller.h"
+#include "Target/ONNX/OpExporter.h"
 #include "llvm/ADT/StringExtras.h"
 
 namespace mlir::nn::onnxio {
@@ -20,7 +20,7 @@ static constexpr unsigned setOf(Codes... codes) {
   return ((1u << codes) | ...);
 }
 
-/// None if no opset allows it. This knows the operators that the speller
+/// None if no opset allows it. This knows the operators that the exporter
 /// writes.
 static std::optional<int64_t> getFirstOpset(StringRef kind, Type element) {
   constexpr unsigned bf16 = setOf(16), boolean = setOf(9), bytes = setOf(2, 3);
@@ -28,7 +28,8 @@ static std::optional<int64_t> getFirstOpset(StringRef kind, Type element) {
   constexpr unsigned integers = narrow | wide;
   static const Gain gains[] = {
       {6, integers | boolean,
-       "Cast Concat Expand Gather Identity Reshape Slice Split Tile Transpose"},
+       "Cast Concat Expand Gather Identity Reshape Resize Slice Split Tile "
+       "Transpose Upsample"},
       {6, boolean, "And Not Or"},
       {6, setOf(3, 5, 6, 7), "Neg"},
       {6, wide,
@@ -36,7 +37,7 @@ static std::optional<int64_t> getFirstOpset(StringRef kind, Type element) {
       {9, wide, "MatMul"},
       {9, integers | boolean, "Where"},
       {9, integers, "Less"},
-      {10, integers, "Mod"},
+      {10, integers, "DequantizeLinear Mod"},
       {11, integers | boolean, "Equal"},
       {11, integers, "Pad TopK"},
       {12, integers, "LessOrEqual Max Min"},
@@ -48,7 +49,8 @@ static std::optional<int64_t> getFirstOpset(StringRef kind, Type element) {
       {16, bf16, "LeakyRelu LessOrEqual Where"},
       {20, boolean, "ReduceMax ReduceMin"},
       {22, bf16,
-       "Acos Asin Atan AveragePool Conv ConvTranspose Cos Cosh MaxPool Round "
+       "Acos Asin Atan AveragePool Conv ConvTranspose Cos Cosh "
+       "InstanceNormalization MaxPool Round "
        "Sin Sinh Tan"},
       {24, bf16, "TopK"}};
   unsigned type = setOf(encodeElementType(element));
@@ -61,7 +63,7 @@ static std::optional<int64_t> getFirstOpset(StringRef kind, Type element) {
   return std::nullopt;
 }
 
-LogicalResult Speller::checkTypes() {
+LogicalResult OpExporter::checkTypes() {
   for (OpaqueOp node : nodes) {
     StringRef kind = node.getKind();
     Type element = getElementTypeOrSelf(node->getOperand(kind == "Where"));

@@ -1,7 +1,7 @@
 //===- Term.h - Writes nn ops as formulas ---------------------------------===//
 
-#ifndef NN_LIB_CONVERSION_ONNXTONN_TERM_H
-#define NN_LIB_CONVERSION_ONNXTONN_TERM_H
+#ifndef NN_LIB_DIALECT_TERM_H
+#define NN_LIB_DIALECT_TERM_H
 
 #include "mlir/IR/Builders.h"
 #include "nn/Dialect/NNOps.h"
@@ -67,8 +67,8 @@ public:
   Term mergeAxes(int64_t axis, int64_t count) const;
   /// Removes `axes`, whose size is 1.
   Term squeeze(ArrayRef<int64_t> axes) const;
-  /// Repeats each element `count` times along `axis`, or else the whole axis.
-  Term repeat(int64_t axis, int64_t count, bool eachElement) const;
+  /// Repeats each element `count` times along `axis`.
+  Term repeat(int64_t axis, int64_t count) const;
   /// True in each place of this term's shape.
   Term allTrue() const;
   /// This vector or scalar, so that it broadcasts along `axis` of `rank`.
@@ -153,4 +153,4 @@ inline Ints listAxes(int64_t begin, int64_t end) {
 
 } // namespace mlir::nn
 
-#endif // NN_LIB_CONVERSION_ONNXTONN_TERM_H
+#endif // NN_LIB_DIALECT_TERM_H

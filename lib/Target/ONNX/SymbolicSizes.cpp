@@ -1,7 +1,8 @@
-//===- Sizes.cpp - What is known about dynamic shapes ---------------------===//
+//===- SymbolicSizes.cpp - What is known about dynamic shapes -------------===//
 
-#include "Target/ONNX/Sizes.h"
+#include "Target/ONNX/SymbolicSizes.h"
 
+#include "Dialect/Resize.h"
 #include "llvm/Support/CheckedArithmetic.h"
 
 namespace mlir::nn::onnxio {
@@ -22,7 +23,53 @@ Shape broadcastSizes(ArrayRef<int64_t> lhs, ArrayRef<int64_t> rhs) {
   return result;
 }
 
-std::optional<Shape> Sizes::getShape(Value value) {
+int64_t multiply(int64_t lhs, int64_t rhs) {
+  if (lhs == 1 || rhs == 1)
+    return lhs == 1 ? rhs : lhs;
+  if (lhs < 0 || rhs < 0)
+    return unknownSize;
+  return llvm::checkedMul(lhs, rhs).value_or(unknownSize);
+}
+
+static int64_t multiply(ArrayRef<int64_t> sizes) {
+  int64_t product = 1;
+  for (int64_t size : sizes)
+    product = multiply(product, size);
+  return product;
+}
+
+/// What the -1 in `target` stands for.
+static int64_t findOpenSize(Shape input, ArrayRef<int64_t> target) {
+  int64_t given = 1;
+  for (int64_t size : target) {
+    auto *same = llvm::find(input, size);
+    if (!isNumber(size) && same != input.end())
+      *same = 1;
+    else if (size != -1)
+      given = multiply(given, size);
+  }
+  // Sizes that are numbers may cancel, and leave one symbol.
+  Shape symbols = llvm::filter_to_vector<5>(input, std::not_fn(isNumber));
+  llvm::erase_if(input, std::not_fn(isNumber));
+  int64_t available = multiply(input);
+  if (!symbols.empty())
+    return available == given && given > 0 ? multiply(symbols) : unknownSize;
+  return given > 0 && available >= 0 && available % given == 0
+             ? available / given
+             : unknownSize;
+}
+
+Shape traceReshape(const std::optional<Shape> &input, Shape target,
+                   bool copiesZeros) {
+  for (auto [axis, size] : llvm::enumerate(target))
+    if (size == 0 && copiesZeros)
+      size = input && axis < input->size() ? (*input)[axis] : unknownSize;
+  if (input && llvm::count(target, -1) == 1)
+    *llvm::find(target, -1) = findOpenSize(*input, target);
+  return target;
+}
+
+std::optional<Shape> SymbolicSizes::getShape(Value value) {
   RankedTensorType type = getRankedType(value);
   if (!type)
     return std::nullopt;
@@ -39,7 +86,8 @@ std::optional<Shape> Sizes::getShape(Value value) {
   return known;
 }
 
-void Sizes::setShape(Value value, ArrayRef<int64_t> shape, Type element) {
+void SymbolicSizes::setShape(Value value, ArrayRef<int64_t> shape,
+                             Type element) {
   Shape plain(shape);
   uint64_t count = 1;
   for (int64_t &size : plain) {
@@ -64,7 +112,7 @@ static bool isShortList(RankedTensorType type) {
           type.getElementType().isSignlessInteger(32));
 }
 
-std::optional<Shape> Sizes::getElements(Value value) {
+std::optional<Shape> SymbolicSizes::getElements(Value value) {
   RankedTensorType type = getRankedType(value);
   if (!isShortList(type))
     return std::nullopt;
@@ -83,13 +131,18 @@ static bool keepsSize(const WindowAxis &axis) {
   return axis.stride == 1 && axis.getOutputSize(maxElements) == maxElements;
 }
 
-Shape Sizes::traceShape(Operation *op) {
+Shape SymbolicSizes::traceShape(Operation *op) {
   Shape input = *getShape(op->getOperand(0));
   Shape traced = input;
   auto forgetWindow = [&](const Window &window) {
     for (auto [i, axis] : llvm::enumerate(window))
       if (!keepsSize(axis))
         traced[i + 2] = unknownSize;
+  };
+  auto dropAxes = [&](ArrayRef<int64_t> axes) {
+    for (int64_t axis : llvm::reverse(llvm::seq<int64_t>(input.size())))
+      if (llvm::is_contained(axes, axis))
+        traced.erase(traced.begin() + axis);
   };
   if (auto conv = dyn_cast<ConvOp>(op)) {
     forgetWindow(conv.getWindow());
@@ -99,7 +152,8 @@ Shape Sizes::traceShape(Operation *op) {
     forgetWindow(pool.getWindow());
   } else if (isa<ConvTransposeOp>(op)) {
     traced.truncate(1);
-  } else if (isa<AddOp, SubOp, MulOp, DivOp, AddNOp>(op)) {
+  } else if (isa<AddOp, SubOp, MulOp, DivOp, AddNOp, CombineOp, CompareOp,
+                 SelectOp>(op)) {
     for (Value operand : op->getOperands())
       traced = broadcastSizes(traced, *getShape(operand));
   } else if (auto dense = dyn_cast<DenseOp>(op)) {
@@ -115,8 +169,17 @@ Shape Sizes::traceShape(Operation *op) {
     for (auto [size, axis] : llvm::zip(traced, transpose.getPermutation()))
       size = input[axis];
   } else if (auto reshape = dyn_cast<ReshapeOp>(op)) {
-    for (auto [size, given] : llvm::zip(traced, reshape.getShape()))
-      size = given == 0 ? size : unknownSize;
+    traced = traceReshape(input, Shape(reshape.getShape()));
+  } else if (auto broadcast = dyn_cast<BroadcastOp>(op)) {
+    traced = broadcastSizes(input, broadcast.getShape());
+  } else if (auto gather = dyn_cast<GatherOp>(op)) {
+    Shape indices = *getShape(gather.getIndices());
+    traced.insert(traced.erase(traced.begin() + gather.getAxis()),
+                  indices.begin(), indices.end());
+  } else if (auto resize = dyn_cast<ResizeOp>(op)) {
+    for (const ResizedAxis &axis :
+         getResizedAxes(resize, resize.getInput().getType().getShape()))
+      traced[axis.axis] = unknownSize;
   } else if (auto concat = dyn_cast<ConcatOp>(op)) {
     traced[concat.getAxis()] = unknownSize;
   } else if (auto slice = dyn_cast<SliceOp>(op)) {
@@ -127,8 +190,10 @@ Shape Sizes::traceShape(Operation *op) {
       if (amount != 0)
         traced[i % traced.size()] = unknownSize;
   } else if (auto mean = dyn_cast<MeanOp>(op); mean && !mean.getKeepDims()) {
-    for (int64_t axis : llvm::reverse(mean.getAxes()))
-      traced.erase(traced.begin() + axis);
+    dropAxes(mean.getAxes());
+  } else if (auto reduce = dyn_cast<ReduceOp>(op);
+             reduce && !reduce.getKeepDims()) {
+    dropAxes(reduce.getAxes());
   }
   // The other ops that a node can become keep each size that stays dynamic.
   return traced;
@@ -147,7 +212,7 @@ static int64_t applyArithmetic(Operation *op, int64_t lhs, int64_t rhs) {
   return isNumber(result) ? result : unknownSize;
 }
 
-std::optional<Shape> Sizes::traceElements(Operation *op) {
+std::optional<Shape> SymbolicSizes::traceElements(Operation *op) {
   auto opaque = dyn_cast<OpaqueOp>(op);
   Node node = opaque ? Node::of(opaque) : Node();
   if (node.isAnyOf({"Shape", "Size"})) {
@@ -193,7 +258,7 @@ std::optional<Shape> Sizes::traceElements(Operation *op) {
   return result;
 }
 
-void Sizes::propagate(Operation *op) {
+void SymbolicSizes::propagateSymbols(Operation *op) {
   if (op->getNumOperands() == 0)
     return;
   for (OpResult result : op->getResults()) {
@@ -204,7 +269,12 @@ void Sizes::propagate(Operation *op) {
       shapes[result] = traced;
     }
   }
+}
 
+void SymbolicSizes::propagate(Operation *op) {
+  if (op->getNumOperands() == 0)
+    return;
+  propagateSymbols(op);
   RankedTensorType type =
       op->getNumResults() == 1 ? getRankedType(op->getResult(0)) : nullptr;
   if (!isShortList(type))
@@ -218,7 +288,7 @@ void Sizes::propagate(Operation *op) {
   elements[op->getResult(0)] = *traced;
 }
 
-void Sizes::forget(Operation *op) {
+void SymbolicSizes::forget(Operation *op) {
   for (Value result : op->getResults()) {
     shapes.erase(result);
     elements.erase(result);

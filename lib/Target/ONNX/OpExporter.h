@@ -1,7 +1,7 @@
-//===- Speller.h - The state of spelling one op as nodes ------------------===//
+//===- OpExporter.h - The state of exporting one op as nodes --------------===//
 
-#ifndef NN_LIB_TARGET_ONNX_SPELLER_H
-#define NN_LIB_TARGET_ONNX_SPELLER_H
+#ifndef NN_LIB_TARGET_ONNX_OPEXPORTER_H
+#define NN_LIB_TARGET_ONNX_OPEXPORTER_H
 
 #include "Conversion/ONNXToNN/Node.h"
 #include "mlir/IR/Builders.h"
@@ -10,9 +10,10 @@ namespace mlir::nn::onnxio {
 
 /// Adds opaque nodes before `op`. Their types say no more than the element
 /// type, so a rule takes shapes from the op's own operands.
-class Speller {
+class OpExporter {
 public:
-  Speller(Operation *op, int64_t opset) : builder(op), op(op), opset(opset) {}
+  OpExporter(Operation *op, int64_t opset)
+      : builder(op), op(op), opset(opset) {}
 
   /// Adds a helper node, with one result of the first input's element type.
   Value add(StringRef kind, ArrayRef<Value> inputs,
@@ -67,23 +68,33 @@ public:
 };
 
 /// Replaces each nn op in `function`, other than constants and opaque ops, with
-/// the opaque ops that spell it in `opset`. Emits an error on an op that ONNX
-/// cannot express.
-LogicalResult spellAsNodes(Operation *function, int64_t opset);
+/// the opaque ops that stand for it in `opset`. Emits an error on an op that
+/// ONNX cannot express.
+LogicalResult convertToNodes(Operation *function, int64_t opset);
 
 /// Each rule gives the value for the op's first result, before any activation.
 /// Further results are those of the main node.
-Value spell(Speller &speller, ConvOp op);
-Value spell(Speller &speller, ConvTransposeOp op);
-Value spell(Speller &speller, MaxPoolOp op);
-Value spell(Speller &speller, AvgPoolOp op);
-Value spell(Speller &speller, DenseOp op);
-Value spell(Speller &speller, BatchNormOp op);
-Value spell(Speller &speller, BiasAddOp op);
-Value spell(Speller &speller, AddNOp op);
+Value exportOp(OpExporter &exporter, ConvOp op);
+Value exportOp(OpExporter &exporter, ConvTransposeOp op);
+Value exportOp(OpExporter &exporter, MaxPoolOp op);
+Value exportOp(OpExporter &exporter, AvgPoolOp op);
+Value exportOp(OpExporter &exporter, DenseOp op);
+Value exportOp(OpExporter &exporter, BatchNormOp op);
+Value exportOp(OpExporter &exporter, BiasAddOp op);
+Value exportOp(OpExporter &exporter, AddNOp op);
+Value exportOp(OpExporter &exporter, SoftmaxOp op);
+Value exportOp(OpExporter &exporter, LogSoftmaxOp op);
+Value exportOp(OpExporter &exporter, LayerNormOp op);
+Value exportOp(OpExporter &exporter, RmsNormOp op);
+Value exportOp(OpExporter &exporter, GroupNormOp op);
+Value exportOp(OpExporter &exporter, InstanceNormOp op);
+Value exportOp(OpExporter &exporter, ResizeOp op);
+Value exportOp(OpExporter &exporter, QuantizeOp op);
+Value exportOp(OpExporter &exporter, DequantizeOp op);
 /// Add, Sub, Mul or Div, on operands that still have their shapes.
-Value spellArithmetic(Speller &speller, StringRef kind, Value lhs, Value rhs);
+Value exportArithmetic(OpExporter &exporter, StringRef kind, Value lhs,
+                       Value rhs);
 
 } // namespace mlir::nn::onnxio
 
-#endif // NN_LIB_TARGET_ONNX_SPELLER_H
+#endif // NN_LIB_TARGET_ONNX_OPEXPORTER_H

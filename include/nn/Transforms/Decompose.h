@@ -1,0 +1,21 @@
+//===- Decompose.h - Writes composite nn ops with simpler ones ------------===//
+
+#ifndef NN_TRANSFORMS_DECOMPOSE_H
+#define NN_TRANSFORMS_DECOMPOSE_H
+
+#include "mlir/IR/PatternMatch.h"
+
+namespace mlir::nn {
+
+/// Adds a pattern that replaces softmax, the norms but batch norm, resize,
+/// quantize and dequantize by simpler nn ops. No type changes. It does not
+/// match an op that would need a size which is dynamic.
+void populateDecomposePatterns(RewritePatternSet &patterns);
+
+/// What `--nn-decompose` does: replaces all such ops inside `root`, or emits
+/// one error for those that need a dynamic size.
+LogicalResult decomposeOps(Operation *root);
+
+} // namespace mlir::nn
+
+#endif // NN_TRANSFORMS_DECOMPOSE_H
