@@ -26,11 +26,12 @@ if(NN_ENABLE_ONNX)
 endif()
 
 if(NN_ENABLE_CODEGEN)
-  nn_add_library(Pipeline SOURCES
+  nn_add_library(Compiler SOURCES
     CompileMain.cpp
-    Pipeline.cpp
+    Compiler.cpp
+    Model.cpp
     RunMain.cpp
     Timing.cpp
-    LINK NNCodegen NNToolSupport $<$<BOOL:${NN_ENABLE_ONNX}>:NNExpandONNX>)
-  target_compile_definitions(NNPipeline PRIVATE NN_ENABLE_ONNX=$<BOOL:${NN_ENABLE_ONNX}>)
+    LINK NNPipelines NNTargetObject NNToolSupport $<$<BOOL:${NN_ENABLE_ONNX}>:NNTargetONNX>)
+  target_compile_definitions(NNCompiler PRIVATE NN_ENABLE_ONNX=$<BOOL:${NN_ENABLE_ONNX}>)
 endif()

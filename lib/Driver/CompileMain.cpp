@@ -1,11 +1,8 @@
 //===- CompileMain.cpp - Compiles a model to a library or an object -------===//
 
+#include "Conversion/ONNXToNN/Expansion.h"
 #include "Driver/Mains.h"
-#include "Driver/Pipeline.h"
-
-#if NN_ENABLE_ONNX
-#include "Target/ONNX/Expand/Expand.h"
-#endif
+#include "Driver/Model.h"
 
 #include <cstdlib>
 
@@ -14,7 +11,7 @@ using namespace mlir::nn;
 namespace cl = llvm::cl;
 
 int nn::compileMain(int argc, char **argv) {
-  PipelineFlags flags;
+  ModelFlags flags;
   cl::cat category(getToolCategory());
   cl::opt<std::string> output(
       "o", cl::Required, cl::value_desc("FILE"), category,
@@ -30,7 +27,6 @@ int nn::compileMain(int argc, char **argv) {
                             category,
                             cl::desc("1 gives code without OpenMP. With 0, the "
                                      "default, nn_model_create chooses"));
-#if NN_ENABLE_ONNX
   cl::opt<bool> listOperators(
       "list-operators", category,
       cl::desc("Print the ONNX operators that can be compiled"),
@@ -38,7 +34,6 @@ int nn::compileMain(int argc, char **argv) {
         onnxio::printOperatorTable(llvm::outs());
         std::exit(0);
       }));
-#endif
   Tool tool(argc, argv,
             "Compiles an ONNX or MLIR model to CPU code with a C interface\n");
   tool.setInput(flags.model);
@@ -61,6 +56,5 @@ int nn::compileMain(int argc, char **argv) {
   options.triple = target;
   options.singleThreaded = threads == 1;
   OwningOpRef<ModuleOp> module = flags.load(context);
-  return !module || failed(lowerModel(*module, !flags.noFuse)) ||
-         failed(compileToFile(*module, output, options));
+  return !module || failed(compileToFile(*module, output, options));
 }

@@ -1,10 +1,12 @@
 //===- RunMain.cpp - Runs a model through the JIT -------------------------===//
 
+#include "Conversion/ONNXToNN/Arguments.h"
 #include "Driver/Files.h"
 #include "Driver/Mains.h"
+#include "Driver/Model.h"
 #include "Driver/Npy.h"
-#include "Driver/Pipeline.h"
 #include "Driver/Timing.h"
+#include "Reference/Reference.h"
 #include "Support/Memory.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
@@ -15,10 +17,12 @@
 
 using namespace mlir;
 using namespace mlir::nn;
+using cpu::JitModel;
+using cpu::TensorSpec;
 namespace cl = llvm::cl;
 
 namespace {
-struct RunFlags : PipelineFlags {
+struct RunFlags : ModelFlags {
   cl::list<std::string> inputs{
       "input", cl::value_desc("[NAME=]FILE"), cl::cat(getToolCategory()),
       cl::desc("A .npy file for each input (default: seeded random values)")};
@@ -80,7 +84,7 @@ assignFiles(const cl::list<std::string> &values, ArrayRef<std::string> names,
 
 /// The files also fix the model's dynamic sizes.
 static FailureOr<Tensors> readInputs(const RunFlags &flags, ModuleOp module) {
-  func::FuncOp function = *getEntryFunction(module);
+  func::FuncOp function = *cpu::getEntryFunction(module);
   SmallVector<std::string> names;
   for (unsigned index : llvm::seq(function.getNumArguments()))
     names.push_back(getInputName(function, index));
@@ -157,7 +161,7 @@ static LogicalResult writeOutputs(ArrayRef<StringRef> paths,
 
 /// Checks that there is room for the outputs, and for inputs that are made up.
 static LogicalResult checkRoom(const RunFlags &flags,
-                               const ModelSignature &signature,
+                               const cpu::Signature &signature,
                                MLIRContext &context) {
   std::vector<TensorSpec> tensors = signature.outputs;
   if (flags.inputs.empty())
@@ -180,7 +184,7 @@ static LogicalResult checkRoom(const RunFlags &flags,
 
 static LogicalResult execute(const RunFlags &flags, JitModel &model,
                              Tensors arguments, MLIRContext &context) {
-  const ModelSignature &signature = model.getSignature();
+  const cpu::Signature &signature = model.getSignature();
   if (failed(checkRoom(flags, signature, context)))
     return failure();
   if (flags.inputs.empty())
@@ -223,15 +227,14 @@ static LogicalResult run(const RunFlags &flags, MLIRContext &context) {
     return failure();
   FailureOr<Tensors> arguments =
       flags.inputs.empty() ? Tensors() : readInputs(flags, *module);
-  if (failed(arguments) ||
-      failed(lowerModel(*module, !flags.noFuse, *arguments)))
+  if (failed(arguments))
     return failure();
+  onnxio::bindShapeArguments(*cpu::getEntryFunction(*module), *arguments);
 
   CodegenOptions options = flags.getCodegenOptions();
-  options.singleThreaded = flags.threads == 1;
   options.profile = flags.profile;
   FailureOr<std::unique_ptr<JitModel>> model =
-      JitModel::create(*module, options, flags.threads);
+      compileInMemory(*module, options, flags.threads);
   if (failed(model))
     return failure();
   return execute(flags, **model, std::move(*arguments), context);

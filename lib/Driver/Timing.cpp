@@ -29,9 +29,9 @@ void nn::printTimes(raw_ostream &os, ArrayRef<double> seconds) {
                      seconds.size());
 }
 
-void nn::printProfile(raw_ostream &os, ArrayRef<KernelProfile> kernels) {
-  KernelProfile total{"total"};
-  for (const KernelProfile &kernel : kernels) {
+void nn::printProfile(raw_ostream &os, ArrayRef<cpu::KernelProfile> kernels) {
+  cpu::KernelProfile total{"total"};
+  for (const cpu::KernelProfile &kernel : kernels) {
     total.flops += kernel.flops;
     total.seconds += kernel.seconds;
   }
@@ -39,8 +39,8 @@ void nn::printProfile(raw_ostream &os, ArrayRef<KernelProfile> kernels) {
     return seconds > 0 ? amount / seconds : 0;
   };
   os << "       ms  GFLOP/s   share  kernel\n";
-  for (const KernelProfile &kernel :
-       llvm::concat<const KernelProfile>(kernels, ArrayRef(total)))
+  for (const cpu::KernelProfile &kernel :
+       llvm::concat<const cpu::KernelProfile>(kernels, ArrayRef(total)))
     os << llvm::format("%9.4f %8.1f %6.1f%%  ", 1e3 * kernel.seconds,
                        divide(1e-9 * kernel.flops, kernel.seconds),
                        divide(100 * kernel.seconds, total.seconds))

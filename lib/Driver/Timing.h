@@ -3,7 +3,7 @@
 #ifndef NN_LIB_DRIVER_TIMING_H
 #define NN_LIB_DRIVER_TIMING_H
 
-#include "Codegen/Compiler.h"
+#include "Target/Object/LoweredModel.h"
 
 namespace mlir::nn {
 
@@ -12,7 +12,7 @@ namespace mlir::nn {
 std::vector<double> timeRepeatedly(function_ref<void()> run);
 
 void printTimes(raw_ostream &os, ArrayRef<double> seconds);
-void printProfile(raw_ostream &os, ArrayRef<KernelProfile> kernels);
+void printProfile(raw_ostream &os, ArrayRef<cpu::KernelProfile> kernels);
 
 } // namespace mlir::nn
 

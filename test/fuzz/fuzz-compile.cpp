@@ -4,9 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Codegen/Program.h"
-#include "Driver/Pipeline.h"
+#include "Driver/Model.h"
 #include "Fuzzing.h"
+#include "Pipelines/Passes.h"
 #include "mlir/IR/Verifier.h"
 #include "nn/Target/ONNX.h"
 
@@ -20,15 +20,28 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   OwningOpRef<ModuleOp> module =
       importOnnx(fuzz::writeScratchFile("in.onnx", fuzz::asText(data, size)),
                  &session.context, options);
-  if (!module ||
-      !session.checkExplained(succeeded(lowerModel(*module, size % 4 != 0))))
+  if (!module || !session.checkExplained(succeeded(
+                     checkStaticInputs(*cpu::getEntryFunction(*module)))))
     return 0;
-  cpu::loadDialects(session.context);
-  auto program = cpu::Program::create(*module, {});
-  if (!session.checkExplained(succeeded(program)))
-    return 0;
-  OwningOpRef<ModuleOp> kernels = (*program)->emit();
-  if (session.checkExplained(bool(kernels)))
-    session.require(succeeded(verify(*kernels)), "the kernels are valid");
+  DialectRegistry registry;
+  registerPipelineDialects(registry);
+  session.context.appendDialectRegistry(registry);
+  LinalgPipelineOptions linalgOptions;
+  linalgOptions.fuse = size % 4 != 0;
+  CPUPipelineOptions cpuOptions;
+  cpuOptions.runtime = true;
+  PassManager toLinalg(&session.context), planning(&session.context),
+      emission(&session.context);
+  buildLinalgPipeline(toLinalg, linalgOptions);
+  addCPUPlanningPasses(planning, cpuOptions);
+  addCPUEmissionPasses(emission, cpuOptions);
+  // With its verifier, a pass manager would report invalid IR as a refusal.
+  planning.enableVerifier(false);
+  emission.enableVerifier(false);
+  for (PassManager *passes : {&toLinalg, &planning, &emission}) {
+    if (!session.checkExplained(succeeded(passes->run(*module))))
+      return 0;
+    session.require(succeeded(verify(*module)), "each stage is valid");
+  }
   return 0;
 }

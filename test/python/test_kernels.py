@@ -197,7 +197,7 @@ def test_x86(problem, tmp_path, cpu):
 def test_neon(problem, tmp_path):
     f, expected = problem
     model = compile_text(f.text(), tmp_path / "model.o", "--target=aarch64-linux-gnu", "--threads=1")
-    driver, program = Path(__file__).parents[1] / "Codegen/Inputs/pipe.c", tmp_path / "pipe"
+    driver, program = Path(__file__).parents[1] / "Target/Object/Inputs/pipe.c", tmp_path / "pipe"
     subprocess.run(["aarch64-linux-gnu-gcc", "-static", driver, model, "-lm", "-o", program], check=True)
     sizes = [str(array.nbytes) for array in (*f.feeds, *expected)]
     data = subprocess.run(

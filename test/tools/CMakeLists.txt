@@ -1,5 +1,5 @@
 nn_add_tool(nn-compare SOURCES Harness.cpp nn-compare.cpp LINK NNRegistration)
 target_compile_definitions(nn-compare PRIVATE NN_ENABLE_CODEGEN=$<BOOL:${NN_ENABLE_CODEGEN}>)
 if(NN_ENABLE_CODEGEN)
-  target_link_libraries(nn-compare PRIVATE NNPipeline)
+  target_link_libraries(nn-compare PRIVATE NNCompiler)
 endif()

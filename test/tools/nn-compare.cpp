@@ -20,7 +20,7 @@
 #include "llvm/Support/SourceMgr.h"
 
 #if NN_ENABLE_CODEGEN
-#include "Driver/Pipeline.h"
+#include "Driver/Model.h"
 #endif
 
 using namespace mlir;
@@ -90,11 +90,11 @@ static Outcome<Tensors> compileAndRun(func::FuncOp function,
   SmallVector<Type> types;
   for (const Tensor &argument : arguments)
     types.push_back(argument.getType());
-  if (failed(setInputTypes(*module, types)) ||
-      failed(lowerModel(*module, /*fuse=*/false)))
-    return Refusal("it cannot be lowered");
-  FailureOr<std::unique_ptr<JitModel>> model =
-      JitModel::create(*module, {}, /*threads=*/1);
+  if (failed(setInputTypes(*module, types)))
+    return Refusal("it cannot take its arguments");
+  CodegenOptions options;
+  options.fuse = false;
+  auto model = compileInMemory(*module, options, /*threads=*/1);
   if (failed(model))
     return Refusal("it cannot be compiled");
   Invocation invocation(**model, arguments);

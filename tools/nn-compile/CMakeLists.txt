@@ -1,1 +1,1 @@
-nn_add_tool(nn-compile SOURCES nn-compile.cpp LINK NNPipeline)
+nn_add_tool(nn-compile SOURCES nn-compile.cpp LINK NNCompiler)

@@ -5,7 +5,7 @@ if(NN_ENABLE_ONNX)
   target_link_libraries(nn-opt PRIVATE NNTargetONNX)
 endif()
 if(NN_ENABLE_CODEGEN)
-  target_link_libraries(nn-opt PRIVATE NNCodegen)
+  target_link_libraries(nn-opt PRIVATE NNPipelines)
 endif()
 if(NOT NN_LINK_MLIR_DYLIB)
   target_link_libraries(nn-opt PRIVATE

@@ -16,7 +16,7 @@
 #include "llvm/Support/Process.h"
 
 #if NN_ENABLE_CODEGEN
-#include "Codegen/Compiler.h"
+#include "nn/Pipelines/Pipelines.h"
 #endif
 
 using namespace mlir;
@@ -96,8 +96,8 @@ int main(int argc, char **argv) {
   nn::registerOnnxModels(registry);
 #endif
 #if NN_ENABLE_CODEGEN
-  nn::registerCodegenDialects(registry);
-  nn::registerCodegenPasses();
+  nn::registerPipelineDialects(registry);
+  nn::registerPipelines();
 #endif
   // A pass cannot be hidden, so upstream's hundreds are left out of the help.
   if (llvm::none_of(ArrayRef(argv, argc), [](StringRef argument) {

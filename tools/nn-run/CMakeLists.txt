@@ -1,1 +1,1 @@
-nn_add_tool(nn-run SOURCES nn-run.cpp LINK NNPipeline)
+nn_add_tool(nn-run SOURCES nn-run.cpp LINK NNCompiler)

@@ -24,6 +24,9 @@ endfunction()
 
 set(core_libraries NNTransforms)
 _nn_collect_libraries(core_libraries NNCAPI)
+if(NN_ENABLE_CODEGEN)
+  _nn_collect_libraries(core_libraries NNPipelines)
+endif()
 _nn_export(NNMLIRTargets ${core_libraries})
 # Exported apart, so that only those who ask for them need protobuf.
 if(NN_ENABLE_ONNX)

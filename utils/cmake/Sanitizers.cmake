@@ -1,5 +1,5 @@
 # ASan and UBSan on all of our code, with the coverage that libFuzzer follows. MLIR itself is
-# not instrumented. utils/sanitize.sh has the run-time settings that this needs.
+# not instrumented. utils/sanitize/sanitize.sh has the run-time settings that this needs.
 
 if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   message(FATAL_ERROR "NN_ENABLE_SANITIZERS needs clang")

@@ -39,7 +39,6 @@ LAYERS = [
     ["Conversion"],
     ["Conversion/ONNXToNN"],
     ["Conversion/NNToLinalg", "Conversion/LinalgToCPU", "Conversion/CPUToVector"],
-    ["Codegen"],
     ["Target/ONNX", "Target/Object"],
     ["Pipelines"],
     ["Driver"],

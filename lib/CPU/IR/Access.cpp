@@ -1,0 +1,94 @@
+//===- Access.cpp - How kernels and fallbacks touch buffers ---------------===//
+
+#include "CPU/IR/Access.h"
+
+#include "CPU/IR/Body.h"
+#include "llvm/ADT/DenseSet.h"
+
+namespace mlir::nn::cpu {
+
+/// The name of the attribute, in every op that has one view.
+constexpr llvm::StringLiteral viewName = "view";
+
+bool Access::isWrite() const {
+  if (auto fallback = dyn_cast<FallbackOp>(getOwner()))
+    return operand->getOperandNumber() >= fallback.getInputs().size();
+  return isa<StoreOp>(getOwner());
+}
+
+View Access::getView() const {
+  auto fallback = dyn_cast<FallbackOp>(getOwner());
+  Attribute view = fallback ? fallback.getViews()[operand->getOperandNumber()]
+                            : getOwner()->getAttr(viewName);
+  return cpu::getView(getBuffer(), cast<ViewAttr>(view));
+}
+
+void Access::setView(const View &view) const {
+  MLIRContext *context = getOwner()->getContext();
+  operand->set(view.buffer);
+  auto fallback = dyn_cast<FallbackOp>(getOwner());
+  if (!fallback)
+    return getOwner()->setAttr(viewName, getViewAttr(context, view));
+  SmallVector<Attribute> views(fallback.getViews().getValue());
+  views[operand->getOperandNumber()] = getViewAttr(context, view);
+  fallback.setViewsAttr(ArrayAttr::get(context, views));
+}
+
+static SmallVector<Access> collectAccesses(Operation *step, bool writes) {
+  SmallVector<Access> accesses;
+  step->walk([&](Operation *op) {
+    for (OpOperand &operand : op->getOpOperands())
+      if (isa<MemRefType>(operand.get().getType()) &&
+          Access(operand).isWrite() == writes)
+        accesses.emplace_back(operand);
+  });
+  return accesses;
+}
+
+SmallVector<Access> getReads(Operation *step) {
+  return collectAccesses(step, /*writes=*/false);
+}
+
+SmallVector<Access> getWrites(Operation *step) {
+  return collectAccesses(step, /*writes=*/true);
+}
+
+SmallVector<Access> getAccesses(Operation *step) {
+  SmallVector<Access> accesses = getReads(step);
+  accesses.append(getWrites(step));
+  return accesses;
+}
+
+void orderSteps(ProgramOp program, ArrayRef<Operation *> steps) {
+  for (Operation *step : steps)
+    step->moveBefore(program.getBody(), program.getBody()->end());
+}
+
+void eraseDeadCode(ProgramOp program) {
+  DenseSet<Value> needed(program.getOutputs().begin(),
+                         program.getOutputs().end());
+  auto isDead = [&](Access write) {
+    return !needed.contains(write.getBuffer()) ||
+           write.getView().getNumElements() == 0;
+  };
+  SmallVector<Operation *> steps = program.getSteps();
+  for (Operation *step : llvm::reverse(steps)) {
+    SmallVector<Access> writes = getWrites(step);
+    if (llvm::all_of(writes, isDead)) {
+      step->erase();
+      continue;
+    }
+    for (Access write : writes)
+      if (isa<StoreOp>(write.getOwner()) && isDead(write))
+        write.getOwner()->erase();
+    for (Region &region : step->getRegions())
+      simplify(region.front());
+    for (Access read : getReads(step))
+      needed.insert(read.getBuffer());
+  }
+  for (Operation &op : llvm::make_early_inc_range(*program.getBody()))
+    if (isa<AllocOp, ConstantOp>(op) && op.use_empty())
+      op.erase();
+}
+
+} // namespace mlir::nn::cpu

@@ -1,0 +1,42 @@
+//===- Access.h - How kernels and fallbacks touch buffers -----------------===//
+
+#ifndef NN_LIB_CPU_IR_ACCESS_H
+#define NN_LIB_CPU_IR_ACCESS_H
+
+#include "CPU/IR/CPUOps.h"
+
+namespace mlir::nn::cpu {
+
+/// A use of a buffer inside a program, and the view that goes with it.
+class Access {
+public:
+  Access(OpOperand &operand) : operand(&operand) {}
+
+  Value getBuffer() const { return operand->get(); }
+  Operation *getOwner() const { return operand->getOwner(); }
+  bool isWrite() const;
+  /// Whether these are the weights of a convolution.
+  bool isWeights() const { return isa<ConvOpInterface>(getOwner()); }
+  View getView() const;
+  /// May change the buffer too.
+  void setView(const View &view) const;
+
+private:
+  OpOperand *operand;
+};
+
+/// Those of a kernel or fallback, with the reads first.
+SmallVector<Access> getAccesses(Operation *step);
+SmallVector<Access> getReads(Operation *step);
+SmallVector<Access> getWrites(Operation *step);
+
+/// Moves `steps`, which are all that `program` has, behind its buffers and into
+/// this order. Any step may then use any buffer.
+void orderSteps(ProgramOp program, ArrayRef<Operation *> steps);
+
+/// Erases the stores, steps and buffers that no output needs.
+void eraseDeadCode(ProgramOp program);
+
+} // namespace mlir::nn::cpu
+
+#endif // NN_LIB_CPU_IR_ACCESS_H

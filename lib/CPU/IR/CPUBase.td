@@ -1,0 +1,159 @@
+//===- CPUBase.td - The cpu dialect and its attributes -----*- tablegen -*-===//
+
+#ifndef NN_LIB_CPU_IR_CPUBASE_TD
+#define NN_LIB_CPU_IR_CPUBASE_TD
+
+include "mlir/IR/AttrTypeBase.td"
+include "mlir/IR/OpBase.td"
+
+def CPU_Dialect : Dialect {
+  let name = "cpu";
+  let cppNamespace = "::mlir::nn::cpu";
+  let summary = "A model as a list of CPU kernels over buffers";
+  let description = [{
+    The stage between linalg and vector code. A `cpu.program` holds buffers and
+    the kernels that run on them, in order. A kernel is a loop nest whose
+    regions say what happens at one point of it, with scalar `arith` and `math`
+    ops between `cpu.load` and `cpu.store`.
+
+    Passes add each decision to the IR: the schedule of a kernel, its packed
+    weights, the place of a buffer, and the barriers between threads. The
+    dialect is a stage of the compiler and no storage format, so its syntax may
+    change between releases.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+  let useDefaultAttributePrinterParser = 1;
+  let hasOperationAttrVerify = 1;
+  let discardableAttrs = (ins "::mlir::nn::cpu::TargetAttr":$target);
+}
+
+class CPU_Attr<string name, string keyword> : AttrDef<CPU_Dialect, name> {
+  let mnemonic = keyword;
+  let assemblyFormat = "`<` struct(params) `>`";
+}
+
+class CPU_Number<string default> : DefaultValuedParameter<"int64_t", default>;
+
+def CPU_TargetAttr : CPU_Attr<"Target", "target"> {
+  let summary = "The processor that code is generated for";
+  let description = [{
+    ```mlir
+    #cpu.target<lanes = 8, registers = 16, cpu = "x86-64-v3">
+    ```
+
+    A vector register holds `lanes` elements of 32 bits. `l1` and `l2` are the
+    bytes in the data caches of one core. The strings are LLVM's names for the
+    platform, the instruction set, and the processor to order instructions for.
+    Only object files depend on them.
+
+    As the attribute `cpu.target` of a function, it asks for that function to
+    be compiled.
+  }];
+  let parameters = (ins
+    "int64_t":$lanes, "int64_t":$registers,
+    CPU_Number<"32768">:$l1, CPU_Number<"524288">:$l2,
+    StringRefParameter<"", [{""}]>:$triple,
+    StringRefParameter<"", [{""}]>:$cpu,
+    StringRefParameter<"", [{""}]>:$tune);
+  let genVerifyDecl = 1;
+}
+
+def CPU_ViewAttr : CPU_Attr<"View", "view"> {
+  let summary = "A strided window on a buffer";
+  let description = [{
+    ```mlir
+    <sizes [4, 3] strides [1, 4] offset 12>
+    ```
+
+    Element `i` of the view is element `offset + dot(i, strides)` of the buffer.
+    A transpose, slice or broadcast, and most reshapes, only change these
+    numbers. A dimension of size 1 has stride 0.
+  }];
+  let parameters = (ins
+    ArrayRefParameter<"int64_t">:$sizes, ArrayRefParameter<"int64_t">:$strides,
+    CPU_Number<"0">:$offset);
+  let assemblyFormat = [{
+    `<` `sizes` custom<Numbers>($sizes) `strides` custom<Numbers>($strides)
+    (`offset` $offset^)? `>`
+  }];
+  let genVerifyDecl = 1;
+}
+
+def CPU_AxisAttr : CPU_Attr<"Axis", "axis"> {
+  let summary = "A batch or spatial dimension of a convolution or pool";
+  let description = [{
+    ```mlir
+    <outputs = 56, inputs = 56, taps = 3, pad = 1>
+    ```
+
+    Tap `k` of output `i` reads input `i * stride + k * dilation - pad`, and is
+    skipped if there is no such input.
+  }];
+  let parameters = (ins
+    "int64_t":$outputs, "int64_t":$inputs, CPU_Number<"1">:$taps,
+    CPU_Number<"1">:$stride, CPU_Number<"1">:$dilation, CPU_Number<"0">:$pad);
+  let genVerifyDecl = 1;
+}
+
+def CPU_AxesAttr : ArrayOfAttr<CPU_Dialect, "Axes", "axes", "AxisAttr"> {
+  let summary = "The axes of a convolution or pool, outermost first";
+}
+
+//===----------------------------------------------------------------------===//
+// Schedules
+//===----------------------------------------------------------------------===//
+
+def CPU_MapScheduleAttr : CPU_Attr<"MapSchedule", "elementwise"> {
+  let summary = "Schedules a map";
+  let description = [{
+    Vectors of `lanes` elements run along the last of two or more loops.
+  }];
+  let parameters = (ins "int64_t":$lanes);
+}
+
+def CPU_ReduceScheduleAttr : CPU_Attr<"ReduceSchedule", "reduction"> {
+  let summary = "Schedules a reduction";
+  let description = [{
+    Vectors of `lanes` elements run along loop `dim`, which counts the parallel
+    loops first. It is one of those, or else the last reduced loop, which
+    changes the order of the terms.
+  }];
+  let parameters = (ins "int64_t":$dim, "int64_t":$lanes);
+}
+
+def CPU_DirectScheduleAttr : CPU_Attr<"DirectSchedule", "direct"> {
+  let summary = "Schedules a contraction as a direct convolution or matmul";
+  let description = [{
+    A tile of up to `rows` outputs along the last axis, by `vectors` vectors of
+    `lanes` filters, stays in registers. Each panel of weights, which is as wide
+    as a tile, is used for `block` tiles in a row. Weights that are `resident`
+    stay in cache, and need no prefetching.
+  }];
+  let parameters = (ins
+    "int64_t":$rows, "int64_t":$vectors, "int64_t":$lanes,
+    CPU_Number<"1">:$block, DefaultValuedParameter<"bool", "false">:$resident);
+}
+
+def CPU_WinogradScheduleAttr : CPU_Attr<"WinogradSchedule", "winograd"> {
+  let summary = "Schedules a 3x3 convolution with Winograd's algorithm";
+  let description = [{
+    A patch gives `height` by `width` outputs, each 2 or 4. The rest is as in
+    `#cpu.direct`, with patches for rows.
+  }];
+  let parameters = (ins
+    "int64_t":$height, "int64_t":$width, "int64_t":$rows, "int64_t":$vectors,
+    "int64_t":$lanes, CPU_Number<"1">:$block);
+}
+
+def CPU_SlidingScheduleAttr : CPU_Attr<"SlidingSchedule", "sliding"> {
+  let summary = "Schedules a window that slides along its last axis";
+  let description = [{
+    A tile of up to `rows` outputs by one vector of `lanes` filters stays in
+    registers, with the weights of `taps` taps at a time. A pass over the image
+    computes `block` vectors of each output.
+  }];
+  let parameters = (ins
+    "int64_t":$rows, "int64_t":$lanes, "int64_t":$taps, CPU_Number<"1">:$block);
+}
+
+#endif // NN_LIB_CPU_IR_CPUBASE_TD

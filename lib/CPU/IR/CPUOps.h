@@ -1,0 +1,48 @@
+//===- CPUOps.h - The cpu dialect -----------------------------------------===//
+
+#ifndef NN_LIB_CPU_IR_CPUOPS_H
+#define NN_LIB_CPU_IR_CPUOPS_H
+
+#include "CPU/IR/Geometry.h"
+#include "CPU/IR/View.h"
+#include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/OpImplementation.h"
+#include "mlir/IR/SymbolTable.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+#include "nn/Support/Tensor.h"
+
+#define GET_ATTRDEF_CLASSES
+#include "CPU/IR/CPUAttributes.h.inc"
+
+#include "CPU/IR/CPUDialect.h.inc"
+
+namespace mlir::nn::cpu {
+
+/// The most bytes that a buffer may take. Padded rows add to a tensor's.
+constexpr int64_t maxTensorBytes = int64_t(1) << 40;
+constexpr int64_t maxBufferBytes = 4 * maxTensorBytes;
+
+bool isBufferType(Type type);
+/// The element type of a buffer or tensor, with integers made signless.
+Type getScalarType(Type shaped);
+int64_t getBytes(Value buffer);
+bool isConstant(Value buffer);
+/// Whether `buffer` is a `cpu.alloc`, whose layout is ours to choose.
+bool isTemporary(Value buffer);
+bool isOverwritten(Value buffer);
+
+View getView(Value buffer, ViewAttr attribute);
+ViewAttr getViewAttr(MLIRContext *context, const View &view);
+Axes getAxes(AxesAttr attribute);
+AxesAttr getAxesAttr(MLIRContext *context, ArrayRef<Axis> axes);
+
+} // namespace mlir::nn::cpu
+
+#include "CPU/IR/CPUInterfaces.h.inc"
+
+#define GET_OP_CLASSES
+#include "CPU/IR/CPUOps.h.inc"
+
+#endif // NN_LIB_CPU_IR_CPUOPS_H

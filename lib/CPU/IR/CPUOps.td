@@ -1,0 +1,334 @@
+//===- CPUOps.td - Programs, buffers and kernels -----------*- tablegen -*-===//
+
+#ifndef NN_LIB_CPU_IR_CPUOPS_TD
+#define NN_LIB_CPU_IR_CPUOPS_TD
+
+include "CPU/IR/CPUBase.td"
+include "CPU/IR/CPUInterfaces.td"
+include "mlir/Dialect/Arith/IR/ArithBase.td"
+include "mlir/IR/OpAsmInterface.td"
+include "mlir/IR/SymbolInterfaces.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+class CPU_Op<string mnemonic, list<Trait> traits = []>
+    : Op<CPU_Dialect, mnemonic, traits>;
+
+def CPU_Buffer : Type<CPred<"::mlir::nn::cpu::isBufferType($_self)">,
+    "dense memref of numbers with a static shape", "::mlir::MemRefType">;
+def CPU_Count : ConfinedAttr<I64Attr, [IntPositive, IntMaxValue<!shl(1, 40)>]>;
+def CPU_Offset : ConfinedAttr<I64Attr, [IntNonNegative, IntMaxValue<!shl(1, 62)>]>;
+def CPU_Views : TypedArrayAttrBase<CPU_ViewAttr, "views">;
+
+//===----------------------------------------------------------------------===//
+// Programs
+//===----------------------------------------------------------------------===//
+
+def CPU_ProgramOp : CPU_Op<"program", [
+    HasParent<"::mlir::ModuleOp">, IsolatedFromAbove, NoTerminator, SingleBlock,
+    Symbol, DeclareOpInterfaceMethods<OpAsmOpInterface, ["getAsmBlockArgumentNames"]>]> {
+  let summary = "The buffers and kernels of one model";
+  let description = [{
+    ```mlir
+    cpu.program @model ins(%in: memref<4x3xf32>) outs(%out: memref<3x4xf32>)
+        target <lanes = 8, registers = 16> {
+      ...
+    }
+    ```
+
+    Kernels run in the order written. They never write an input or read an
+    output, and none loads an element that it stores. A public program is run by the runtime of `nn-compile`, and a
+    private one by `cpu.launch`. One that is `threaded` has its barriers, so all
+    threads may run it together.
+  }];
+  let arguments = (ins
+    SymbolNameAttr:$sym_name, OptionalAttr<StrAttr>:$sym_visibility,
+    I64Attr:$num_inputs, CPU_TargetAttr:$target, UnitAttr:$threaded);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = [{
+    `` custom<Visibility>($sym_visibility) $sym_name
+    custom<Program>($num_inputs, $target, $threaded, $region) attr-dict
+  }];
+  let hasVerifier = 1;
+  let hasRegionVerifier = 1;
+  let extraClassDeclaration = [{
+    ArrayRef<BlockArgument> getInputs() {
+      return getBody()->getArguments().take_front(getNumInputs());
+    }
+    ArrayRef<BlockArgument> getOutputs() {
+      return getBody()->getArguments().drop_front(getNumInputs());
+    }
+    /// The kernels and fallbacks, in order.
+    SmallVector<Operation *> getSteps();
+  }];
+}
+
+def CPU_LaunchOp : CPU_Op<"launch", [AttrSizedOperandSegments,
+    DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  let summary = "Runs a private program on the calling thread";
+  let description = [{
+    ```mlir
+    cpu.launch @model ins(%x : memref<4x3xf32>) outs(%y : memref<3x4xf32>)
+    ```
+
+    An output must not overlap another operand.
+  }];
+  let arguments = (ins FlatSymbolRefAttr:$program,
+    Arg<Variadic<CPU_Buffer>, "", [MemRead]>:$inputs,
+    Arg<Variadic<CPU_Buffer>, "", [MemWrite]>:$outputs);
+  let assemblyFormat = [{
+    $program (`ins` `(` $inputs^ `:` type($inputs) `)`)?
+    (`outs` `(` $outputs^ `:` type($outputs) `)`)? attr-dict
+  }];
+}
+
+def CPU_AllocOp : CPU_Op<"alloc", [HasParent<"ProgramOp">,
+    DeclareOpInterfaceMethods<OpAsmOpInterface, ["getAsmResultNames"]>]> {
+  let summary = "A buffer for intermediate results";
+  let description = [{
+    ```mlir
+    %tmp = cpu.alloc offset 128 : memref<96xf32>
+    ```
+
+    Each element is written once, unless the buffer is `overwritten`. `offset`
+    is its place in the arena, in bytes.
+  }];
+  let arguments = (ins UnitAttr:$overwritten, OptionalAttr<CPU_Offset>:$offset);
+  let results = (outs Res<CPU_Buffer, "", [MemAlloc]>:$buffer);
+  let assemblyFormat = [{
+    (`overwritten` $overwritten^)? (`offset` $offset^)? attr-dict `:` type($buffer)
+  }];
+}
+
+def CPU_ConstantOp : CPU_Op<"constant", [HasParent<"ProgramOp">, Pure,
+    DeclareOpInterfaceMethods<OpAsmOpInterface, ["getAsmResultNames"]>]> {
+  let summary = "A buffer of weights";
+  let description = [{
+    ```mlir
+    %weights = cpu.constant offset 64 dense<[0.5, 2.0]> : tensor<2xf32> -> memref<2xf32>
+    ```
+
+    The buffer has the elements of `value` in row-major order. `offset` is its
+    place among all weights, in bytes.
+  }];
+  let arguments = (ins ElementsAttr:$value, OptionalAttr<CPU_Offset>:$offset);
+  let results = (outs CPU_Buffer:$buffer);
+  let assemblyFormat = "(`offset` $offset^)? $value attr-dict `->` type($buffer)";
+  let builders = [OpBuilder<(ins "::mlir::ElementsAttr":$value)>];
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    /// With every element stored.
+    Tensor getData() { return Tensor::fromAttribute(getValue())->expandSplat(); }
+  }];
+}
+
+def CPU_BarrierOp : CPU_Op<"barrier", [HasParent<"ProgramOp">]> {
+  let summary = "Waits until all threads have finished the kernels before it";
+  let assemblyFormat = "attr-dict";
+}
+
+def CPU_FallbackOp : CPU_Op<"fallback", [HasParent<"ProgramOp">,
+    AttrSizedOperandSegments, DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  let summary = "Calls a function for ops that have no kernel";
+  let description = [{
+    ```mlir
+    cpu.fallback "tensor.extract_slice" @loops ins(%in : memref<8xf32>) outs(%tmp : memref<3xf32>)
+        [#cpu.view<sizes [8] strides [1]>, #cpu.view<sizes [3] strides [1]>]
+    ```
+
+    Each operand has a row-major view, which the function gets as a memref. The
+    first thread runs it alone. The string names the op for people.
+  }];
+  let arguments = (ins StrAttr:$label, FlatSymbolRefAttr:$callee,
+    Arg<Variadic<CPU_Buffer>, "", [MemRead]>:$inputs,
+    Arg<Variadic<CPU_Buffer>, "", [MemWrite]>:$outputs, CPU_Views:$views);
+  let assemblyFormat = [{
+    $label $callee (`ins` `(` $inputs^ `:` type($inputs) `)`)?
+    (`outs` `(` $outputs^ `:` type($outputs) `)`)? $views attr-dict
+  }];
+  let hasVerifier = 1;
+}
+
+//===----------------------------------------------------------------------===//
+// Kernels
+//===----------------------------------------------------------------------===//
+
+class CPU_KernelOp<string mnemonic, list<Trait> traits = []>
+    : CPU_Op<mnemonic, traits # [
+        HasParent<"ProgramOp">, RecursiveMemoryEffects,
+        SingleBlockImplicitTerminator<"YieldOp">, CPU_KernelInterface]> {
+  dag kernelArguments = (ins UnitAttr:$serial, OptionalAttr<StrAttr>:$label);
+  string kernelFormat = [{
+    (`schedule` qualified($schedule)^)? (`serial` $serial^)? attr-dict-with-keyword
+  }];
+  let hasRegionVerifier = 1;
+  let extraClassDeclaration = [{
+    Shape getLoops(unsigned region);
+    int64_t getFlops();
+  }];
+}
+
+def CPU_MapOp : CPU_KernelOp<"map"> {
+  let summary = "Runs its body at each point of a loop nest";
+  let description = [{
+    ```mlir
+    cpu.map [3, 4] {
+      %0 = cpu.load %in <sizes [3, 4] strides [1, 3]> : memref<4x3xf32>
+      %1 = math.exp %0 : f32
+      cpu.store %1, %out <sizes [3, 4] strides [4, 1]> : memref<3x4xf32>
+    }
+    ```
+  }];
+  let arguments = !con((ins DenseI64ArrayAttr:$sizes,
+    OptionalAttr<CPU_MapScheduleAttr>:$schedule), kernelArguments);
+  let regions = (region SizedRegion<1>:$epilogue);
+  let assemblyFormat = "$sizes" # kernelFormat # "$epilogue";
+}
+
+def CPU_ReduceOp : CPU_KernelOp<"reduce"> {
+  let summary = "Reduces the inner loops of a loop nest";
+  let description = [{
+    ```mlir
+    cpu.reduce [4] over [3] init {
+      %zero = arith.constant 0.0 : f32
+      cpu.yield %zero : f32
+    } update {
+    ^bb0(%sum: f32):
+      %0 = cpu.load %in <sizes [4, 3] strides [3, 1]> : memref<4x3xf32>
+      %1 = arith.addf %sum, %0 : f32
+      cpu.yield %1 : f32
+    } epilogue {
+    ^bb0(%sum: f32):
+      cpu.store %sum, %out <sizes [4] strides [1]> : memref<4xf32>
+    }
+    ```
+
+    `init` yields one or more accumulators, and `update` runs on them at each
+    point of the loops `sizes` and `reduced`.
+  }];
+  let arguments = !con((ins DenseI64ArrayAttr:$sizes, DenseI64ArrayAttr:$reduced,
+    OptionalAttr<CPU_ReduceScheduleAttr>:$schedule), kernelArguments);
+  let regions = (region SizedRegion<1>:$init, SizedRegion<1>:$update,
+    SizedRegion<1>:$epilogue);
+  let assemblyFormat = "$sizes `over` $reduced" # kernelFormat #
+    "`init` $init `update` $update `epilogue` $epilogue";
+}
+
+class CPU_ConvOp<string mnemonic, Attr schedules>
+    : CPU_KernelOp<mnemonic, [CPU_ConvInterface]> {
+  dag convArguments = !con((ins
+    CPU_AxesAttr:$axes, DefaultValuedAttr<CPU_Count, "1">:$groups,
+    DefaultValuedAttr<CPU_Count, "1">:$channels,
+    DefaultValuedAttr<CPU_Count, "1">:$filters,
+    Arg<Optional<CPU_Buffer>, "", [MemRead]>:$weights,
+    OptionalAttr<CPU_ViewAttr>:$view, UnitAttr:$packed,
+    OptionalAttr<schedules>:$schedule), kernelArguments);
+  string convFormat = [{
+    $axes (`groups` $groups^)? (`channels` $channels^)? (`filters` $filters^)?
+    (`packed` $packed^)? (`weights` $weights^ $view `:` type($weights))?
+  }] # kernelFormat # "`init` $init `prologue` $prologue `epilogue` $epilogue";
+  let regions = (region SizedRegion<1>:$init, SizedRegion<1>:$prologue,
+    SizedRegion<1>:$epilogue);
+}
+
+def CPU_ContractionOp : CPU_ConvOp<"contraction",
+    AnyAttrOf<[CPU_DirectScheduleAttr, CPU_WinogradScheduleAttr]>> {
+  let summary = "A convolution or matmul, with vectors along a group's filters";
+  let description = [{
+    ```mlir
+    cpu.contraction [<outputs = 5, inputs = 5>] channels 3 filters 8
+        weights %weights <sizes [1, 3, 1, 8] strides [0, 8, 0, 1]> : memref<24xf32>
+    init {
+      %zero = arith.constant 0.0 : f32
+      cpu.yield %zero : f32
+    } prologue {
+      %0 = cpu.load %in <sizes [5, 1, 3] strides [3, 0, 1]> : memref<5x3xf32>
+      cpu.yield %0 : f32
+    } epilogue {
+    ^bb0(%sum: f32):
+      cpu.store %sum, %out <sizes [5, 1, 8] strides [8, 0, 1]> : memref<5x8xf32>
+    }
+    ```
+
+    `channels` and `filters` count within one group. The loops are:
+
+    | Of | Loops |
+    |---|---|
+    | `prologue`, which yields the input | the inputs of each axis, groups, channels |
+    | `weights` | the taps of each axis, channels, groups, filters |
+    | `init` and `epilogue` | the outputs of each axis, groups, filters |
+
+    Sums start from `init`, which is the same all along the last axis. Inputs
+    and weights are extended to its type, so they may be narrower; integers are
+    signed. A prologue that does more than load needs one group and no window.
+    Weights that are `packed` are one row, in the layout that the schedule wants.
+  }];
+  let arguments = convArguments;
+  let assemblyFormat = convFormat;
+}
+
+def CPU_WindowOp : CPU_ConvOp<"window",
+    AnyAttrOf<[CPU_SlidingScheduleAttr, CPU_WinogradScheduleAttr]>> {
+  let summary = "A pool, or a convolution whose vectors hold whole groups";
+  let description = [{
+    As `cpu.contraction`, but the regions have one last loop, over groups times
+    channels in the prologue and groups times filters elsewhere. The prologue
+    only loads. A pool has no weights, and combines its inputs with `combiner`.
+  }];
+  let arguments = !con((ins AtomicRMWKindAttr:$combiner), convArguments);
+  let assemblyFormat = "$combiner" # convFormat;
+}
+
+//===----------------------------------------------------------------------===//
+// The ops inside a kernel
+//===----------------------------------------------------------------------===//
+
+defvar CPU_InKernel = ParentOneOf<["MapOp", "ReduceOp", "ContractionOp", "WindowOp"]>;
+
+class CPU_HasElement<string value> : TypesMatchWith<
+    "has the buffer's element type, without a sign", "buffer", value,
+    "::mlir::nn::cpu::getScalarType($_self)">;
+
+def CPU_LoadOp : CPU_Op<"load", [CPU_InKernel, CPU_HasElement<"result">]> {
+  let summary = "The element of a view at the current point of the loops";
+  let arguments = (ins Arg<CPU_Buffer, "", [MemRead]>:$buffer, CPU_ViewAttr:$view);
+  let results = (outs AnyType:$result);
+  let assemblyFormat = "$buffer $view attr-dict `:` type($buffer)";
+}
+
+def CPU_StoreOp : CPU_Op<"store", [CPU_InKernel, CPU_HasElement<"value">]> {
+  let summary = "Writes the element of a view at the current point of the loops";
+  let arguments = (ins AnyType:$value, Arg<CPU_Buffer, "", [MemWrite]>:$buffer,
+    CPU_ViewAttr:$view);
+  let assemblyFormat = "$value `,` $buffer $view attr-dict `:` type($buffer)";
+}
+
+def CPU_GatherOp : CPU_Op<"gather", [CPU_InKernel, CPU_HasElement<"result">]> {
+  let summary = "The element of a view at computed indices";
+  let description = [{
+    An index that is out of range reads the nearest element.
+  }];
+  let arguments = (ins Arg<CPU_Buffer, "", [MemRead]>:$buffer, CPU_ViewAttr:$view,
+    Variadic<Index>:$indices);
+  let results = (outs AnyType:$result);
+  let assemblyFormat = "$buffer $view `[` $indices `]` attr-dict `:` type($buffer)";
+  let hasVerifier = 1;
+}
+
+def CPU_IndexOp : CPU_Op<"index", [CPU_InKernel, NoMemoryEffect]> {
+  let summary = "The position in a view of the current point of the loops";
+  let description = [{
+    A `linalg.index` in this form survives any change of the loops.
+  }];
+  let arguments = (ins CPU_ViewAttr:$view);
+  let results = (outs Index:$result);
+  let assemblyFormat = "$view attr-dict";
+}
+
+def CPU_YieldOp : CPU_Op<"yield", [CPU_InKernel, Pure, Terminator]> {
+  let summary = "Hands values to the kernel";
+  let arguments = (ins Variadic<AnyType>:$values);
+  let builders = [OpBuilder<(ins), [{ build($_builder, $_state, {}); }]>];
+  let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
+}
+
+#endif // NN_LIB_CPU_IR_CPUOPS_TD

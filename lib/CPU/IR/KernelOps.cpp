@@ -1,0 +1,246 @@
+//===- KernelOps.cpp - The loops of each kernel, and its verifier ---------===//
+
+#include "CPU/IR/CPUOps.h"
+
+#include "CPU/IR/Access.h"
+#include "CPU/IR/Body.h"
+#include "CPU/IR/Schedule.h"
+#include "llvm/Support/CheckedArithmetic.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+using namespace mlir::nn::cpu;
+
+namespace {
+/// The regions of a reduction or convolution. The second is `update` or
+/// `prologue`.
+enum KernelRegion : unsigned { Init, Input, Epilogue };
+} // namespace
+
+/// Whether the product of `sizes` is far from overflowing.
+static bool isCountable(ArrayRef<int64_t> sizes) {
+  std::optional<int64_t> count = 256;
+  for (int64_t size : sizes)
+    count = count && size >= 0 ? llvm::checkedMul(*count, size) : std::nullopt;
+  return count.has_value();
+}
+
+/// Verifies a region that gets `arguments` and yields `results`.
+static LogicalResult verifyBody(KernelOpInterface kernel, unsigned region,
+                                TypeRange arguments, TypeRange results) {
+  Block &body = kernel->getRegion(region).front();
+  Shape loops = kernel.getLoops(region);
+  bool isEpilogue = &body == &kernel.getEpilogueBlock();
+  if (!isCountable(loops) || (isEpilogue && product(loops) == 0))
+    return kernel.emitOpError("expects between 1 and 2^55 points in its loops");
+  if (!llvm::equal(body.getArgumentTypes(), arguments) ||
+      !llvm::equal(body.getTerminator()->getOperandTypes(), results))
+    return kernel.emitOpError("expects region #")
+           << region << " to take (" << arguments << ") and yield (" << results
+           << ")";
+  if (isEpilogue == body.getOps<StoreOp>().empty())
+    return kernel.emitOpError("expects stores in its last region alone");
+  for (Operation &op : body) {
+    bool isKnown =
+        isLanewise(&op) ||
+        isa<LoadOp, StoreOp, GatherOp, IndexOp, YieldOp, arith::ConstantOp>(op);
+    if (!isKnown ||
+        !llvm::all_of(op.getResultTypes(), Tensor::supportsElementType) ||
+        (isa<YieldOp>(op) &&
+         !llvm::all_of(op.getOperandTypes(), Tensor::supportsElementType)))
+      return op.emitOpError("cannot stand in a kernel, which computes scalars");
+  }
+  for (const View &view : getLoopViews(body))
+    if (view.shape != loops)
+      return kernel.emitOpError("expects the views in region #")
+             << region << " to have the sizes [" << loops << "]";
+  return success();
+}
+
+static TypeRange getYieldedTypes(Region &region) {
+  return region.front().getTerminator()->getOperandTypes();
+}
+
+LogicalResult GatherOp::verify() {
+  if (getIndices().size() != getView().getSizes().size())
+    return emitOpError("expects one index for each dimension of its view");
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// MapOp and ReduceOp
+//===----------------------------------------------------------------------===//
+
+Shape MapOp::getLoops(unsigned) { return Shape(getSizes()); }
+
+int64_t MapOp::getFlops() {
+  return product(getSizes()) * countArithmetic(getEpilogueBlock());
+}
+
+LogicalResult MapOp::verifyRegions() {
+  return success(succeeded(verifyBody(*this, 0, {}, {})) &&
+                 succeeded(verifySchedule(*this)));
+}
+
+Shape ReduceOp::getLoops(unsigned region) {
+  Shape loops(getSizes());
+  if (region == Input)
+    llvm::append_range(loops, getReduced());
+  return loops;
+}
+
+int64_t ReduceOp::getFlops() {
+  return product(getLoops(Input)) * countArithmetic(getUpdate().front());
+}
+
+LogicalResult ReduceOp::verifyRegions() {
+  TypeRange sums = getYieldedTypes(getInit());
+  if (sums.empty() || getReduced().empty())
+    return emitOpError("expects an accumulator and a loop to reduce");
+  return success(succeeded(verifyBody(*this, Init, {}, sums)) &&
+                 succeeded(verifyBody(*this, Input, sums, sums)) &&
+                 succeeded(verifyBody(*this, Epilogue, sums, {})) &&
+                 succeeded(verifySchedule(*this)));
+}
+
+//===----------------------------------------------------------------------===//
+// ContractionOp and WindowOp
+//===----------------------------------------------------------------------===//
+
+View ConvOpInterface::getWeightView() {
+  if (getOperation()->getNumOperands() == 0)
+    return {};
+  return Access(getOperation()->getOpOperand(0)).getView();
+}
+
+void ConvOpInterface::setWeightView(const View &view) {
+  Access(getOperation()->getOpOperand(0)).setView(view);
+}
+
+std::optional<View> ConvOpInterface::getInputView() {
+  return getPlainLoad(getPrologue().front());
+}
+
+Type ConvOpInterface::getInputType() {
+  return getYieldedTypes(getPrologue()).front();
+}
+
+Type ConvOpInterface::getSumType() {
+  return getYieldedTypes(getInit()).front();
+}
+
+static Shape getConvLoops(ConvOpInterface op, unsigned region) {
+  Geometry geometry = op.getGeometry();
+  bool isInput = region == Input;
+  Shape loops = geometry.getSizes(isInput ? &Axis::inputs : &Axis::outputs);
+  int64_t last = isInput ? geometry.channels : geometry.filters;
+  if (isa<WindowOp>(op))
+    loops.push_back(llvm::checkedMul(geometry.groups, last).value_or(-1));
+  else
+    loops.append({geometry.groups, last});
+  return loops;
+}
+
+static int64_t getConvFlops(ConvOpInterface op) {
+  return product(op.getParallelLoops()) * op.getGeometry().getDepth() *
+         (op.getWeightView().buffer ? 2 : 1);
+}
+
+static bool extendsTo(Type narrow, Type wide) {
+  auto isInteger = [](Type type) {
+    return type.isInteger() && !type.isInteger(1);
+  };
+  if (!(isInteger(narrow) && isInteger(wide)) &&
+      !(isa<FloatType>(narrow) && isa<FloatType>(wide)))
+    return false;
+  return narrow == wide ||
+         narrow.getIntOrFloatBitWidth() < wide.getIntOrFloatBitWidth();
+}
+
+static LogicalResult verifyWeights(ConvOpInterface op) {
+  Geometry geometry = op.getGeometry();
+  View weights = op.getWeightView();
+  if (!extendsTo(getScalarType(weights.buffer.getType()), op.getSumType()))
+    return op.emitOpError("cannot extend its weights to ") << op.getSumType();
+  Shape sizes = geometry.getSizes(&Axis::taps);
+  sizes.append({geometry.channels, geometry.groups, geometry.filters});
+  if (op.getPacked() && !op.getScheduleAttr())
+    return op.emitOpError("needs a schedule to have packed weights");
+  if (op.getPacked())
+    sizes = {getPackedSize(op)};
+  if (weights.shape != sizes)
+    return op.emitOpError("expects weights of the sizes [") << sizes << "]";
+  if ((op.getPacked() || !isConstant(weights.buffer)) &&
+      !readsInPlace(isa<WindowOp>(op), geometry, weights))
+    return op.emitOpError("cannot load vectors from its weights");
+  return success();
+}
+
+static LogicalResult verifyConv(ConvOpInterface op) {
+  Geometry geometry = op.getGeometry();
+  if (geometry.axes.empty())
+    return op.emitOpError("expects an axis");
+  TypeRange sum = getYieldedTypes(op.getInit());
+  TypeRange input = getYieldedTypes(op.getPrologue());
+  if (sum.size() != 1 || input.size() != 1)
+    return op.emitOpError("expects init and prologue to yield one value each");
+  if (failed(verifyBody(op, Init, {}, sum)) ||
+      failed(verifyBody(op, Input, {}, input)) ||
+      failed(verifyBody(op, Epilogue, sum, {})))
+    return failure();
+  Shape work = op.getParallelLoops();
+  work.append(geometry.getSizes(&Axis::taps));
+  work.push_back(geometry.channels);
+  if (!isCountable(work))
+    return op.emitOpError("expects at most 2^55 terms in its sums");
+  if (!extendsTo(input[0], sum[0]))
+    return op.emitOpError("cannot extend its input to ") << sum[0];
+  for (const View &view : getLoopViews(op.getInit().front()))
+    if (view.strides[geometry.axes.size() - 1] != 0)
+      return op.emitOpError("expects init to be the same along the last axis");
+  bool hasWeights = op->getNumOperands() != 0;
+  if (hasWeights != op->hasAttr("view") || (op.getPacked() && !hasWeights))
+    return op.emitOpError("expects a view for its weights, and no other");
+  if (failed(verifySchedule(op)))
+    return failure();
+  return hasWeights ? verifyWeights(op) : success();
+}
+
+Shape ContractionOp::getLoops(unsigned region) {
+  return getConvLoops(*this, region);
+}
+
+int64_t ContractionOp::getFlops() { return getConvFlops(*this); }
+
+LogicalResult ContractionOp::verifyRegions() {
+  if (!getWeights())
+    return emitOpError("expects weights");
+  if (!getPlainLoad(getPrologue().front()) &&
+      (!getGeometry().isPointwise() || getGroups() != 1))
+    return emitOpError("can compute in its prologue only with one group and "
+                       "no window");
+  return verifyConv(*this);
+}
+
+Shape WindowOp::getLoops(unsigned region) {
+  return getConvLoops(*this, region);
+}
+
+int64_t WindowOp::getFlops() { return getConvFlops(*this); }
+
+LogicalResult WindowOp::verifyRegions() {
+  std::optional<View> input = getPlainLoad(getPrologue().front());
+  if (!input || input->shape.empty() ||
+      !input->isContiguous(input->getRank() - 1))
+    return emitOpError("expects its prologue to load contiguous channels");
+  if (failed(verifyConv(*this)))
+    return failure();
+  Type sum = getYieldedTypes(getInit()).front();
+  if (getWeights() ? getCombiner() != getAddition(sum)
+                   : !getIdentity(getCombiner(), sum))
+    return emitOpError("cannot combine its terms with ")
+           << arith::stringifyAtomicRMWKind(getCombiner());
+  if (!getWeights() && (getChannels() != 1 || getFilters() != 1))
+    return emitOpError("expects one channel and filter a group for a pool");
+  return success();
+}

@@ -1,0 +1,211 @@
+//===- Schedule.cpp - The tiles and layouts that follow from a schedule ---===//
+
+#include "CPU/IR/Schedule.h"
+
+#include "CPU/IR/Body.h"
+#include "mlir/IR/Matchers.h"
+
+#include <functional>
+
+namespace mlir::nn::cpu {
+
+int64_t countTiles(ArrayRef<Axis> axes, int64_t rows) {
+  int64_t tiles = ceilDiv(axes.back().outputs, rows);
+  for (const Axis &axis : axes.drop_back())
+    tiles *= axis.outputs;
+  return tiles;
+}
+
+Panels getPanels(ConvOpInterface op) {
+  Geometry geometry = op.getGeometry();
+  Attribute schedule = op.getScheduleAttr();
+  if (auto direct = dyn_cast<DirectScheduleAttr>(schedule))
+    return {geometry.filters, direct.getLanes(), direct.getVectors()};
+  if (auto winograd = dyn_cast<WinogradScheduleAttr>(schedule))
+    return {geometry.filters, winograd.getLanes(), winograd.getVectors()};
+  return {geometry.groups * geometry.filters,
+          cast<SlidingScheduleAttr>(schedule).getLanes(), 1};
+}
+
+bool suitsWinograd(ConvOpInterface op, int64_t lanes) {
+  auto isThreeWide = [](const Axis &axis) {
+    return axis.taps == 3 && axis.stride == 1 && axis.dilation == 1;
+  };
+  Geometry geometry = op.getGeometry();
+  ArrayRef<Axis> axes = geometry.axes;
+  Value weights = op.getWeightView().buffer;
+  std::optional<View> input = op.getInputView();
+  Operation *start = op.getInit().front().getTerminator();
+  return axes.size() >= 2 && llvm::all_of(axes.take_back(2), isThreeWide) &&
+         llvm::all_of(axes.drop_back(2), std::mem_fn(&Axis::isPointwise)) &&
+         weights && isConstant(weights) &&
+         getScalarType(weights.getType()).isF32() &&
+         op.getInputType().isF32() && op.getSumType().isF32() &&
+         matchPattern(start->getOperand(0), m_AnyZeroFloat()) &&
+         std::min(geometry.channels, geometry.filters) >= lanes && input &&
+         input->strides.back() == 1;
+}
+
+Shape WinogradLayout::countPatches(const Geometry &geometry, int64_t height,
+                                   int64_t width) {
+  Shape counts = geometry.getSizes(&Axis::outputs);
+  counts.end()[-2] = ceilDiv(counts.end()[-2], height);
+  counts.back() = ceilDiv(counts.back(), width);
+  return counts;
+}
+
+WinogradLayout::WinogradLayout(const Geometry &geometry,
+                               WinogradScheduleAttr schedule) {
+  int64_t height = schedule.getHeight(), width = schedule.getWidth();
+  int64_t patches = product(countPatches(geometry, height, width));
+  points = (height + 2) * (width + 2);
+  blockPatches =
+      schedule.getBlock() * getTileWidth(patches, schedule.getRows());
+  patchStride = roundUp(geometry.channels, schedule.getLanes());
+  pointStride = roundToOddLines(blockPatches * patchStride);
+  groupSize = points * geometry.channels *
+              roundUp(geometry.filters, schedule.getLanes());
+}
+
+int64_t getPackedSize(ConvOpInterface op) {
+  Geometry geometry = op.getGeometry();
+  Attribute schedule = op.getScheduleAttr();
+  // Winograd's weights end with a pixel of zeros, which stands in for padding.
+  if (auto winograd = dyn_cast<WinogradScheduleAttr>(schedule))
+    return geometry.groups * WinogradLayout(geometry, winograd).groupSize +
+           geometry.channels;
+  return (isa<DirectScheduleAttr>(schedule) ? geometry.groups : 1) *
+         geometry.getDepth() * getPanels(op).getPaddedFilters();
+}
+
+bool readsInPlace(bool isWindow, const Geometry &geometry,
+                  const View &weights) {
+  return weights.isRowMajor() || (!isWindow && geometry.getTaps() == 1 &&
+                                  weights.isContiguous(weights.getRank() - 1));
+}
+
+static int64_t getScratchBytes(ConvOpInterface op) {
+  Geometry geometry = op.getGeometry();
+  Attribute schedule = op.getScheduleAttr();
+  if (auto winograd = dyn_cast_if_present<WinogradScheduleAttr>(schedule)) {
+    WinogradLayout layout(geometry, winograd);
+    int64_t products =
+        layout.blockPatches * winograd.getVectors() * winograd.getLanes();
+    return layout.points * (layout.pointStride + products) * floatBytes;
+  }
+  auto direct = dyn_cast_if_present<DirectScheduleAttr>(schedule);
+  if (!direct || op.getInputView())
+    return 0;
+  return direct.getBlock() *
+         getTileWidth(geometry.axes.back().outputs, direct.getRows()) *
+         getStagedPitch(geometry) * Tensor::getElementSize(op.getInputType());
+}
+
+int64_t getScratchBytes(ProgramOp program) {
+  int64_t bytes = 0;
+  for (auto op : program.getOps<ConvOpInterface>())
+    bytes = std::max(bytes, getScratchBytes(op));
+  return roundUp(bytes, 2 * cacheLineBytes);
+}
+
+namespace {
+/// Reports the first of a schedule's numbers that does not fit.
+class ScheduleVerifier {
+public:
+  explicit ScheduleVerifier(Operation *op) : op(op) {}
+
+  bool require(bool holds, const Twine &what) const {
+    if (!holds)
+      op->emitOpError("has a schedule that needs ") << what;
+    return holds;
+  }
+  bool count(StringRef name, int64_t value, int64_t most) const {
+    return require(value >= 1 && value <= most,
+                   "`" + name + "` between 1 and " + Twine(most));
+  }
+  bool lanes(int64_t value, int64_t length) const {
+    return count("lanes", value, std::min<int64_t>(length, 64)) &&
+           require(llvm::isPowerOf2_64(value), "a power of 2 for `lanes`");
+  }
+  /// The tile of a direct or Winograd schedule.
+  template <typename Schedule>
+  bool tile(Schedule schedule, ArrayRef<Axis> axes, int64_t filters) const {
+    return lanes(schedule.getLanes(), filters) &&
+           count("rows", schedule.getRows(), maxRegisters) &&
+           count(
+               "vectors", schedule.getVectors(),
+               std::min(maxRegisters, ceilDiv(filters, schedule.getLanes()))) &&
+           count("block", schedule.getBlock(),
+                 countTiles(axes, schedule.getRows()));
+  }
+
+  bool verify(MapOp map) const;
+  bool verify(ReduceOp reduce) const;
+  bool verify(ConvOpInterface conv) const;
+
+private:
+  static constexpr int64_t maxRegisters = 64;
+  Operation *op;
+};
+} // namespace
+
+bool ScheduleVerifier::verify(MapOp map) const {
+  return require(map.getSizes().size() >= 2, "two loops or more") &&
+         lanes(map.getSchedule()->getLanes(), map.getSizes().back());
+}
+
+bool ScheduleVerifier::verify(ReduceOp reduce) const {
+  Shape loops = reduce.getLoops(1);
+  int64_t dim = reduce.getSchedule()->getDim(), rank = reduce.getSizes().size();
+  bool mayReorder = matchReduction(reduce.getUpdate().front()) &&
+                    product(reduce.getReduced()) > 0;
+  return require(rank > 0, "a parallel loop") &&
+         require((dim >= 0 && dim < rank) ||
+                     (mayReorder && dim + 1 == int64_t(loops.size())),
+                 "a parallel `dim`, or the last if the terms may be "
+                 "reordered") &&
+         lanes(reduce.getSchedule()->getLanes(), loops[dim]);
+}
+
+bool ScheduleVerifier::verify(ConvOpInterface conv) const {
+  Geometry geometry = conv.getGeometry();
+  Attribute schedule = conv.getScheduleAttr();
+  if (auto direct = dyn_cast<DirectScheduleAttr>(schedule))
+    return tile(direct, geometry.axes, geometry.filters);
+  if (auto winograd = dyn_cast<WinogradScheduleAttr>(schedule)) {
+    int64_t height = winograd.getHeight(), width = winograd.getWidth();
+    if (!require(llvm::is_contained({2, 4}, height) &&
+                     llvm::is_contained({2, 4}, width),
+                 "a `height` and `width` of 2 or 4") ||
+        !require(suitsWinograd(conv, winograd.getLanes()),
+                 "a 3x3 convolution of f32 with stride 1, constant weights, a "
+                 "zero init, and a vector of contiguous channels"))
+      return false;
+    int64_t patches =
+        product(WinogradLayout::countPatches(geometry, height, width));
+    return tile(winograd, Axis{patches, patches}, geometry.filters);
+  }
+  auto sliding = cast<SlidingScheduleAttr>(schedule);
+  int64_t length = geometry.groups * geometry.filters;
+  return lanes(sliding.getLanes(), length) &&
+         require(sliding.getLanes() % geometry.filters == 0,
+                 "whole groups in a vector") &&
+         count("rows", sliding.getRows(), maxRegisters) &&
+         count("taps", sliding.getTaps(), geometry.axes.back().taps) &&
+         count("block", sliding.getBlock(),
+               ceilDiv(length, sliding.getLanes()));
+}
+
+LogicalResult verifySchedule(KernelOpInterface kernel) {
+  if (!kernel.getScheduleAttr())
+    return success();
+  Operation *op = kernel;
+  ScheduleVerifier verifier(op);
+  if (auto map = dyn_cast<MapOp>(op))
+    return success(verifier.verify(map));
+  if (auto reduce = dyn_cast<ReduceOp>(op))
+    return success(verifier.verify(reduce));
+  return success(verifier.verify(cast<ConvOpInterface>(op)));
+}
+
+} // namespace mlir::nn::cpu

@@ -1,0 +1,83 @@
+//===- Schedule.h - The tiles and layouts that follow from a schedule -----===//
+//
+// Choosing a schedule, packing weights and emitting loops must agree on these.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef NN_LIB_CPU_IR_SCHEDULE_H
+#define NN_LIB_CPU_IR_SCHEDULE_H
+
+#include "CPU/IR/CPUOps.h"
+
+namespace mlir::nn::cpu {
+
+/// Cuts `length` outputs into as few tiles as hold `rows` each. Their widths
+/// differ by at most one, so that there is no narrow remainder.
+inline int64_t getTileWidth(int64_t length, int64_t rows) {
+  return ceilDiv(length, ceilDiv(length, rows));
+}
+
+/// The tiles in all rows, if the last axis is cut that way.
+int64_t countTiles(ArrayRef<Axis> axes, int64_t rows);
+
+/// Cuts the filters into panels, each as wide as a tile. The last vector
+/// overlaps the one before it if it must, and the last panel may have fewer.
+struct Panels {
+  int64_t getNumVectors() const { return ceilDiv(filters, lanes); }
+  int64_t getCount() const { return ceilDiv(getNumVectors(), vectors); }
+  /// The filters that are computed, counting overlap.
+  int64_t getPaddedFilters() const { return getNumVectors() * lanes; }
+  int64_t getVectors(int64_t panel) const {
+    return std::min(vectors, getNumVectors() - panel * vectors);
+  }
+  /// The first filter of a vector.
+  int64_t getFilter(int64_t panel, int64_t vector) const {
+    return std::min((panel * vectors + vector) * lanes, filters - lanes);
+  }
+
+  int64_t filters, lanes, vectors;
+};
+
+/// Those of one group, or of all groups for a sliding window.
+Panels getPanels(ConvOpInterface op);
+
+/// Whether Winograd's algorithm can compute `op` on vectors of `lanes`.
+bool suitsWinograd(ConvOpInterface op, int64_t lanes);
+
+/// Along each axis, F(m, 3) gets m outputs from m + 2 products. A patch is the
+/// input of one such group of outputs, and each of its points is a matmul.
+///
+/// Scratch memory holds the transformed input as [point, patch, channel], and
+/// then the products as [patch, vector, point, lane].
+struct WinogradLayout {
+  WinogradLayout(const Geometry &geometry, WinogradScheduleAttr schedule);
+
+  /// The patches along each axis.
+  static Shape countPatches(const Geometry &geometry, int64_t height,
+                            int64_t width);
+
+  int64_t points, blockPatches;
+  /// In the transformed input.
+  int64_t patchStride, pointStride;
+  /// The packed weights of one group.
+  int64_t groupSize;
+};
+
+/// The elements of the packed weights of a scheduled op.
+int64_t getPackedSize(ConvOpInterface op);
+/// Whether a kernel can load vectors from `weights` without packing them.
+bool readsInPlace(bool isWindow, const Geometry &geometry, const View &weights);
+
+/// The distance between the pixels that a prologue leaves in scratch memory.
+inline int64_t getStagedPitch(const Geometry &geometry) {
+  return roundToOddLines(geometry.channels);
+}
+/// What each thread needs for the scheduled kernels of `program`.
+int64_t getScratchBytes(ProgramOp program);
+
+/// Checks that a schedule, if there is one, fits its kernel.
+LogicalResult verifySchedule(KernelOpInterface kernel);
+
+} // namespace mlir::nn::cpu
+
+#endif // NN_LIB_CPU_IR_SCHEDULE_H

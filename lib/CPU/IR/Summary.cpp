@@ -1,0 +1,119 @@
+//===- Summary.cpp - What a program does, and the memory that it needs ----===//
+//===//
+
+#include "CPU/IR/Summary.h"
+
+#include "CPU/IR/Body.h"
+#include "CPU/IR/Schedule.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/InterleavedRange.h"
+
+namespace mlir::nn::cpu {
+
+static std::string join(ArrayRef<int64_t> sizes) {
+  return sizes.empty() ? "1" : llvm::interleaved(sizes, "x").str();
+}
+
+static std::string joinWithoutUnits(ArrayRef<int64_t> sizes) {
+  Shape kept(sizes);
+  llvm::erase(kept, 1);
+  return join(kept);
+}
+
+std::string describeSizes(KernelOpInterface kernel) {
+  Operation *op = kernel;
+  if (auto map = dyn_cast<MapOp>(op))
+    return joinWithoutUnits(map.getSizes());
+  if (auto reduce = dyn_cast<ReduceOp>(op))
+    return joinWithoutUnits(reduce.getSizes()) + " over " +
+           joinWithoutUnits(reduce.getReduced());
+  Geometry geometry = cast<ConvOpInterface>(op).getGeometry();
+  std::string text = llvm::formatv(
+      "{0}, {1} to {2}", join(geometry.getSizes(&Axis::outputs)),
+      geometry.groups * geometry.channels, geometry.groups * geometry.filters);
+  if (geometry.getTaps() > 1)
+    text += ", window " + join(geometry.getSizes(&Axis::taps));
+  if (geometry.axes.back().stride > 1)
+    text += ", stride " + std::to_string(geometry.axes.back().stride);
+  if (geometry.groups > 1 && geometry.channels > 1)
+    text += ", " + std::to_string(geometry.groups) + " groups";
+  return text;
+}
+
+static std::string describeAlgorithm(KernelOpInterface kernel) {
+  auto op = dyn_cast<ConvOpInterface>(kernel.getOperation());
+  if (!op)
+    return isa<ReduceOp>(kernel)               ? "reduce"
+           : isCopy(kernel.getEpilogueBlock()) ? "copy"
+                                               : "elementwise";
+  Geometry geometry = op.getGeometry();
+  Panels panels = getPanels(op);
+  auto withTile = [&](const Twine &name, int64_t length, int64_t rows) {
+    return llvm::formatv("{0} {1}x{2}", name, getTileWidth(length, rows),
+                         panels.vectors * panels.lanes)
+        .str();
+  };
+  int64_t length = geometry.axes.back().outputs;
+  if (auto direct = dyn_cast<DirectScheduleAttr>(op.getScheduleAttr()))
+    return withTile(geometry.isPointwise() ? "matmul" : "direct", length,
+                    direct.getRows());
+  if (auto sliding = dyn_cast<SlidingScheduleAttr>(op.getScheduleAttr()))
+    return withTile(!op.getWeightView().buffer ? "pool"
+                    : geometry.channels == 1   ? "depthwise"
+                                               : "grouped",
+                    length, sliding.getRows());
+  auto winograd = cast<WinogradScheduleAttr>(op.getScheduleAttr());
+  int64_t height = winograd.getHeight(), width = winograd.getWidth();
+  return withTile(
+      "winograd F(" + join({height, width}) + ")",
+      product(WinogradLayout::countPatches(geometry, height, width)),
+      winograd.getRows());
+}
+
+static std::string describeOps(StringRef label, Block &body) {
+  std::string text;
+  for (Operation &op : llvm::make_filter_range(body, isArithmetic))
+    text += " " + op.getName().stripDialect().str();
+  return text.empty() ? text : (label + text).str();
+}
+
+std::string describeStep(Operation *step) {
+  if (auto fallback = dyn_cast<FallbackOp>(step))
+    return "loops for " + fallback.getLabel().str();
+  auto kernel = cast<KernelOpInterface>(step);
+  StringAttr label = kernel.getLabelAttr();
+  std::string text = describeAlgorithm(kernel) + ": " +
+                     (label ? label.str() : describeSizes(kernel));
+  if (!isa<MapOp>(step))
+    text += describeOps("; in:", step->getRegion(1).front());
+  return text + describeOps("; out:", kernel.getEpilogueBlock());
+}
+
+int64_t estimateWork(KernelOpInterface kernel) {
+  // Moving an element takes as long as several vectorized operations.
+  return kernel.getFlops() +
+         8 * product(kernel.getLoops(isa<ReduceOp>(kernel)));
+}
+
+int64_t getRoom(Value buffer) {
+  // The extra byte gives even an empty buffer a place of its own, and keeps
+  // buffers whose sizes are powers of 2 out of each other's cache sets.
+  return roundUp(getBytes(buffer) + isTemporary(buffer), cacheLineBytes);
+}
+
+template <typename BufferOp>
+static int64_t getEnd(ProgramOp program) {
+  int64_t end = 0;
+  for (BufferOp op : program.getOps<BufferOp>())
+    if (std::optional<uint64_t> offset = op.getOffset())
+      end = std::max<int64_t>(end, *offset + getRoom(op));
+  return end;
+}
+
+int64_t getArenaBytes(ProgramOp program) { return getEnd<AllocOp>(program); }
+
+int64_t getWeightBytes(ProgramOp program) {
+  return getEnd<ConstantOp>(program);
+}
+
+} // namespace mlir::nn::cpu

@@ -1,0 +1,101 @@
+//===- AttachTarget.cpp - Marks the functions to compile ------------------===//
+//
+//   func.func @model(%x: tensor<4xf32>) -> tensor<4xf32>
+//   func.func @main()
+//
+// becomes
+//
+//   func.func @model(%x: tensor<4xf32>) -> tensor<4xf32>
+//       attributes {cpu.target = #cpu.target<lanes = 8, registers = 16, ...>}
+//   func.func @main()
+//
+// A function without the attribute is left to upstream's lowerings.
+//
+//===----------------------------------------------------------------------===//
+
+#include "CPU/IR/Signature.h"
+#include "CPU/Transforms/Passes.h"
+#include "CPU/Transforms/Processors.h"
+#include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
+#include "llvm/ADT/StringSet.h"
+
+namespace mlir::nn::cpu {
+#define GEN_PASS_DEF_ATTACHTARGETPASS
+#include "CPU/Transforms/Passes.h.inc"
+
+static bool isModel(func::FuncOp function) {
+  return !function.isExternal() && function.getOps<LaunchOp>().empty() &&
+         function.getNumResults() > 0 &&
+         llvm::all_of(function.getArgumentTypes(), isStaticTensor) &&
+         llvm::all_of(function.getResultTypes(), isStaticTensor);
+}
+
+static SmallVector<func::FuncOp> findModels(ModuleOp module) {
+  llvm::StringSet<> calledByOthers;
+  for (auto function : module.getOps<func::FuncOp>()) {
+    if (isModel(function))
+      continue;
+    bool computes = false;
+    function.walk([&](Operation *op) {
+      computes |= isa<linalg::LinalgOp>(op);
+      if (auto call = dyn_cast<func::CallOp>(op))
+        calledByOthers.insert(call.getCallee());
+    });
+    if (computes && function.isPublic())
+      emitWarning(function.getLoc(), "@")
+          << function.getName()
+          << " gets plain loops, since kernels are for functions that take and "
+             "return only tensors of static shapes";
+  }
+  return llvm::filter_to_vector(
+      module.getOps<func::FuncOp>(), [&](func::FuncOp function) {
+        return isModel(function) &&
+               (function.isPublic() ||
+                calledByOthers.contains(function.getName()));
+      });
+}
+
+/// Leaves nothing but `entry` and private symbols, for `--symbol-dce`.
+static void isolate(ModuleOp module, func::FuncOp entry) {
+  module->setDiscardableAttrs(ArrayRef<NamedAttribute>());
+  entry.setPublic();
+  for (Operation &op : llvm::make_early_inc_range(*module.getBody())) {
+    if (&op == entry)
+      continue;
+    if (auto symbol = dyn_cast<SymbolOpInterface>(op)) {
+      symbol.setPrivate();
+    } else {
+      op.dropAllUses();
+      op.erase();
+    }
+  }
+}
+
+namespace {
+struct AttachTarget : impl::AttachTargetPassBase<AttachTarget> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    FailureOr<TargetAttr> target = getTarget(cpu, triple, &getContext());
+    if (failed(target))
+      return signalPassFailure();
+    SmallVector<func::FuncOp> models;
+    if (entryOnly) {
+      FailureOr<func::FuncOp> entry = getEntryFunction(module);
+      if (failed(entry))
+        return signalPassFailure();
+      isolate(module, *entry);
+      models.push_back(*entry);
+    } else {
+      models = findModels(module);
+    }
+    CPUDialect::TargetAttrHelper attribute(&getContext());
+    for (func::FuncOp function : models)
+      if (!attribute.isAttrPresent(function))
+        attribute.setAttr(function, *target);
+  }
+};
+} // namespace
+
+} // namespace mlir::nn::cpu

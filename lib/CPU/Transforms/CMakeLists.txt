@@ -1,0 +1,18 @@
+nn_tablegen(Passes.h.inc Passes.td -gen-pass-decls -name CPUTransforms)
+
+nn_add_library(CPUTransforms SOURCES
+  AttachTarget.cpp
+  Bufferize.cpp
+  CostModel.cpp
+  ElideCopies.cpp
+  Fuse.cpp
+  InlineCalls.cpp
+  InsertBarriers.cpp
+  MemoryLimits.cpp
+  PackWeights.cpp
+  PadRows.cpp
+  PlanArena.cpp
+  Processors.cpp
+  SelectSchedule.cpp
+  Uses.cpp
+  LINK NNCPUDialect)

@@ -1,0 +1,164 @@
+//===- CostModel.cpp - Which tiles are fastest for a convolution ----------===//
+//
+// The model is a core that starts two FMAs and two loads a cycle, on f32.
+//
+//===----------------------------------------------------------------------===//
+
+#include "CPU/Transforms/CostModel.h"
+
+#include "CPU/IR/Schedule.h"
+#include "llvm/ADT/bit.h"
+
+#include <array>
+
+namespace mlir::nn::cpu {
+
+int64_t chooseLanes(int64_t size, TargetAttr target) {
+  return llvm::bit_floor(
+      uint64_t(std::clamp<int64_t>(size, 1, target.getLanes())));
+}
+
+/// The same number of blocks as `most` would give, with even sizes.
+static int64_t balance(int64_t count, int64_t most) {
+  return ceilDiv(count, ceilDiv(count, most));
+}
+
+static double getStepCycles(int64_t rows, int64_t vectors) {
+  // An accumulator can take one FMA in this many cycles.
+  constexpr double latency = 4;
+  double loads = (rows + vectors) / 2.0;
+  // Loads are not free even when they fit, above all those of weights, which
+  // mostly come from the second-level cache.
+  return std::max({rows * vectors / 2.0, loads, latency}) + 0.03 * rows +
+         0.15 * vectors;
+}
+
+namespace {
+struct RegisterTile {
+  int64_t rows, vectors, lanes;
+  /// For one step of all tiles.
+  double cycles;
+};
+} // namespace
+
+/// The fastest tile for `pixels` in a row by `filters`.
+static RegisterTile chooseTile(int64_t pixels, int64_t filters,
+                               TargetAttr target) {
+  int64_t lanes = chooseLanes(filters, target);
+  int64_t registers = target.getRegisters();
+  std::optional<RegisterTile> best;
+  for (int64_t vectors = 1; vectors <= (pixels == 1 ? 8 : 6); ++vectors) {
+    Panels panels{filters, lanes, vectors};
+    // A quarter of the registers is left for inputs, weights and constants, and
+    // each column needs one of them.
+    int64_t rows =
+        std::min(registers * 3 / 4 / vectors, (registers - 1) / vectors - 1);
+    rows = std::clamp<int64_t>(rows, 1, 12);
+    int64_t tiles = ceilDiv(pixels, rows);
+    int64_t narrow = pixels / tiles, wide = pixels % tiles;
+    auto getCycles = [&](int64_t columns) {
+      return wide * getStepCycles(narrow + 1, columns) +
+             (tiles - wide) * getStepCycles(narrow, columns);
+    };
+    int64_t full = panels.getCount() - 1;
+    double cycles =
+        full * getCycles(vectors) + getCycles(panels.getVectors(full));
+    if (vectors <= panels.getNumVectors() && (!best || cycles < best->cycles))
+      best = {ceilDiv(pixels, tiles), vectors, lanes, cycles};
+  }
+  return *best;
+}
+
+DirectScheduleAttr chooseDirect(const Geometry &geometry, TargetAttr target) {
+  RegisterTile tile =
+      chooseTile(geometry.axes.back().outputs, geometry.filters, target);
+  double tileBytes = double(tile.rows) * geometry.channels * floatBytes;
+  for (const Axis &axis : geometry.axes)
+    tileBytes *= axis.stride;
+  // Weights that stay in L2 can pass by a few tiles that stay in L1, and then
+  // the output is written almost in order. Others should be read seldom.
+  bool resident = geometry.getNumWeights() * floatBytes <= target.getL2() / 4;
+  int64_t budget = resident ? target.getL1() / 4 : target.getL2() / 2;
+  int64_t tiles = countTiles(geometry.axes, tile.rows);
+  int64_t block =
+      std::clamp<int64_t>(budget / tileBytes, 1, resident ? 8 : tiles);
+  return DirectScheduleAttr::get(target.getContext(), tile.rows, tile.vectors,
+                                 tile.lanes, balance(tiles, block), resident);
+}
+
+SlidingScheduleAttr chooseSliding(const Geometry &geometry, bool hasWeights,
+                                  TargetAttr target) {
+  const Axis &last = geometry.axes.back();
+  int64_t length = geometry.groups * geometry.filters;
+  int64_t lanes = chooseLanes(length, target);
+  int64_t taps = balance(last.taps, target.getRegisters() / 2 - 1);
+  int64_t spare = target.getRegisters() - 1 - (hasWeights ? taps : 3);
+  int64_t rows = getTileWidth(last.outputs, std::min<int64_t>(spare, 16));
+
+  // Each input row is needed for several output rows, so take only as many
+  // channels at a time as let those rows stay in cache.
+  int64_t vectors = ceilDiv(length, lanes);
+  int64_t vectorBytes = geometry.getTaps() / last.taps *
+                        std::max<int64_t>(last.inputs, 1) * lanes * floatBytes;
+  int64_t blocks =
+      ceilDiv(vectors, std::max<int64_t>(target.getL2() / 4 / vectorBytes, 2));
+  // A few tiles are too few to share evenly.
+  if (countTiles(geometry.axes, rows) < 32 && vectors >= 8)
+    blocks = roundUp(blocks, 2);
+  return SlidingScheduleAttr::get(target.getContext(), rows, lanes, taps,
+                                  ceilDiv(vectors, blocks));
+}
+
+/// The cycles for `compute` cycles of arithmetic on `weights` floats. These
+/// come from main memory, since the rest of the model has passed through the
+/// caches meanwhile. Arithmetic and fetching overlap, but not perfectly.
+static double addFetching(double compute, double weights) {
+  double fetch = weights * floatBytes / 5;
+  return std::max(compute, fetch) + 0.3 * std::min(compute, fetch);
+}
+
+/// The best schedule for patches of this size, and its cycles.
+static std::pair<WinogradScheduleAttr, double>
+estimateWinograd(const Geometry &geometry, TargetAttr target, int64_t height,
+                 int64_t width) {
+  int64_t points = (height + 2) * (width + 2), l2 = target.getL2();
+  int64_t patches =
+      product(WinogradLayout::countPatches(geometry, height, width));
+  RegisterTile tile = chooseTile(patches, geometry.filters, target);
+
+  // A block's input should stay in L2, but each block reads all the weights.
+  int64_t channels = geometry.groups * geometry.channels;
+  int64_t weights = points * channels * geometry.filters;
+  int64_t tileBytes = points * tile.rows * channels * floatBytes;
+  int64_t fewest = weights * floatBytes > 4 * l2   ? 48
+                   : weights * floatBytes > l2 / 2 ? 18
+                                                   : 1;
+  int64_t block = std::max(l2 / 3 / tileBytes, ceilDiv(fewest, tile.rows));
+
+  constexpr double cyclesPerTransformedVector = 4.5;
+  double cycles = addFetching(tile.cycles * points * channels, weights) +
+                  cyclesPerTransformedVector * patches * points *
+                      geometry.groups * (geometry.channels + geometry.filters) /
+                      target.getLanes();
+  return {WinogradScheduleAttr::get(
+              target.getContext(), height, width, tile.rows, tile.vectors,
+              tile.lanes, balance(ceilDiv(patches, tile.rows), block)),
+          cycles};
+}
+
+WinogradScheduleAttr chooseWinograd(const Geometry &geometry,
+                                    TargetAttr target) {
+  int64_t width = geometry.axes.back().outputs;
+  double rows = double(geometry.getNumPixels()) * geometry.groups / width;
+  double direct =
+      addFetching(chooseTile(width, geometry.filters, target).cycles * rows *
+                      geometry.getDepth(),
+                  geometry.getNumWeights());
+  std::array variants = {estimateWinograd(geometry, target, 2, 2),
+                         estimateWinograd(geometry, target, 2, 4),
+                         estimateWinograd(geometry, target, 4, 4)};
+  auto [schedule, cycles] = *llvm::min_element(variants, llvm::less_second());
+  return cycles < direct ? schedule : nullptr;
+}
+
+} // namespace mlir::nn::cpu

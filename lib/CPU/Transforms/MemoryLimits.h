@@ -1,0 +1,26 @@
+//===- MemoryLimits.h - Refuses what is too large, before it is built -----===//
+//
+// Each check emits an error at the op of the largest tensor.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef NN_LIB_CPU_TRANSFORMS_MEMORYLIMITS_H
+#define NN_LIB_CPU_TRANSFORMS_MEMORYLIMITS_H
+
+#include "CPU/IR/CPUOps.h"
+
+namespace mlir::nn::cpu {
+
+/// Code reaches the weights through 32-bit offsets.
+constexpr int64_t maxWeightBytes = int64_t(2000) << 20;
+
+/// Checks the weights that the kernels will pack. A splat gets written out, and
+/// shared weights are packed for each layer.
+LogicalResult checkRoomToPack(ProgramOp program);
+
+/// Checks that this process has room for the arena and weights of `program`.
+LogicalResult checkRoomToRun(ProgramOp program);
+
+} // namespace mlir::nn::cpu
+
+#endif // NN_LIB_CPU_TRANSFORMS_MEMORYLIMITS_H

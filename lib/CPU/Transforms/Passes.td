@@ -1,0 +1,102 @@
+//===- Passes.td - Passes on and around cpu programs -------*- tablegen -*-===//
+
+#ifndef NN_LIB_CPU_TRANSFORMS_PASSES_TD
+#define NN_LIB_CPU_TRANSFORMS_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+class CPU_ProgramPass<string name> : Pass<name, "::mlir::nn::cpu::ProgramOp">;
+
+def AttachTargetPass : Pass<"cpu-attach-target", "::mlir::ModuleOp"> {
+  let summary = "Marks the functions to compile with a #cpu.target";
+  let description = [{
+    Marks each function that takes and returns only tensors of static shapes,
+    unless it is private and only such functions call it. A function that has a
+    `cpu.target` keeps it.
+  }];
+  let options = [
+    Option<"cpu", "cpu", "std::string", "",
+           "avx512, avx2, neon or an LLVM processor (default: the host's)">,
+    Option<"triple", "triple", "std::string", "",
+           "The platform (default: the host's)">,
+    Option<"entryOnly", "entry-only", "bool", "false",
+           "Mark the only public function, or @main, and make all else private">];
+  let dependentDialects = ["::mlir::nn::cpu::CPUDialect"];
+}
+
+def InlineCallsPass : Pass<"cpu-inline-calls", "::mlir::ModuleOp"> {
+  let summary = "Inlines every call in the functions that have a cpu.target";
+  let description = [{
+    Unlike `--inline`, it leaves the calls of those functions alone. A call that
+    cannot be inlined is an error.
+  }];
+}
+
+def FusePass : CPU_ProgramPass<"cpu-fuse"> {
+  let summary = "Moves maps into the kernels before and after them";
+  let description = [{
+    A map becomes part of the epilogues of the kernels that write its input, or
+    of the kernels that read its output. No element is computed twice.
+  }];
+}
+
+def ElideCopiesPass : CPU_ProgramPass<"cpu-elide-copies"> {
+  let summary = "Computes the source of a copy in the place of its destination";
+  let description = [{
+    The operands of a concatenation thus lie inside its result, even if other
+    kernels read them.
+  }];
+}
+
+def PadRowsPass : CPU_ProgramPass<"cpu-pad-rows"> {
+  let summary = "Pads the channels of each pixel for vectors and caches";
+  let description = [{
+    Rows get a distance that is a whole number of vectors, and that spreads them
+    over the sets of a cache.
+  }];
+}
+
+def SelectSchedulePass : CPU_ProgramPass<"cpu-select-schedule"> {
+  let summary = "Chooses the algorithm, loop order and tiles of each kernel";
+  let description = [{
+    It also merges loops, and moves a bias into the initial value of the sums. A
+    kernel that has a schedule is left as it is.
+  }];
+  let options = [
+    Option<"winograd", "winograd", "bool", "true", "Allow Winograd's algorithm">];
+}
+
+def PackWeightsPass : CPU_ProgramPass<"cpu-pack-weights"> {
+  let summary = "Lays out constants in the order that their kernel reads them";
+}
+
+def PlanArenaPass : CPU_ProgramPass<"cpu-plan-arena"> {
+  let summary = "Gives each buffer its offset in the arena or among the weights";
+  let description = [{
+    Buffers that are never alive together may share their room.
+  }];
+}
+
+def InsertBarriersPass : CPU_ProgramPass<"cpu-insert-barriers"> {
+  let summary = "Lets several threads run a program together";
+  let description = [{
+    Marks small kernels as `serial`, puts a barrier between kernels that touch
+    the same memory, and marks the program as `threaded`.
+  }];
+}
+
+def BufferizePass : Pass<"cpu-bufferize", "::mlir::ModuleOp"> {
+  let summary = "Bufferizes the functions around the programs";
+  let description = [{
+    These are the functions behind `cpu.fallback`, and those that call a model.
+    It runs upstream's one-shot bufferization with dense memrefs in signatures,
+    and frees what they allocate, apart from their results. An op that upstream
+    cannot bufferize is an error that names it.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::bufferization::BufferizationDialect",
+    "::mlir::linalg::LinalgDialect", "::mlir::memref::MemRefDialect",
+    "::mlir::scf::SCFDialect"];
+}
+
+#endif // NN_LIB_CPU_TRANSFORMS_PASSES_TD

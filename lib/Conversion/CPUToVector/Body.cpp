@@ -1,0 +1,224 @@
+//===- Body.cpp - Emits the scalar code of a region on vectors ------------===//
+
+#include "Conversion/CPUToVector/Body.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/IRMapping.h"
+#include "mlir/IR/Matchers.h"
+
+namespace mlir::nn::cpu {
+
+static bool isVector(Value value) { return isa<VectorType>(value.getType()); }
+
+/// An FMA rounds once where the model rounds twice. That is harmless unless the
+/// last bit can decide which integer comes out.
+static bool mayContract(Block &body) {
+  auto isPlain = [](Type type) { return type.isF32() || type.isInteger(1); };
+  return llvm::all_of(body.getArgumentTypes(), isPlain) &&
+         llvm::all_of(body, [&](Operation &op) {
+           return llvm::all_of(op.getResultTypes(), isPlain) &&
+                  !isa<math::FloorOp, math::CeilOp, math::TruncOp,
+                       math::RoundOp, math::RoundEvenOp>(op);
+         });
+}
+
+namespace {
+/// A value that is the same in all lanes stays a scalar.
+class BodyEmitter {
+public:
+  /// Emits all but the stores. Those come last, since LLVM cannot know that
+  /// they leave the loads alone.
+  BodyEmitter(Emitter &e, Block &body, const Points &points,
+              ArrayRef<Value> accumulators)
+      : e(e), points(points), lanes(points.lanes),
+        contracts(mayContract(body)) {
+    values.map(body.getArguments(), accumulators);
+    for (Operation &op : body)
+      if (op.getNumResults() != 0)
+        values.map(op.getResult(0), emit(op));
+  }
+
+  Value getVector(Value scalar) {
+    return e.broadcast(values.lookup(scalar), lanes);
+  }
+  void emitStore(Value value, const View &view);
+
+private:
+  Value emit(Operation &op);
+  Value emitLoad(const View &view);
+  Value emitIndex(const View &view);
+  Value emitGather(GatherOp op);
+  Value emitArithmetic(Operation &op);
+  Value emitSpecialCase(Operation &op, ArrayRef<Value> operands);
+
+  Pointer getAddress(const View &view) {
+    return e.getPointer(view) + dot(points.index, view.strides);
+  }
+  Value loadLanes(function_ref<Pointer(int64_t)> getLane) {
+    Values elements;
+    for (int64_t lane = 0; lane < lanes; ++lane)
+      elements.push_back(e.load(getLane(lane), 0));
+    return vector::FromElementsOp::create(
+        e, VectorType::get(lanes, elements[0].getType()), elements);
+  }
+
+  Emitter &e;
+  const Points &points;
+  int64_t lanes;
+  bool contracts;
+  IRMapping values;
+};
+} // namespace
+
+Value BodyEmitter::emit(Operation &op) {
+  if (auto load = dyn_cast<LoadOp>(op))
+    return emitLoad(getView(load.getBuffer(), load.getView()));
+  if (auto index = dyn_cast<IndexOp>(op))
+    return emitIndex(getView(nullptr, index.getView()));
+  if (auto gather = dyn_cast<GatherOp>(op))
+    return emitGather(gather);
+  return emitArithmetic(op);
+}
+
+Value BodyEmitter::emitLoad(const View &view) {
+  Pointer address = getAddress(view);
+  int64_t stride = view.strides[points.dim];
+  if (stride == 0 || stride == 1)
+    return e.load(address, stride * lanes);
+  return loadLanes([&](int64_t lane) { return address + lane * stride; });
+}
+
+void BodyEmitter::emitStore(Value value, const View &view) {
+  Pointer address = getAddress(view);
+  if (view.isContiguous(points.dim))
+    return e.store(value, address);
+  for (int64_t lane = 0; lane < lanes; ++lane)
+    e.store(vector::ExtractOp::create(e, value, lane),
+            address + lane * view.strides[points.dim]);
+}
+
+Value BodyEmitter::emitIndex(const View &view) {
+  Value first = arith::IndexCastOp::create(
+      e, e.getIndexType(),
+      e.materialize(dot(points.index, view.strides) + view.offset));
+  if (view.strides[points.dim] == 0)
+    return first;
+  SmallVector<int64_t> steps;
+  for (int64_t lane = 0; lane < lanes; ++lane)
+    steps.push_back(lane * view.strides[points.dim]);
+  first = e.broadcast(first, lanes);
+  return arith::AddIOp::create(
+      e, first, arith::ConstantOp::create(e, e.getIndexVectorAttr(steps)));
+}
+
+/// The view of `index`, if that counts along with the loops and so is known to
+/// stay below `extent`.
+static ViewAttr getCounter(Value index, int64_t extent) {
+  auto counter = index.getDefiningOp<IndexOp>();
+  return counter && getView(nullptr, counter.getView()).liesWithin(extent)
+             ? counter.getView()
+             : nullptr;
+}
+
+Value BodyEmitter::emitGather(GatherOp op) {
+  View table = getView(op.getBuffer(), op.getView());
+  // Indices that count along with the lanes need no load of their own.
+  int64_t laneStride = 0;
+  bool irregular = false;
+  for (auto [operand, extent, stride] :
+       llvm::zip(op.getIndices(), table.shape, table.strides)) {
+    if (ViewAttr counter = getCounter(operand, extent))
+      laneStride += counter.getStrides()[points.dim] * stride;
+    else
+      irregular |= isVector(values.lookup(operand));
+  }
+  auto getLane = [&](int64_t lane) {
+    SmallVector<Int> index;
+    for (auto [operand, extent] : llvm::zip(op.getIndices(), table.shape)) {
+      if (ViewAttr view = getCounter(operand, extent)) {
+        index.push_back(dot(points.index, view.getStrides()) +
+                        view.getOffset() +
+                        lane * view.getStrides()[points.dim]);
+        continue;
+      }
+      Value value = values.lookup(operand);
+      if (isVector(value))
+        value = vector::ExtractOp::create(e, value, lane);
+      Int position(e, arith::IndexCastOp::create(e, e.getI64Type(), value));
+      // The index may come from the model's input, so keep it in the table.
+      index.push_back(max(min(position, extent - 1), 0));
+    }
+    return e.getPointer(table) + dot(index, table.strides);
+  };
+  if (!irregular && (laneStride == 0 || laneStride == 1))
+    return e.load(getLane(0), laneStride * lanes);
+  return loadLanes(getLane);
+}
+
+/// Ops on vectors of f32 that LLVM would turn into calls or long sequences.
+Value BodyEmitter::emitSpecialCase(Operation &op, ArrayRef<Value> operands) {
+  if (isa<math::ExpOp>(op))
+    return emitExp(e, operands[0]);
+  if (isa<math::ErfOp>(op))
+    return emitErf(e, operands[0]);
+  for (auto [i, operand] : llvm::enumerate(op.getOperands())) {
+    // SiLU arrives as x * (1 / y).
+    auto quotient = operand.getDefiningOp<arith::DivFOp>();
+    if (isa<arith::MulFOp>(op) && quotient && contracts &&
+        matchPattern(quotient.getLhs(), m_OneFloat()))
+      return arith::DivFOp::create(e, operands[1 - i],
+                                   getVector(quotient.getRhs()));
+    FloatAttr constant;
+    if (!matchPattern(operand, m_Constant(&constant)) ||
+        constant.getValue().isNaN())
+      continue;
+    if (isa<arith::MaximumFOp>(op))
+      return emitAtLeast(e, operands[1 - i], operands[i]);
+    if (isa<arith::MinimumFOp>(op))
+      return emitAtMost(e, operands[1 - i], operands[i]);
+    if (isa<math::PowFOp>(op) && i == 1 && constant.getValueAsDouble() == 2)
+      return e.mul(operands[0], operands[0]);
+  }
+  return nullptr;
+}
+
+Value BodyEmitter::emitArithmetic(Operation &op) {
+  Values operands = llvm::map_to_vector(
+      op.getOperands(), [&](Value operand) { return values.lookup(operand); });
+  Type type = op.getResult(0).getType();
+  if (llvm::any_of(operands, isVector)) {
+    for (Value &operand : operands)
+      operand = e.broadcast(operand, lanes);
+    if (type.isF32())
+      if (Value value = emitSpecialCase(op, operands))
+        return value;
+    type = VectorType::get(lanes, type);
+  }
+  Operation *copy = e.cloneWithoutRegions(op);
+  copy->setOperands(operands);
+  copy->getResult(0).setType(type);
+  if (contracts && isa<arith::AddFOp, arith::SubFOp, arith::MulFOp>(op))
+    copy->setAttr("fastmath",
+                  arith::FastMathFlagsAttr::get(
+                      e.getContext(), arith::FastMathFlags::contract));
+  return copy->getResult(0);
+}
+
+Values emitBody(Emitter &e, Block &body, const Points &points,
+                ArrayRef<Value> accumulators) {
+  BodyEmitter emitter(e, body, points, accumulators);
+  for (StoreOp store : body.getOps<StoreOp>())
+    emitter.emitStore(emitter.getVector(store.getValue()),
+                      getView(store.getBuffer(), store.getView()));
+  return llvm::map_to_vector(
+      body.getTerminator()->getOperands(),
+      [&](Value value) { return emitter.getVector(value); });
+}
+
+Value emitStoredValue(Emitter &e, Block &body, const Points &points) {
+  StoreOp store = *body.getOps<StoreOp>().begin();
+  return BodyEmitter(e, body, points, {}).getVector(store.getValue());
+}
+
+} // namespace mlir::nn::cpu

@@ -1,0 +1,264 @@
+//===- Direct.cpp - Direct convolution and matmul -------------------------===//
+//
+//   for each block of tiles, group and panel     shared among the threads
+//     for each tile of the block
+//       for each tap and channel                 the microkernel
+//       the epilogue
+//
+// The input is read in place, in any layout. Only if it has a prologue, each
+// block of it is first computed into scratch memory.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Conversion/CPUToVector/Body.h"
+#include "Conversion/CPUToVector/Kernels.h"
+#include "Conversion/CPUToVector/Microkernel.h"
+#include "Conversion/CPUToVector/Tiles.h"
+
+#include "llvm/ADT/bit.h"
+
+namespace mlir::nn::cpu {
+
+namespace {
+class DirectKernel {
+public:
+  DirectKernel(ConvOpInterface op, DirectScheduleAttr schedule);
+
+  void emit(Emitter &e) const;
+
+private:
+  /// What a thread is working on.
+  struct Task {
+    Int firstTile, group, panel;
+    int64_t vectors;
+  };
+
+  void emitPrologue(Emitter &e, Int begin, Int end) const;
+  void emitTile(Emitter &e, const Task &task, Int number,
+                const Tile &tile) const;
+  Values emitTapRow(Emitter &e, const Tile &tile, Product product,
+                    int64_t pixelStride, Values state) const;
+  Product getWeights(Emitter &e, const Task &task) const;
+  void prefetchActivations(Emitter &e, const Task &task,
+                           const Tile &tile) const;
+
+  Pointer getStaged(Emitter &e, Int row) const {
+    return e.getScratch(inputType) + row * getStagedPitch(geometry);
+  }
+
+  Geometry geometry;
+  TargetAttr target;
+  Block &init, &prologue, &epilogue;
+  Type inputType;
+  /// None if the prologue computes.
+  std::optional<View> input;
+  View weightView;
+  Panels panels;
+  Tiling tiling;
+  int64_t blockTiles;
+  bool packed, resident, prefetches;
+};
+} // namespace
+
+DirectKernel::DirectKernel(ConvOpInterface op, DirectScheduleAttr schedule)
+    : geometry(op.getGeometry()),
+      target(cast<ProgramOp>(op->getParentOp()).getTarget()),
+      init(op.getInit().front()), prologue(op.getPrologue().front()),
+      epilogue(op.getEpilogueBlock()), inputType(op.getInputType()),
+      input(op.getInputView()), weightView(op.getWeightView()),
+      panels(getPanels(op)), tiling(geometry.axes, schedule.getRows()),
+      blockTiles(schedule.getBlock()), packed(op.getPacked()),
+      resident(schedule.getResident()),
+      prefetches(packed && !resident && tiling.getNumTiles() > 1) {}
+
+void DirectKernel::emitPrologue(Emitter &e, Int begin, Int end) const {
+  int64_t lanes =
+      llvm::bit_floor(uint64_t(std::min(geometry.channels, target.getLanes())));
+  e.loop(begin, end, [&](Int number) {
+    SmallVector<Int> position = tiling.getPosition(number);
+    e.loop(0, tiling.getWidth(number), [&](Int pixel) {
+      Int row = (number - begin) * tiling.getMaxWidth() + pixel;
+      Pointer staged = getStaged(e, row);
+      Points points{position, int64_t(position.size()) + 1, lanes};
+      points.index.back() = points.index.back() + pixel;
+      points.index.append(2, 0);
+      e.forEachVector(
+          geometry.channels, lanes, 0, geometry.channels, [&](Int channel) {
+            points.index.back() = channel;
+            e.store(emitBody(e, prologue, points)[0], staged + channel);
+          });
+    });
+  });
+}
+
+Product DirectKernel::getWeights(Emitter &e, const Task &task) const {
+  Product product;
+  product.lanes = panels.lanes;
+  product.steps = geometry.channels;
+  product.overlaps = geometry.channels < 8 && geometry.getTaps() > 1;
+  Pointer base = e.getPointer(weightView);
+  if (packed) {
+    Int filter = task.group * panels.getPaddedFilters();
+    filter = filter + task.panel * (panels.vectors * panels.lanes);
+    base = base + filter * geometry.getDepth();
+    product.weightStride = task.vectors * panels.lanes;
+  } else {
+    ArrayRef<int64_t> strides = ArrayRef(weightView.strides).take_back(3);
+    base = base + task.group * strides[1];
+    product.weightStride = geometry.getTaps() == 1
+                               ? strides[0]
+                               : geometry.groups * geometry.filters;
+  }
+  for (int64_t vector = 0; vector < task.vectors; ++vector)
+    product.weights.push_back(base +
+                              (packed ? vector * panels.lanes
+                                      : getFilter(panels, task.panel, vector)));
+  return product;
+}
+
+/// `product` is that of the first tap. Neighbouring taps share a loop as long
+/// as they skip the same pixels.
+Values DirectKernel::emitTapRow(Emitter &e, const Tile &tile, Product product,
+                                int64_t pixelStride, Values state) const {
+  const Axis &axis = tile.axis;
+  Pointer origin = *product.inputs[0];
+  auto getSkipped = [&](int64_t tap) {
+    return llvm::map_to_vector(llvm::seq(tile.width), [&](int64_t pixel) {
+      return !tile.reads(pixel, tap);
+    });
+  };
+  bool seamless =
+      axis.dilation * pixelStride == geometry.channels * product.inputStride;
+  for (int64_t begin = 0, end; begin < axis.taps; begin = end) {
+    SmallVector<bool> skipped = getSkipped(begin);
+    for (end = begin + 1; end < axis.taps && getSkipped(end) == skipped;)
+      ++end;
+    if (!llvm::is_contained(skipped, false))
+      continue;
+    auto emitTaps = [&](Int tap, const Values &old) {
+      Product part = product;
+      part.steps *= seamless ? end - begin : 1;
+      part.inputs.assign(tile.width, std::nullopt);
+      Pointer first = origin + tap * (axis.dilation * pixelStride);
+      for (int64_t pixel = 0; pixel < tile.width; ++pixel)
+        if (!skipped[pixel])
+          part.inputs[pixel] = first + pixel * axis.stride * pixelStride;
+      for (Pointer &weights : part.weights)
+        weights = weights + tap * (geometry.channels * part.weightStride);
+      return emitProduct(e, part, old);
+    };
+    if (seamless) {
+      state = emitTaps(begin, state);
+    } else if (geometry.channels <= 4 && end - begin <= 8) {
+      for (int64_t tap = begin; tap < end; ++tap)
+        state = emitTaps(tap, state);
+    } else {
+      state = e.loop(begin, end, state, emitTaps);
+    }
+  }
+  return state;
+}
+
+/// A panel touches a line or two of each pixel, which is no pattern for the
+/// hardware's prefetchers.
+void DirectKernel::prefetchActivations(Emitter &e, const Task &task,
+                                       const Tile &tile) const {
+  int64_t last = geometry.axes.size() - 1,
+          blockPixels = blockTiles * tiling.getMaxWidth();
+  int64_t outputs =
+      geometry.getNumPixels() * geometry.groups * geometry.filters;
+  if (outputs * floatBytes < target.getL2() / 2)
+    return;
+  auto fetch = [&](const View &view, int64_t ahead, Int first, int64_t count) {
+    for (int64_t pixel = 0; pixel < tile.width; ++pixel) {
+      SmallVector<Int> index = tile.getPosition(pixel + ahead);
+      index.append({task.group, first});
+      for (int64_t i = 0; i < count; i += lineFloats)
+        e.prefetch(e.getPointer(view) + dot(index, view.strides) + i);
+    }
+  };
+  // A short tile ends before its own lines would arrive.
+  int64_t ahead = resident && geometry.getDepth() < 64 ? blockPixels : 0;
+  for (const View &view : getLoopViews(epilogue))
+    if (view.buffer && view.strides[last] && view.strides.back() == 1)
+      fetch(view, ahead, getFilter(panels, task.panel, 0),
+            task.vectors * panels.lanes);
+  // Each panel fetches its share of the next block's input.
+  int64_t share =
+      roundUp(ceilDiv(geometry.channels, panels.getCount()), lineFloats);
+  if (input && geometry.isPointwise() && input->strides.back() == 1 &&
+      share <= 4 * lineFloats && resident)
+    fetch(*input, blockPixels, task.panel * share, share);
+}
+
+void DirectKernel::emitTile(Emitter &e, const Task &task, Int number,
+                            const Tile &tile) const {
+  Product product = getWeights(e, task);
+  auto getIndex = [&](Int pixel, int64_t vector) {
+    SmallVector<Int> index = tile.getPosition(pixel);
+    index.append({task.group, getFilter(panels, task.panel, vector)});
+    return index;
+  };
+  Values state;
+  for (int64_t i = 0; i < tile.width * task.vectors; ++i) {
+    Points points{getIndex(0, i % task.vectors),
+                  int64_t(geometry.axes.size()) + 1, panels.lanes};
+    state.push_back(i < task.vectors ? emitBody(e, init, points)[0]
+                                     : state[i % task.vectors]);
+  }
+  Int inBlock = number - task.firstTile;
+  if (prefetches) {
+    int64_t panelSize = geometry.getDepth() * product.weightStride;
+    product.prefetchPerStep = double(product.weightStride) / blockTiles;
+    state.push_back(e.materialize(product.weights[0] + panelSize +
+                                  inBlock * (panelSize / blockTiles)));
+  }
+
+  prefetchActivations(e, task, tile);
+
+  if (input) {
+    int64_t last = geometry.axes.size() - 1;
+    product.inputStride = input->strides[last + 2];
+    Pointer base = e.getPointer(*input) + task.group * input->strides[last + 1];
+    state = tiling.forEachTapRow(
+        e, tile, *input, state, [&](Int offset, Int tap, const Values &old) {
+          Product row = product;
+          row.inputs.push_back(base + offset);
+          for (Pointer &weights : row.weights)
+            weights = weights + tap * (geometry.channels * row.weightStride);
+          return emitTapRow(e, tile, row, input->strides[last], old);
+        });
+  } else {
+    product.inputStride = 1;
+    product.inputs.push_back(getStaged(e, inBlock * tiling.getMaxWidth()));
+    state = emitTapRow(e, tile, product, getStagedPitch(geometry), state);
+  }
+
+  state.truncate(tile.width * task.vectors);
+  emitEpilogue(e, epilogue, state, tile.width, panels.lanes, getIndex);
+}
+
+void DirectKernel::emit(Emitter &e) const {
+  int64_t tiles = tiling.getNumTiles();
+  Shape tasks = {ceilDiv(tiles, blockTiles), geometry.groups,
+                 panels.getCount()};
+  e.forEachTask(tasks, [&](ArrayRef<Int> index, Value isNewBlock) {
+    Int begin = index[0] * blockTiles, end = min(begin + blockTiles, tiles);
+    if (!input)
+      e.when(isNewBlock, [&] { emitPrologue(e, begin, end); });
+    dispatchPanel(e, panels, index[2], [&](int64_t vectors) {
+      Task task{begin, index[1], index[2], vectors};
+      e.loop(begin, end, [&](Int number) {
+        tiling.dispatch(e, number, [&](const Tile &tile) {
+          emitTile(e, task, number, tile);
+        });
+      });
+    });
+  });
+}
+
+void emitDirect(Emitter &e, ConvOpInterface op, DirectScheduleAttr schedule) {
+  DirectKernel(op, schedule).emit(e);
+}
+
+} // namespace mlir::nn::cpu

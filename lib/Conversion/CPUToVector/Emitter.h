@@ -1,0 +1,137 @@
+//===- Emitter.h - Writes the body of a kernel function -------------------===//
+//
+// A thin layer over the builder, so that a kernel reads like its loop nest.
+// Kernels are scf, arith and vector ops on plain LLVM pointers.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef NN_LIB_CONVERSION_CPUTOVECTOR_EMITTER_H
+#define NN_LIB_CONVERSION_CPUTOVECTOR_EMITTER_H
+
+#include "CPU/IR/CPUOps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/Builders.h"
+
+namespace mlir::nn::cpu {
+
+class Emitter;
+using Values = SmallVector<Value>;
+
+/// An i64, as `value + constant`. Constants stay apart for as long as they
+/// can, and so end up as the displacements of loads and stores.
+struct Int {
+  Int(int64_t constant = 0) : constant(constant) {}
+  Int(Emitter &emitter, Value value, int64_t constant = 0)
+      : emitter(&emitter), value(value), constant(constant) {}
+
+  bool isConstant() const { return !value; }
+
+  Emitter *emitter = nullptr;
+  Value value;
+  int64_t constant;
+};
+
+Int operator+(Int a, Int b);
+Int operator-(Int a, Int b);
+Int operator*(Int a, Int b);
+/// For operands that are not negative.
+Int operator/(Int a, Int b);
+Int operator%(Int a, Int b);
+Int min(Int a, Int b);
+Int max(Int a, Int b);
+Int dot(ArrayRef<Int> index, ArrayRef<int64_t> strides);
+/// The index of element `flat` in a row-major `shape`.
+SmallVector<Int> delinearize(Int flat, ArrayRef<int64_t> shape);
+
+/// The address of an element of `type`.
+struct Pointer {
+  Pointer operator+(Int elements) const {
+    return {base, type, offset + elements};
+  }
+
+  Value base;
+  Type type;
+  Int offset;
+};
+
+class Emitter : public ImplicitLocOpBuilder {
+public:
+  /// The arguments that each kernel has. One pointer for each entry of
+  /// `getBindings` follows.
+  enum Argument { Thread, Threads, Claims, Scratch, NumFixedArguments };
+
+  /// Starts a function that is in no module yet. `work` is about the number of
+  /// scalar operations that it will do. `claim` is null for a single thread,
+  /// and else the runtime's function that hands out tasks in batches:
+  /// (thread, threads, claims, batches, state) -> batch, or -1 if none is left.
+  Emitter(Location loc, int64_t work, func::FuncOp claim);
+  func::FuncOp finish();
+
+  /// The address of `view`'s first element, which becomes an argument.
+  Pointer getPointer(const View &view);
+  ArrayRef<std::pair<Value, int64_t>> getBindings() const { return bindings; }
+  Pointer getScratch(Type type);
+  Int getThread() { return {*this, function.getArgument(Thread)}; }
+  /// Room for `count` elements on the stack.
+  Pointer allocateLocal(Type type, int64_t count);
+
+  Value materialize(Int number);
+  Value materialize(const Pointer &pointer);
+  Value less(Int a, Int b);
+
+  Value both(Value a, Value b);
+
+  /// `lanes` = 0 loads a scalar.
+  Value load(const Pointer &pointer, int64_t lanes);
+  void store(Value value, const Pointer &pointer);
+  void prefetch(const Pointer &pointer);
+  /// Makes later loads read memory again. LLVM would rather keep a value that
+  /// it has loaded before, even if it must spill accumulators to do so.
+  void forgetLoads();
+  /// Leaves a vector as it is.
+  Value broadcast(Value value, int64_t lanes);
+  Value splat(double value, int64_t lanes);
+  Value add(Value a, Value b);
+  Value sub(Value a, Value b);
+  Value mul(Value a, Value b);
+  /// `a * b + c`.
+  Value fma(Value a, Value b, Value c);
+  /// The same for vectors of any type, after extending `a` and `b` to `c`'s.
+  /// This is the portable form of a dot-product instruction.
+  Value multiplyAdd(Value a, Value b, Value c);
+  /// Integers are signed.
+  Value extend(Value value, Type wide);
+
+  using CarryingBody = function_ref<Values(Int, const Values &)>;
+  /// Loops over [begin, end). A single iteration needs no loop.
+  Values loop(Int begin, Int end, const Values &init, CarryingBody body);
+  void loop(Int begin, Int end, function_ref<void(Int)> body);
+  void when(Value condition, function_ref<void()> then,
+            function_ref<void()> otherwise = nullptr);
+  /// Emits `count` independent pieces of straight code, and deals their ops out
+  /// in turns. A core looks too few instructions ahead to overlap long chains
+  /// by itself.
+  void interleave(int64_t count, function_ref<void(int64_t)> body);
+  /// Shares the tasks in `shape` among the threads. Also tells the body whether
+  /// its first index differs from that of the thread's previous task.
+  void forEachTask(ArrayRef<int64_t> shape,
+                   function_ref<void(ArrayRef<Int>, Value)> body);
+  /// Visits the starts of the vectors that cover [begin, end) of a row that has
+  /// `length` elements. The last overlaps the one before it if it must, which
+  /// computes some elements twice, but needs no masks.
+  void forEachVector(int64_t length, int64_t lanes, Int begin, Int end,
+                     function_ref<void(Int)> body);
+
+private:
+  func::FuncOp function, claim;
+  int64_t work;
+  SmallVector<std::pair<Value, int64_t>> bindings;
+};
+
+/// The start of vector `number` among those that `forEachVector` visits.
+Int getVectorStart(Int number, int64_t length, int64_t lanes);
+
+} // namespace mlir::nn::cpu
+
+#endif // NN_LIB_CONVERSION_CPUTOVECTOR_EMITTER_H

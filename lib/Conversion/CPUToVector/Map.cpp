@@ -1,0 +1,65 @@
+//===- Map.cpp - The loops of a map ---------------------------------------===//
+//
+// They walk the result in the order of memory, in blocks of the last two loops.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Conversion/CPUToVector/Body.h"
+#include "Conversion/CPUToVector/Kernels.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+namespace mlir::nn::cpu {
+
+/// Whether the last two loops store two rows in turns, as in a channel shuffle.
+static bool interleavesRows(Block &body) {
+  View result = getLoopViews(body).front();
+  return llvm::hasSingleElement(body.getOps<StoreOp>()) &&
+         result.strides.back() == 2 && result.strides.end()[-2] == 1 &&
+         result.shape.end()[-2] == 2;
+}
+
+static void emitInterleaved(Emitter &e, Block &body, Points points) {
+  points.index.end()[-2] = 1;
+  Value odd = emitStoredValue(e, body, points);
+  points.index.end()[-2] = 0;
+  Value even = emitStoredValue(e, body, points);
+  View result = getLoopViews(body).front();
+  Value both = vector::InterleaveOp::create(e, even, odd);
+  e.store(both, e.getPointer(result) + dot(points.index, result.strides));
+}
+
+void emitMap(Emitter &e, MapOp op) {
+  Block &body = op.getEpilogueBlock();
+  ArrayRef<int64_t> sizes = op.getSizes();
+  int64_t lanes = op.getSchedule()->getLanes();
+  bool interleaves = interleavesRows(body);
+  constexpr int64_t taskElements = 1024;
+  int64_t last = sizes.size() - 1;
+  int64_t rows = sizes[last - 1], length = sizes[last];
+  int64_t taskLength = std::min(length, taskElements);
+  int64_t taskRows =
+      interleaves ? 2 : std::min(rows, taskElements / taskLength);
+  Shape tasks(sizes);
+  tasks[last - 1] = ceilDiv(rows, taskRows);
+  tasks[last] = ceilDiv(length, taskLength);
+  e.forEachTask(tasks, [&](ArrayRef<Int> task, Value) {
+    Points points{SmallVector<Int>(task), last, lanes};
+    Int top = task[last - 1] * taskRows, left = task[last] * taskLength;
+    Int bottom = rows % taskRows ? min(top + taskRows, rows) : top + taskRows;
+    Int right = min(left + taskLength, length);
+    if (interleaves)
+      return e.forEachVector(length, lanes, left, right, [&](Int column) {
+        points.index[last] = column;
+        emitInterleaved(e, body, points);
+      });
+    e.loop(top, bottom, [&](Int row) {
+      e.forEachVector(length, lanes, left, right, [&](Int column) {
+        points.index[last - 1] = row;
+        points.index[last] = column;
+        emitBody(e, body, points);
+      });
+    });
+  });
+}
+
+} // namespace mlir::nn::cpu

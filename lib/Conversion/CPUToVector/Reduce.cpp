@@ -1,0 +1,116 @@
+//===- Reduce.cpp - The loops of a reduction ------------------------------===//
+
+#include "Conversion/CPUToVector/Body.h"
+#include "Conversion/CPUToVector/Kernels.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+namespace mlir::nn::cpu {
+
+/// Loops over `extents`, with the indices so far in `index`.
+static Values
+emitLoops(Emitter &e, ArrayRef<int64_t> extents, SmallVector<Int> index,
+          const Values &init,
+          function_ref<Values(ArrayRef<Int>, const Values &)> body) {
+  if (extents.empty())
+    return body(index, init);
+  index.emplace_back();
+  return e.loop(0, extents.front(), init, [&](Int i, const Values &carried) {
+    index.back() = i;
+    return emitLoops(e, extents.drop_front(), index, carried, body);
+  });
+}
+
+/// Keeps several vectors of results in registers while the reduced loops run.
+static void emitVertical(Emitter &e, ReduceOp op, int64_t dim, int64_t lanes) {
+  Block &init = op.getInit().front(), &update = op.getUpdate().front();
+  int64_t length = op.getSizes()[dim], results = update.getNumArguments();
+  int64_t vectors = length / lanes;
+  int64_t most = isLong(update) ? 2 : ceilDiv(8, results);
+  // Several tasks, so that threads can share them, and all of one size.
+  int64_t unroll = ceilDiv(vectors, roundUp(ceilDiv(vectors, most), 2));
+  Shape tasks(op.getSizes());
+  tasks[dim] = ceilDiv(length, unroll * lanes);
+  e.forEachTask(tasks, [&](ArrayRef<Int> task, Value) {
+    Int start = getVectorStart(task[dim], length, unroll * lanes);
+    auto getPoints = [&](ArrayRef<Int> index, int64_t vector) {
+      Points points{SmallVector<Int>(index), dim, lanes};
+      points.index[dim] = start + vector * lanes;
+      return points;
+    };
+    auto emitAll = [&](Block &body, ArrayRef<Int> index, ArrayRef<Value> old) {
+      Values updated;
+      for (int64_t vector = 0; vector < unroll; ++vector)
+        updated.append(
+            emitBody(e, body, getPoints(index, vector),
+                     old.empty() ? old : old.slice(vector * results, results)));
+      return updated;
+    };
+    Values sums = emitLoops(e, op.getReduced(), SmallVector<Int>(task),
+                            emitAll(init, task, {}),
+                            [&](ArrayRef<Int> index, const Values &old) {
+                              return emitAll(update, index, old);
+                            });
+    emitAll(op.getEpilogueBlock(), task, sums);
+  });
+}
+
+/// Runs vectors along the last reduced loop, and combines their lanes at the
+/// end.
+static void emitHorizontal(Emitter &e, ReduceOp op, int64_t lanes) {
+  Block &init = op.getInit().front(), &update = op.getUpdate().front();
+  arith::AtomicRMWKind combiner = matchReduction(update)->combiner;
+  Type type = update.getArgument(0).getType();
+  int64_t length = op.getReduced().back();
+  int64_t last = op.getSizes().size() + op.getReduced().size() - 1;
+  int64_t unroll = std::min<int64_t>(length / lanes, 4), step = unroll * lanes;
+  int64_t inVectors = length / lanes * lanes;
+  e.forEachTask(op.getSizes(), [&](ArrayRef<Int> task, Value) {
+    Points single{SmallVector<Int>(task), 0, 1};
+    Value identity = arith::ConstantOp::create(e, getIdentity(combiner, type));
+    // `unroll` vectors, and then one lane for the elements that fill none.
+    Values sums(unroll, e.broadcast(identity, lanes));
+    sums.push_back(emitBody(e, init, single)[0]);
+    auto reduceRow = [&](ArrayRef<Int> row, const Values &start) {
+      auto accumulate = [&](Values values, Int first, int64_t count,
+                            bool tail) {
+        for (int64_t i = 0; i < count; ++i) {
+          Points points{SmallVector<Int>(row), last, tail ? 1 : lanes};
+          points.index.push_back(first + i * lanes);
+          Value &sum = tail ? values.back() : values[i];
+          sum = emitBody(e, update, points, sum)[0];
+        }
+        return values;
+      };
+      Values values = e.loop(0, length / step, start, [&](Int i, auto &old) {
+        return accumulate(old, i * step, unroll, false);
+      });
+      values = accumulate(values, length / step * step, length % step / lanes,
+                          false);
+      return e.loop(inVectors, length, values, [&](Int i, auto &old) {
+        return accumulate(old, i, 1, true);
+      });
+    };
+    sums = emitLoops(e, op.getReduced().drop_back(), single.index, sums,
+                     reduceRow);
+    Value rest = sums.pop_back_val(), sum = sums.pop_back_val();
+    for (Value other : sums)
+      sum = emitCombiner(e, combiner, sum, other);
+    for (int64_t half = lanes / 2; half > 0; half /= 2) {
+      Value low = vector::ExtractStridedSliceOp::create(e, sum, 0, half, 1);
+      Value high = vector::ExtractStridedSliceOp::create(e, sum, half, half, 1);
+      sum = emitCombiner(e, combiner, low, high);
+    }
+    emitBody(e, op.getEpilogueBlock(), single,
+             emitCombiner(e, combiner, sum, rest));
+  });
+}
+
+void emitReduce(Emitter &e, ReduceOp op) {
+  ReduceScheduleAttr schedule = op.getScheduleAttr();
+  if (schedule.getDim() < int64_t(op.getSizes().size()))
+    emitVertical(e, op, schedule.getDim(), schedule.getLanes());
+  else
+    emitHorizontal(e, op, schedule.getLanes());
+}
+
+} // namespace mlir::nn::cpu

@@ -1,0 +1,162 @@
+//===- Window.cpp - Pools, depthwise and narrow grouped convolutions ------===//
+//
+// A vector holds the filters of one or more whole groups, and a tile is one
+// such vector for several neighbouring pixels. Each input is loaded once for a
+// row of taps, and goes to all the pixels that it reaches.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Conversion/CPUToVector/Body.h"
+#include "Conversion/CPUToVector/Kernels.h"
+#include "Conversion/CPUToVector/Tiles.h"
+
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+#include <map>
+
+namespace mlir::nn::cpu {
+
+namespace {
+class WindowKernel {
+public:
+  WindowKernel(WindowOp op, SlidingScheduleAttr schedule);
+
+  void emit(Emitter &e) const;
+
+private:
+  void emitTile(Emitter &e, const Tile &tile, Int vector) const;
+  Values emitTapRow(Emitter &e, const Tile &tile, const Pointer &inputs,
+                    Int channel, const std::optional<Pointer> &weights,
+                    Values sums) const;
+  Value loadInput(Emitter &e, const Pointer &group, Int channel) const;
+
+  int64_t getLength() const { return geometry.groups * geometry.filters; }
+  int64_t getWeightStride() const { return packed ? lanes : getLength(); }
+
+  ConvOpInterface conv;
+  Geometry geometry;
+  arith::AtomicRMWKind combiner;
+  Block &init, &epilogue;
+  View input, weightView;
+  int64_t lanes, heldTaps, blockVectors;
+  Tiling tiling;
+  bool packed;
+};
+} // namespace
+
+WindowKernel::WindowKernel(WindowOp op, SlidingScheduleAttr schedule)
+    : conv(op), geometry(conv.getGeometry()), combiner(op.getCombiner()),
+      init(op.getInit().front()), epilogue(op.getEpilogueBlock()),
+      input(*conv.getInputView()), weightView(conv.getWeightView()),
+      lanes(schedule.getLanes()), heldTaps(schedule.getTaps()),
+      blockVectors(schedule.getBlock()),
+      tiling(geometry.axes, schedule.getRows()), packed(op.getPacked()) {}
+
+/// Gives each lane input `channel` of its group.
+Value WindowKernel::loadInput(Emitter &e, const Pointer &group,
+                              Int channel) const {
+  int64_t groups = lanes / geometry.filters;
+  if (groups == 1)
+    return e.broadcast(e.load(group + channel, 0), lanes);
+  Value all = e.load(group, groups * geometry.channels);
+  if (geometry.channels == 1 && geometry.filters == 1)
+    return all;
+  SmallVector<int64_t> mask;
+  for (int64_t lane = 0; lane < lanes; ++lane)
+    mask.push_back(lane / geometry.filters * geometry.channels +
+                   channel.constant);
+  return vector::ShuffleOp::create(e, all, all, mask);
+}
+
+Values WindowKernel::emitTapRow(Emitter &e, const Tile &tile,
+                                const Pointer &inputs, Int channel,
+                                const std::optional<Pointer> &weights,
+                                Values sums) const {
+  const Axis &axis = tile.axis;
+  int64_t pixelStride = input.strides[geometry.axes.size() - 1];
+  for (int64_t first = 0; first < axis.taps; first += heldTaps) {
+    if (first > 0)
+      e.forgetLoads();
+    // The pixels and the weights that each input meets.
+    std::map<int64_t, SmallVector<std::pair<int64_t, Value>>> meetings;
+    for (int64_t tap = first; tap < std::min(first + heldTaps, axis.taps);
+         ++tap) {
+      Value weight;
+      if (weights)
+        weight = e.load(*weights + (channel + tap * geometry.channels) *
+                                       getWeightStride(),
+                        lanes);
+      for (int64_t pixel = 0; pixel < tile.width; ++pixel)
+        if (tile.reads(pixel, tap))
+          meetings[pixel * axis.stride + tap * axis.dilation].emplace_back(
+              pixel, weight);
+    }
+    for (const auto &[column, met] : meetings) {
+      Value value = loadInput(e, inputs + column * pixelStride, channel);
+      for (auto [pixel, weight] : met)
+        sums[pixel] =
+            weight ? e.multiplyAdd(value, weight, sums[pixel])
+                   : emitCombiner(e, combiner, sums[pixel],
+                                  e.extend(value, sums[pixel].getType()));
+    }
+  }
+  return sums;
+}
+
+void WindowKernel::emitTile(Emitter &e, const Tile &tile, Int vector) const {
+  Int filter = getVectorStart(vector, getLength(), lanes);
+  Pointer inputs =
+      e.getPointer(input) + filter / geometry.filters * geometry.channels;
+  auto getIndex = [&](Int pixel, int64_t) {
+    SmallVector<Int> index = tile.getPosition(pixel);
+    index.push_back(filter);
+    return index;
+  };
+  Value first = emitBody(
+      e, init, {getIndex(0, 0), int64_t(geometry.axes.size()), lanes})[0];
+  auto emitRow = [&](Int offset, Int tap, const Values &start) {
+    std::optional<Pointer> weights;
+    if (weightView.buffer) {
+      weights =
+          e.getPointer(weightView) +
+          (packed ? vector * (geometry.getTaps() * geometry.channels * lanes)
+                  : filter);
+      weights = *weights + tap * (geometry.channels * getWeightStride());
+    }
+    auto emitChannel = [&](Int channel, const Values &old) {
+      return emitTapRow(e, tile, inputs + offset, channel, weights, old);
+    };
+    if (lanes == geometry.filters)
+      return e.loop(0, geometry.channels, start, emitChannel);
+    // The shuffles differ from channel to channel.
+    Values sums = start;
+    for (int64_t channel = 0; channel < geometry.channels; ++channel) {
+      if (geometry.channels > 1)
+        e.forgetLoads();
+      sums = emitChannel(channel, sums);
+    }
+    return sums;
+  };
+  Values sums =
+      tiling.forEachTapRow(e, tile, input, Values(tile.width, first), emitRow);
+  emitEpilogue(e, epilogue, sums, tile.width, lanes, getIndex);
+}
+
+void WindowKernel::emit(Emitter &e) const {
+  int64_t vectors = ceilDiv(getLength(), lanes);
+  e.forEachTask({ceilDiv(vectors, blockVectors), tiling.getNumTiles()},
+                [&](ArrayRef<Int> task, Value) {
+                  Int begin = task[0] * blockVectors,
+                      end = min(begin + blockVectors, vectors);
+                  tiling.dispatch(e, task[1], [&](const Tile &tile) {
+                    e.loop(begin, end,
+                           [&](Int vector) { emitTile(e, tile, vector); });
+                  });
+                });
+}
+
+void emitSliding(Emitter &e, WindowOp op, SlidingScheduleAttr schedule) {
+  WindowKernel(op, schedule).emit(e);
+}
+
+} // namespace mlir::nn::cpu

@@ -1,0 +1,324 @@
+//===- Convolution.cpp - Finds convolutions, pools and matmuls ------------===//
+//
+// They are known by their bodies and indexing maps, so each named op, each
+// layout and each equivalent `linalg.generic` gives the same kernel.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Conversion/LinalgToCPU/ProgramBuilder.h"
+
+#include "CPU/IR/Body.h"
+#include "CPU/IR/Schedule.h"
+#include "mlir/IR/Matchers.h"
+
+namespace mlir::nn::cpu {
+
+/// Kernels have separate code for each tile that touches padding, and window
+/// kernels unroll the last axis. These limits bound the size of that code.
+constexpr int64_t maxSkippedPadding = 48;
+constexpr int64_t maxWindowTaps = 32;
+
+class ConvolutionMatcher {
+public:
+  ConvolutionMatcher(ProgramBuilder &builder, const LoopNest &nest)
+      : builder(builder), nest(nest) {}
+
+  bool convert(Block &body) {
+    if (!matchBody(body) || !classifyLoops(getPaddedImage()) || !chooseKind())
+      return false;
+    addKernel();
+    return true;
+  }
+
+private:
+  bool matchBody(Block &body);
+  OpOperand *findOperand(Value scalar) const;
+  Padded getPaddedImage() const;
+  bool classifyLoops(const Padded &padded);
+  void addAxis(Axis axis, int64_t dim, int64_t outputLoop, int64_t tapLoop);
+  bool chooseKind();
+  View layOutInput();
+  View layOutWeights();
+  void buildEpilogue(BodyBuilder &body);
+  void addKernel();
+
+  bool uses(OpOperand *operand, int64_t loop) const {
+    return operand && llvm::any_of(nest.indices[operand->getOperandNumber()],
+                                   [&](const LinearIndex &index) {
+                                     return index.coefficients[loop] != 0;
+                                   });
+  }
+  View access(OpOperand *operand) const {
+    return nest.access(*operand, builder.views.lookup(operand->get()));
+  }
+  int64_t getExtent(ArrayRef<int64_t> loops) const {
+    return View::getDense(nullptr, nest.extents).select(loops).getNumElements();
+  }
+  /// The dimensions of `view` for `leading`, and one for each of `merged`.
+  View gather(const View &view, Shape leading, ArrayRef<Shape> merged) {
+    Shape counts(leading.size(), 1);
+    for (const Shape &dims : merged) {
+      llvm::append_range(leading, dims);
+      counts.push_back(dims.size());
+    }
+    return builder.collapse(view.select(leading), counts);
+  }
+
+  ProgramBuilder &builder;
+  const LoopNest &nest;
+  OpOperand *image = nullptr, *filter = nullptr;
+  arith::AtomicRMWKind combiner = arith::AtomicRMWKind::addf;
+  Geometry geometry;
+  bool isWindow = false;
+  /// For each axis; -1 where there is no loop.
+  Shape outputLoops, tapLoops;
+  Shape groupLoops, channelLoops, filterLoops;
+  /// The image, and its dimensions that hold axes, groups and channels.
+  View input;
+  Shape axisDims, groupDims, channelDims;
+};
+
+/// The input, other than `image`, that `scalar` is an element of.
+OpOperand *ConvolutionMatcher::findOperand(Value scalar) const {
+  auto load = scalar.getDefiningOp<LoadOp>();
+  TypedAttr constant;
+  if (!load && !matchPattern(scalar, m_Constant(&constant)))
+    return nullptr;
+  for (OpOperand *operand : nest.op.getDpsInputOperands()) {
+    if (operand == image || !builder.views.contains(operand->get()))
+      continue;
+    View view = access(operand);
+    if (load ? view == getView(load.getBuffer(), load.getView())
+             : constant == getSplatValue(view.buffer))
+      return operand;
+  }
+  return nullptr;
+}
+
+bool ConvolutionMatcher::matchBody(Block &body) {
+  std::optional<Reduction> reduction = matchReduction(body);
+  if (!reduction || !reduction->term.getType().isF32() ||
+      product(nest.extents) == 0)
+    return false;
+  combiner = reduction->combiner;
+  auto multiply = reduction->term.getDefiningOp<arith::MulFOp>();
+  if (!multiply || combiner != arith::AtomicRMWKind::addf)
+    return (image = findOperand(reduction->term)) != nullptr;
+  image = findOperand(multiply.getLhs());
+  filter = findOperand(multiply.getRhs());
+  if (!image || !filter)
+    return false;
+
+  // The image is the one with a sliding window, or else the one that varies.
+  auto rank = [&](OpOperand *operand) {
+    return std::tuple(
+        !nest.op.getMatchingIndexingMap(operand).isProjectedPermutation(true),
+        !isConstant(access(operand).buffer), -int(operand->getOperandNumber()));
+  };
+  if (rank(filter) > rank(image))
+    std::swap(image, filter);
+  return true;
+}
+
+/// Looks through padding whose taps may be skipped.
+Padded ConvolutionMatcher::getPaddedImage() const {
+  auto found = builder.paddings.find(image->get());
+  if (found != builder.paddings.end()) {
+    const Padded &padded = found->second;
+    auto isSmall = [](int64_t amount) { return amount <= maxSkippedPadding; };
+    if (padded.value == getIdentity(combiner, padded.value.getType()) &&
+        llvm::all_of(padded.low, isSmall) && llvm::all_of(padded.high, isSmall))
+      return padded;
+  }
+  View view = builder.views.lookup(image->get());
+  return {view, Shape(view.getRank(), 0), Shape(view.getRank(), 0)};
+}
+
+void ConvolutionMatcher::addAxis(Axis axis, int64_t dim, int64_t outputLoop,
+                                 int64_t tapLoop) {
+  // A strided view does all that a single tap needs.
+  if (axis.taps == 1 && axis.isInterior(0, axis.outputs)) {
+    input = input.slice(dim, -axis.pad, axis.outputs, axis.stride);
+    axis = {axis.outputs, axis.outputs};
+    if (axis.outputs == 1)
+      return;
+  }
+  geometry.axes.push_back(axis);
+  axisDims.push_back(dim);
+  outputLoops.push_back(outputLoop);
+  tapLoops.push_back(tapLoop);
+}
+
+bool ConvolutionMatcher::classifyLoops(const Padded &padded) {
+  input = padded.view;
+  SmallVector<bool> seen(nest.extents.size(), false);
+  for (auto [dim, index] :
+       llvm::enumerate(nest.indices[image->getOperandNumber()])) {
+    int64_t outer = -1, inner = -1;
+    Axis axis;
+    axis.inputs = input.shape[dim];
+    axis.pad = padded.low[dim] - index.constant;
+    for (auto [loop, coefficient] : llvm::enumerate(index.coefficients)) {
+      if (coefficient == 0)
+        continue;
+      bool parallel = llvm::is_contained(nest.parallel, loop);
+      if (coefficient < 0 || std::exchange(seen[loop], true) ||
+          std::exchange(parallel ? outer : inner, loop) >= 0)
+        return false;
+      (parallel ? axis.outputs : axis.taps) = nest.extents[loop];
+      (parallel ? axis.stride : axis.dilation) = coefficient;
+    }
+    bool slides = (outer >= 0 && inner >= 0) || padded.low[dim] != 0 ||
+                  padded.high[dim] != 0;
+    bool grouped = outer >= 0 && uses(filter, outer);
+    if (slides && grouped)
+      return false;
+    if (grouped) {
+      input = input.slice(dim, -axis.pad, axis.outputs, axis.stride);
+      groupLoops.push_back(outer);
+      groupDims.push_back(dim);
+    } else if (!slides && inner >= 0) {
+      input = input.slice(dim, -axis.pad, axis.taps, axis.dilation);
+      channelLoops.push_back(inner);
+      channelDims.push_back(dim);
+    } else {
+      addAxis(axis, dim, outer, inner);
+    }
+  }
+  for (int64_t loop : nest.parallel)
+    if (!seen[loop])
+      filterLoops.push_back(loop);
+  return llvm::all_of(nest.reduced, [&](int64_t loop) {
+    return seen[loop] || nest.extents[loop] == 1;
+  });
+}
+
+bool ConvolutionMatcher::chooseKind() {
+  if (!filter) {
+    // Nothing tells a pool's channels from its batch, so take the axis that is
+    // best to put last. A global pool is an ordinary reduction.
+    if (getExtent(channelLoops) != 1 || getExtent(filterLoops) != 1 ||
+        llvm::all_of(geometry.axes, [](const Axis &axis) {
+          return axis.outputs == 1 || axis.taps == 1;
+        }))
+      return false;
+    int64_t best = -1;
+    auto rank = [&](int64_t i) {
+      return std::pair(input.strides[axisDims[i]] == 1,
+                       geometry.axes[i].outputs);
+    };
+    for (auto [i, axis] : llvm::enumerate(geometry.axes))
+      if (axis.isPointwise() && (best < 0 || rank(i) > rank(best)))
+        best = i;
+    if (best >= 0) {
+      groupLoops.push_back(outputLoops[best]);
+      groupDims.push_back(axisDims[best]);
+      geometry.axes.erase(geometry.axes.begin() + best);
+      for (Shape *list : {&outputLoops, &tapLoops, &axisDims})
+        list->erase(list->begin() + best);
+    }
+  }
+  if (geometry.axes.empty()) {
+    geometry.axes.emplace_back();
+    for (Shape *list : {&outputLoops, &tapLoops, &axisDims})
+      list->push_back(-1);
+  }
+  geometry.groups = getExtent(groupLoops);
+  geometry.channels = getExtent(channelLoops);
+  geometry.filters = getExtent(filterLoops);
+  int64_t lanes = builder.program.getTarget().getLanes();
+  bool narrow = geometry.groups > 1 && lanes % geometry.filters == 0 &&
+                geometry.channels <= 2 * geometry.filters &&
+                (geometry.getTaps() > 1 || geometry.filters < lanes);
+  isWindow = (narrow || !filter) && geometry.axes.back().taps <= maxWindowTaps;
+  // Without filters to fill a vector, a reduction along the channels is better.
+  return isWindow ||
+         (filter && (geometry.filters > 1 || geometry.getTaps() > 1));
+}
+
+View ConvolutionMatcher::layOutInput() {
+  View view;
+  if (isWindow) {
+    llvm::append_range(groupDims, channelDims);
+    view = gather(input, axisDims, {groupDims});
+  } else {
+    view = gather(input, axisDims, {groupDims, channelDims});
+  }
+  // A contraction loads single elements, so any layout works while the few
+  // channels of an image all stay in cache.
+  if (!view.isContiguous(view.getRank() - 1) &&
+      (isWindow ||
+       (geometry.channels > builder.program.getTarget().getLanes() &&
+        geometry.getTaps() > 1) ||
+       view.strides.back() * geometry.channels >
+           builder.program.getTarget().getL1() * 8))
+    view = builder.relayout(view);
+  return view;
+}
+
+View ConvolutionMatcher::layOutWeights() {
+  View view =
+      gather(access(filter), tapLoops, {channelLoops, groupLoops, filterLoops});
+  // Constants are packed later.
+  return isConstant(view.buffer) || readsInPlace(isWindow, geometry, view)
+             ? view
+             : builder.relayout(view);
+}
+
+/// Combines each sum with the linalg op's initial value, and stores it with the
+/// channels last.
+void ConvolutionMatcher::buildEpilogue(BodyBuilder &body) {
+  Shape channels = groupLoops;
+  llvm::append_range(channels, filterLoops);
+  View init = access(nest.op.getDpsInitOperand(0));
+  View start = isWindow ? gather(init, outputLoops, {channels})
+                        : gather(init, outputLoops, {groupLoops, filterLoops});
+
+  Type type = getScalarType(start.buffer.getType());
+  Value value = body.getBody().addArgument(type, body.getLoc());
+  if (getSplatValue(start.buffer) != getIdentity(combiner, type))
+    value = arith::getReductionOp(combiner, body, body.getLoc(), value,
+                                  body.load(start));
+  View result = builder.allocate(type, start.shape);
+  body.store(value, result);
+  body.yield();
+
+  Shape loops = outputLoops;
+  llvm::append_range(loops, channels);
+  builder.views[nest.op->getResult(0)] =
+      nest.getResultView(0, *result.reshape(init.select(loops).shape), loops);
+}
+
+void ConvolutionMatcher::addKernel() {
+  ImplicitLocOpBuilder &b = builder.builder;
+  BodyBuilder init(b.getLoc()), prologue(b.getLoc()), epilogue(b.getLoc());
+  // Even a splat is loaded, since not every prologue may compute.
+  View view = layOutInput();
+  Type type = getScalarType(view.buffer.getType());
+  prologue.yield({LoadOp::create(prologue, type, view.buffer,
+                                 getViewAttr(b.getContext(), view))});
+  View weights = filter ? layOutWeights() : View();
+  buildEpilogue(epilogue);
+  init.yield({arith::ConstantOp::create(init, getIdentity(combiner, type))});
+
+  AxesAttr axes = getAxesAttr(b.getContext(), geometry.axes);
+  ViewAttr weightView = filter ? getViewAttr(b.getContext(), weights) : nullptr;
+  auto create = [&](auto op, auto... leading) -> Operation * {
+    return decltype(op)::create(b, leading..., axes.getValue(), geometry.groups,
+                                geometry.channels, geometry.filters,
+                                weights.buffer, weightView, /*packed=*/false,
+                                /*schedule=*/Attribute(), /*serial=*/false,
+                                /*label=*/StringAttr());
+  };
+  Operation *kernel =
+      isWindow ? create(WindowOp(), combiner) : create(ContractionOp());
+  init.moveTo(kernel->getRegion(0));
+  prologue.moveTo(kernel->getRegion(1));
+  epilogue.moveTo(kernel->getRegion(2));
+}
+
+bool ProgramBuilder::convertConvolution(const LoopNest &nest, Block &body) {
+  return ConvolutionMatcher(*this, nest).convert(body);
+}
+
+} // namespace mlir::nn::cpu

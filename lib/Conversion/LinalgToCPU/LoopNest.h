@@ -1,0 +1,38 @@
+//===- LoopNest.h - A linalg op as loops with linear indices --------------===//
+
+#ifndef NN_LIB_CONVERSION_LINALGTOCPU_LOOPNEST_H
+#define NN_LIB_CONVERSION_LINALGTOCPU_LOOPNEST_H
+
+#include "CPU/IR/View.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+
+#include <optional>
+
+namespace mlir::nn::cpu {
+
+/// `constant + dot(coefficients, loops)`.
+struct LinearIndex {
+  Shape coefficients;
+  int64_t constant = 0;
+};
+
+/// A linalg op whose indexing maps are linear, and whose results all have one
+/// element for each point of the same `parallel` loops.
+struct LoopNest {
+  static std::optional<LoopNest> get(linalg::LinalgOp op);
+
+  /// `view`, which belongs to `operand`, with a dimension for each loop.
+  View access(OpOperand &operand, const View &view) const;
+  /// The inverse: the view of a result, from one over the loops `loops`.
+  View getResultView(int64_t result, const View &view,
+                     ArrayRef<int64_t> loops) const;
+
+  mutable linalg::LinalgOp op;
+  Shape extents, parallel, reduced;
+  /// For each dimension of each operand.
+  SmallVector<SmallVector<LinearIndex>> indices;
+};
+
+} // namespace mlir::nn::cpu
+
+#endif // NN_LIB_CONVERSION_LINALGTOCPU_LOOPNEST_H

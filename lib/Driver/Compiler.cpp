@@ -1,0 +1,101 @@
+//===- Compiler.cpp - Runs the pipelines, for a file or for this process --===//
+
+#include "Driver/Compiler.h"
+
+#include "CPU/Transforms/MemoryLimits.h"
+#include "CPU/Transforms/Processors.h"
+#include "Driver/Model.h"
+#include "Pipelines/Passes.h"
+#include "Target/Object/Object.h"
+#include "llvm/TargetParser/Triple.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+using cpu::JitModel;
+using cpu::LoweredModel;
+
+static LogicalResult checkRunsHere(cpu::ProgramOp program) {
+  StringRef triple = program.getTarget().getTriple();
+  if (!cpu::isHostArchitecture(triple))
+    return emitToolError(*program.getContext())
+           << "cannot run code for " << llvm::Triple(triple).getArchName()
+           << " on this machine";
+  return cpu::checkRoomToRun(program);
+}
+
+FailureOr<LoweredModel>
+nn::lowerModel(ModuleOp module, const CodegenOptions &options, bool runsHere) {
+  MLIRContext *context = module.getContext();
+  if (!cpu::isCIdentifier(options.name))
+    return emitToolError(*context)
+           << "the name '" << options.name << "' is not a C identifier";
+  FailureOr<func::FuncOp> entry = cpu::getEntryFunction(module);
+  if (failed(entry) || failed(checkStaticInputs(*entry)))
+    return failure();
+  // The options decide the target, whatever the file asks for.
+  (*entry)->removeAttr(cpu::CPUDialect::TargetAttrHelper::getNameStr());
+  DialectRegistry registry;
+  registerPipelineDialects(registry);
+  context->appendDialectRegistry(registry);
+
+  LinalgPipelineOptions linalgOptions;
+  linalgOptions.fuse = options.fuse;
+  CPUPipelineOptions cpuOptions;
+  cpuOptions.cpu = options.cpu;
+  cpuOptions.triple = options.triple;
+  cpuOptions.winograd = options.winograd;
+  cpuOptions.runtime = true;
+  cpuOptions.threads = !options.singleThreaded;
+  cpuOptions.profile = options.profile;
+  PassManager toLinalg(context), planning(context), lowering(context);
+  buildLinalgPipeline(toLinalg, linalgOptions);
+  // The CPU pipeline pauses where the IR still says what the runtime needs.
+  addCPUPlanningPasses(planning, cpuOptions);
+  addCPUEmissionPasses(lowering, cpuOptions);
+  addLLVMLoweringPasses(lowering);
+
+  if (failed(toLinalg.run(module)))
+    return failure();
+  FailureOr<cpu::Signature> signature = cpu::getSignature(*entry);
+  if (failed(signature) || failed(planning.run(module)))
+    return failure();
+  auto programs = module.getOps<cpu::ProgramOp>();
+  if (!llvm::hasSingleElement(programs))
+    return emitError(module.getLoc(), "expected a model without cpu ops");
+  cpu::ProgramOp program = *programs.begin();
+  if (runsHere && failed(checkRunsHere(program)))
+    return failure();
+  LoweredModel model(program, std::move(*signature), options.name,
+                     options.profile);
+  if (failed(lowering.run(module)))
+    return failure();
+  return model;
+}
+
+LogicalResult nn::compileToFile(ModuleOp module, StringRef path,
+                                const CodegenOptions &options) {
+  return cpu::writeLibrary(path, *module.getContext(), [&] {
+    return lowerModel(module, options, /*runsHere=*/false);
+  });
+}
+
+FailureOr<std::unique_ptr<JitModel>>
+nn::compileInMemory(ModuleOp module, CodegenOptions options, unsigned threads) {
+  options.singleThreaded |= threads == 1;
+  FailureOr<LoweredModel> model =
+      lowerModel(module, options, /*runsHere=*/true);
+  if (failed(model))
+    return failure();
+  return JitModel::create(*model, threads);
+}
+
+Invocation::Invocation(JitModel &model, ArrayRef<Tensor> given) : model(model) {
+  for (const Tensor &argument : given) {
+    arguments.push_back(argument.expandSplat());
+    inputs.push_back(arguments.back().getBytes().data());
+  }
+  for (const cpu::TensorSpec &output : model.getSignature().outputs) {
+    results.push_back(Tensor::allocate(output.type));
+    outputs.push_back(results.back().getMutableBytes().data());
+  }
+}

@@ -1,0 +1,62 @@
+//===- Compiler.h - Runs the pipelines, for a file or for this process ----===//
+//
+// Errors are reported as diagnostics on the module's context, and the module's
+// contents are unspecified after each of these calls.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef NN_LIB_DRIVER_COMPILER_H
+#define NN_LIB_DRIVER_COMPILER_H
+
+#include "Target/Object/Jit.h"
+#include "nn/Support/Tensor.h"
+
+#include <string>
+
+namespace mlir::nn {
+
+struct CodegenOptions {
+  /// The prefix of the C interface's names. It must be a C identifier.
+  std::string name = "nn_model";
+  /// As in `CPUPipelineOptions`.
+  std::string cpu, triple;
+  /// Run on the caller's thread alone, and so need no OpenMP runtime.
+  bool singleThreaded = false;
+  bool fuse = true, winograd = true;
+  /// Time each kernel. Only the JIT can.
+  bool profile = false;
+};
+
+/// Runs `--nn-linalg-pipeline` and `--nn-cpu-pipeline` on the entry function,
+/// whose inputs must have static shapes. With `runsHere`, refuses a model that
+/// this process could not run.
+FailureOr<cpu::LoweredModel>
+lowerModel(ModuleOp module, const CodegenOptions &options, bool runsHere);
+
+/// Writes an object file or a shared library, and the header beside it.
+LogicalResult compileToFile(ModuleOp module, StringRef path,
+                            const CodegenOptions &options);
+
+/// `threads` = 0 uses all cores.
+FailureOr<std::unique_ptr<cpu::JitModel>>
+compileInMemory(ModuleOp module, CodegenOptions options, unsigned threads);
+
+/// The buffers for running a compiled model.
+class Invocation {
+public:
+  /// `given` has the types of the model's signature.
+  Invocation(cpu::JitModel &model, ArrayRef<Tensor> given);
+
+  LogicalResult run() { return model.run(inputs, outputs); }
+  const SmallVector<Tensor> &getResults() const { return results; }
+
+private:
+  cpu::JitModel &model;
+  SmallVector<Tensor> arguments, results;
+  SmallVector<const void *> inputs;
+  SmallVector<void *> outputs;
+};
+
+} // namespace mlir::nn
+
+#endif // NN_LIB_DRIVER_COMPILER_H

@@ -1,0 +1,44 @@
+//===- Model.h - Loads a model, and fixes the sizes of its inputs ---------===//
+//
+// What nn-compile and nn-run share. Failures are reported as diagnostics.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef NN_LIB_DRIVER_MODEL_H
+#define NN_LIB_DRIVER_MODEL_H
+
+#include "Driver/Compiler.h"
+#include "Driver/Tool.h"
+#include "mlir/IR/OwningOpRef.h"
+
+namespace mlir::nn {
+
+/// The command-line options of both tools.
+struct ModelFlags {
+  ModelFlags();
+
+  /// Reads ONNX or MLIR, and applies `--input-shape`. Null on failure.
+  OwningOpRef<ModuleOp> load(MLIRContext &context) const;
+  /// Fails if writing one of `paths` would replace the model or its weights.
+  LogicalResult checkOutputs(ArrayRef<StringRef> paths,
+                             MLIRContext &context) const;
+  CodegenOptions getCodegenOptions() const;
+
+  llvm::cl::opt<std::string> model;
+  llvm::cl::list<std::string> inputShapes;
+  llvm::cl::opt<bool> noFuse, noWinograd;
+  llvm::cl::opt<std::string> processor;
+};
+
+/// From `nn.name`, or else "input0" and so on.
+std::string getInputName(func::FuncOp function, unsigned index);
+
+/// Gives the entry function's arguments these types, and updates the others.
+LogicalResult setInputTypes(ModuleOp module, ArrayRef<Type> types);
+
+/// Fails, and names each dynamic size, unless all inputs are static tensors.
+LogicalResult checkStaticInputs(func::FuncOp function);
+
+} // namespace mlir::nn
+
+#endif // NN_LIB_DRIVER_MODEL_H

@@ -1,0 +1,88 @@
+//===- CPUPipeline.cpp - From linalg on tensors to the LLVM dialect -------===//
+
+#include "Pipelines/Passes.h"
+
+#include "CPU/Transforms/Passes.h"
+#include "Conversion/CPUToVector/Passes.h"
+#include "Conversion/LinalgToCPU/Passes.h"
+#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
+#include "mlir/Conversion/BufferizationToMemRef/BufferizationToMemRef.h"
+#include "mlir/Conversion/ComplexToStandard/ComplexToStandard.h"
+#include "mlir/Conversion/ConvertToLLVM/ToLLVMPass.h"
+#include "mlir/Conversion/MathToFuncs/MathToFuncs.h"
+#include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
+#include "mlir/Conversion/MathToLibm/MathToLibm.h"
+#include "mlir/Conversion/ReconcileUnrealizedCasts/ReconcileUnrealizedCasts.h"
+#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+#include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVMPass.h"
+#include "mlir/Dialect/Arith/Transforms/Passes.h"
+#include "mlir/Dialect/Bufferization/Transforms/Passes.h"
+#include "mlir/Dialect/Linalg/Passes.h"
+#include "mlir/Dialect/Math/Transforms/Passes.h"
+#include "mlir/Dialect/MemRef/Transforms/Passes.h"
+#include "mlir/Transforms/Passes.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+
+void nn::addCPUPlanningPasses(OpPassManager &passes,
+                              const CPUPipelineOptions &options) {
+  passes.addPass(cpu::createAttachTargetPass(
+      {options.cpu, options.triple, /*entryOnly=*/options.runtime}));
+  passes.addPass(cpu::createInlineCallsPass());
+  passes.addPass(
+      cpu::createConvertLinalgToCPUPass({/*keepFunctions=*/!options.runtime}));
+  passes.addPass(createSymbolDCEPass());
+
+  OpPassManager &program = passes.nest<cpu::ProgramOp>();
+  program.addPass(cpu::createFusePass());
+  program.addPass(cpu::createElideCopiesPass());
+  program.addPass(cpu::createPadRowsPass());
+  program.addPass(cpu::createSelectSchedulePass({options.winograd}));
+  program.addPass(cpu::createPackWeightsPass());
+  program.addPass(cpu::createPlanArenaPass());
+  if (options.runtime && options.threads)
+    program.addPass(cpu::createInsertBarriersPass());
+}
+
+void nn::addCPUEmissionPasses(OpPassManager &passes,
+                              const CPUPipelineOptions &options) {
+  // Fallbacks and callers become loops first, while they are the only
+  // functions. The kernels are far larger, and need none of this.
+  passes.addNestedPass<func::FuncOp>(createConvertElementwiseToLinalgPass());
+  passes.addPass(cpu::createBufferizePass());
+  passes.addNestedPass<func::FuncOp>(createCanonicalizerPass());
+  passes.addNestedPass<func::FuncOp>(
+      bufferization::createBufferDeallocationSimplificationPass());
+  passes.addPass(bufferization::createLowerDeallocationsPass());
+  OpPassManager &function = passes.nest<func::FuncOp>();
+  function.addPass(createConvertBufferizationToMemRefPass());
+  function.addPass(createCSEPass());
+  function.addPass(createCanonicalizerPass());
+  function.addPass(createConvertLinalgToLoopsPass());
+  function.addPass(memref::createExpandStridedMetadataPass());
+  function.addPass(createLowerAffinePass());
+  function.addPass(createConvertComplexToStandardPass());
+
+  passes.addPass(cpu::createConvertCPUToVectorPass({options.profile}));
+}
+
+void nn::addLLVMLoweringPasses(OpPassManager &passes) {
+  passes.addPass(createCSEPass());
+  passes.addPass(math::createMathExtendToSupportedTypes());
+  passes.addPass(arith::createArithExpandOpsPass());
+  passes.addPass(createConvertMathToFuncs());
+  passes.addPass(createConvertMathToLLVMPass({/*approximateLog1p=*/false}));
+  passes.addPass(createConvertMathToLibmPass());
+  passes.addPass(createSCFToControlFlowPass());
+  passes.addPass(createConvertVectorToLLVMPass());
+  passes.addPass(createConvertToLLVMPass());
+  passes.addPass(createReconcileUnrealizedCastsPass());
+}
+
+void nn::buildCPUPipeline(OpPassManager &passes,
+                          const CPUPipelineOptions &options) {
+  addCPUPlanningPasses(passes, options);
+  addCPUEmissionPasses(passes, options);
+  addLLVMLoweringPasses(passes);
+}

@@ -1,0 +1,21 @@
+//===- LinalgPipeline.cpp - From any model to linalg on tensors -----------===//
+
+#include "Pipelines/Passes.h"
+
+#include "nn/Conversion/Passes.h"
+#include "nn/Transforms/Passes.h"
+
+using namespace mlir;
+
+void nn::buildLinalgPipeline(OpPassManager &passes,
+                             const LinalgPipelineOptions &options) {
+  passes.addPass(createConvertONNXToNNPass());
+  passes.addPass(createNNInferShapes());
+  // Widened weights are folded without the rounding and the range of f16.
+  passes.addPass(createWidenFloatsPass());
+  passes.addPass(createEvaluateConstantsPass());
+  if (options.fuse)
+    passes.addPass(createNNFuse());
+  passes.addPass(createConvertNNToLinalgPass());
+  passes.addNestedPass<func::FuncOp>(createLowerTosaPass());
+}

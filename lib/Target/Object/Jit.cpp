@@ -1,0 +1,159 @@
+//===- Jit.cpp - Loads a model's object into this process -----------------===//
+
+#include "Target/Object/Jit.h"
+
+#include "Target/Object/Object.h"
+#include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
+#include "llvm/ExecutionEngine/Orc/LLJIT.h"
+#include "llvm/Support/DynamicLibrary.h"
+#include "llvm/Support/Memory.h"
+#include "llvm/Support/SmallVectorMemoryBuffer.h"
+
+#include <ctime>
+
+using namespace mlir;
+using namespace mlir::nn;
+using namespace mlir::nn::cpu;
+
+namespace {
+class LoadedModel : public JitModel {
+public:
+  ~LoadedModel() override {
+    if (handle)
+      destroyHandle(handle);
+  }
+
+  llvm::Error load(LoweredModel &model, SmallVector<char, 0> object,
+                   int threads);
+
+  const Signature &getSignature() const override { return signature; }
+  LogicalResult run(ArrayRef<const void *> inputs,
+                    ArrayRef<void *> outputs) override;
+  std::vector<KernelProfile> getProfile() const override {
+    std::vector<KernelProfile> means = totals;
+    for (KernelProfile &kernel : means)
+      kernel.seconds /= std::max<int64_t>(runs, 1);
+    return means;
+  }
+  void resetProfile() override {
+    runs = 0;
+    for (KernelProfile &kernel : totals)
+      kernel.seconds = 0;
+  }
+
+private:
+  llvm::Error loadWeights(LoweredModel &model);
+  template <typename Function>
+  llvm::Error find(const std::string &name, Function *&function) {
+    llvm::Expected<llvm::orc::ExecutorAddr> address = jit->lookup(name);
+    if (address)
+      function = address->toPtr<Function *>();
+    return address.takeError();
+  }
+
+  Signature signature;
+  llvm::sys::OwningMemoryBlock weights;
+  std::unique_ptr<llvm::orc::LLJIT> jit;
+  void *handle = nullptr;
+  int (*runHandle)(void *, const void *const *, void *const *) = nullptr;
+  void (*destroyHandle)(void *) = nullptr;
+  const timespec *(*getTimes)(void *) = nullptr;
+  std::vector<KernelProfile> totals;
+  int64_t runs = 0;
+};
+} // namespace
+
+llvm::Error LoadedModel::loadWeights(LoweredModel &model) {
+  using llvm::sys::Memory;
+  std::error_code error;
+  weights = llvm::sys::OwningMemoryBlock(
+      Memory::allocateMappedMemory(model.weightBytes + 1, nullptr,
+                                   Memory::MF_READ | Memory::MF_WRITE, error));
+  if (error)
+    return llvm::errorCodeToError(error);
+  model.takeWeights([&](int64_t offset, ArrayRef<char> bytes) {
+    llvm::copy(bytes, static_cast<char *>(weights.base()) + offset);
+  });
+  return jit->getMainJITDylib().define(llvm::orc::absoluteSymbols(
+      {{jit->mangleAndIntern(weightsSymbol),
+        {llvm::orc::ExecutorAddr::fromPtr(weights.base()),
+         llvm::JITSymbolFlags::Exported}}}));
+}
+
+static llvm::Error loadOpenMP() {
+  std::string message;
+  for (const char *name : {"libomp.so.5", NN_LLVM_LIB_DIR "/libomp.so"})
+    if (!llvm::sys::DynamicLibrary::LoadLibraryPermanently(name, &message))
+      return llvm::Error::success();
+  return llvm::createStringError("no OpenMP runtime: " + message);
+}
+
+llvm::Error LoadedModel::load(LoweredModel &model, SmallVector<char, 0> object,
+                              int threads) {
+  signature = model.signature;
+  if (model.threaded)
+    if (llvm::Error error = loadOpenMP())
+      return error;
+  if (llvm::Error error = llvm::orc::LLJITBuilder().create().moveInto(jit))
+    return error;
+  if (llvm::Error error = loadWeights(model))
+    return error;
+  if (llvm::Error error =
+          jit->addObjectFile(std::make_unique<llvm::SmallVectorMemoryBuffer>(
+              std::move(object), /*RequiresNullTerminator=*/false)))
+    return error;
+
+  void *(*createHandle)(int) = nullptr;
+  if (llvm::Error error = find(model.name + "_create", createHandle))
+    return error;
+  if (llvm::Error error = find(model.name + "_run", runHandle))
+    return error;
+  if (llvm::Error error = find(model.name + "_destroy", destroyHandle))
+    return error;
+  handle = createHandle(threads);
+  if (!handle)
+    return llvm::createStringError(
+        "it needs %lld MiB of memory and a processor that runs %s code",
+        static_cast<long long>(ceilDiv(model.arenaBytes, 1 << 20)),
+        model.target.getCpu().str().c_str());
+  if (!model.profile)
+    return llvm::Error::success();
+  totals = model.kernels;
+  return find(model.name + "_times", getTimes);
+}
+
+LogicalResult LoadedModel::run(ArrayRef<const void *> inputs,
+                               ArrayRef<void *> outputs) {
+  if (inputs.size() != signature.inputs.size() ||
+      outputs.size() != signature.outputs.size())
+    return failure();
+  // An empty tensor may have no address, but the C interface wants one.
+  SmallVector<const void *> in(inputs);
+  SmallVector<void *> out(outputs);
+  for (auto [pointer, spec] : llvm::zip(in, signature.inputs))
+    pointer = spec.type.getNumElements() ? pointer : this;
+  for (auto [pointer, spec] : llvm::zip(out, signature.outputs))
+    pointer = spec.type.getNumElements() ? pointer : this;
+  if (runHandle(handle, in.data(), out.data()) != 0)
+    return failure();
+  ++runs;
+  for (auto [step, kernel] : llvm::enumerate(totals)) {
+    const timespec *times = getTimes(handle) + step;
+    kernel.seconds += (times[1].tv_sec - times[0].tv_sec) +
+                      (times[1].tv_nsec - times[0].tv_nsec) * 1e-9;
+  }
+  return success();
+}
+
+FailureOr<std::unique_ptr<JitModel>> JitModel::create(LoweredModel &model,
+                                                      unsigned threads) {
+  SmallVector<char, 0> object;
+  llvm::raw_svector_ostream os(object);
+  if (failed(emitObject(model, "", os)))
+    return failure();
+  auto loaded = std::make_unique<LoadedModel>();
+  if (llvm::Error error = loaded->load(model, std::move(object), threads))
+    return emitError(model.code.getLoc(), "cannot start the model: ")
+           << llvm::toString(std::move(error));
+  return std::unique_ptr<JitModel>(std::move(loaded));
+}

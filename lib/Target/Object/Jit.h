@@ -1,0 +1,31 @@
+//===- Jit.h - Loads a model's object into this process -------------------===//
+
+#ifndef NN_LIB_TARGET_OBJECT_JIT_H
+#define NN_LIB_TARGET_OBJECT_JIT_H
+
+#include "Target/Object/LoweredModel.h"
+
+#include <memory>
+
+namespace mlir::nn::cpu {
+
+class JitModel {
+public:
+  /// `threads` = 0 uses all cores. Takes the weights of `model`.
+  static FailureOr<std::unique_ptr<JitModel>> create(LoweredModel &model,
+                                                     unsigned threads);
+
+  virtual ~JitModel() = default;
+
+  virtual const Signature &getSignature() const = 0;
+  /// Takes one pointer for each tensor of the signature.
+  virtual LogicalResult run(ArrayRef<const void *> inputs,
+                            ArrayRef<void *> outputs) = 0;
+  /// The kernels in the order they run. Empty without `profile`.
+  virtual std::vector<KernelProfile> getProfile() const = 0;
+  virtual void resetProfile() = 0;
+};
+
+} // namespace mlir::nn::cpu
+
+#endif // NN_LIB_TARGET_OBJECT_JIT_H

@@ -1,0 +1,58 @@
+//===- LoweredModel.h - A model's code, and what its runtime needs --------===//
+//===//
+
+#ifndef NN_LIB_TARGET_OBJECT_LOWEREDMODEL_H
+#define NN_LIB_TARGET_OBJECT_LOWEREDMODEL_H
+
+#include "CPU/IR/CPUOps.h"
+#include "CPU/IR/Signature.h"
+
+#include <string>
+#include <vector>
+
+namespace mlir::nn::cpu {
+
+struct KernelProfile {
+  /// The algorithm and the shapes, for people.
+  std::string description;
+  /// Of one run, counted as the direct algorithm would need them.
+  int64_t flops = 0;
+  /// The mean over the runs since the last `resetProfile`.
+  double seconds = 0;
+};
+
+class LoweredModel {
+public:
+  /// Notes the facts about a planned program that its lowering does not keep.
+  /// Lower `code` before going on.
+  LoweredModel(ProgramOp program, Signature signature, StringRef name,
+               bool profile);
+
+  /// Visits the constants in the order of their offsets, and lets go of each.
+  /// As LLVM IR they would cost many times their size in time and memory.
+  void takeWeights(function_ref<void(int64_t, ArrayRef<char>)> visit);
+
+  /// Holds `@nn.steps`.
+  ModuleOp code;
+  Signature signature;
+  /// The prefix of the C interface's names.
+  std::string name;
+  TargetAttr target;
+  bool threaded, profile;
+  /// The scratch memory is for each thread.
+  int64_t arenaBytes, scratchBytes, weightBytes;
+  std::vector<KernelProfile> kernels;
+
+private:
+  struct Weight {
+    int64_t offset;
+    ElementsAttr value;
+    /// Whether packing made it, so that no other IR has it.
+    bool isPacked;
+  };
+  std::vector<Weight> weights;
+};
+
+} // namespace mlir::nn::cpu
+
+#endif // NN_LIB_TARGET_OBJECT_LOWEREDMODEL_H
