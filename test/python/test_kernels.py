@@ -1,6 +1,7 @@
 """Each kernel and fusion, at odd sizes, against the plain loops that upstream MLIR makes."""
 
 import ctypes
+import functools
 import math
 import platform
 import subprocess
@@ -9,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from linalg_text import DTYPES, Function
-from running import BIN, needs_codegen
+from running import BIN, needs_codegen, tool
 
 COMPILER = BIN / "nn-compile"
 MINUS_INFINITY = "0xFF800000"
@@ -178,6 +179,30 @@ def test_host(problem, tmp_path):
     library = compile_text(f.text(), tmp_path / "model.so")
     for threads in (1, 3):
         check(call(library, f, threads), expected)
+
+
+def test_ir_survives_text_between_any_two_passes(problem):
+    """And what one pass leaves verifies, since the next process parses it."""
+
+    def optimize(text, *passes):
+        done = tool("nn-opt", *passes, input=text)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    passes = [
+        "--cpu-attach-target=cpu=avx2",
+        "--convert-linalg-to-cpu=keep-functions=false",
+        "--cpu-fuse",
+        "--cpu-elide-copies",
+        "--cpu-pad-rows",
+        "--cpu-select-schedule",
+        "--cpu-pack-weights",
+        "--cpu-plan-arena",
+        "--cpu-insert-barriers",
+        "--convert-cpu-to-vector",
+    ]
+    text = problem[0].text()
+    assert functools.reduce(optimize, passes, text) == optimize(text, *passes)
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86 host")

@@ -90,6 +90,19 @@ def test_commands_run(page, tmp_path):
     run_in_checkout([f'PATH="$PWD/build/bin{os.pathsep}$PATH"\n', *commands], tmp_path)
 
 
+@pytest.mark.parametrize("page", ["architecture.md", "codegen.md"])
+def test_excerpts_are_what_the_commands_print(page, tmp_path):
+    pairs = re.findall(r"^```sh\n(.*?)^```\n```\w+\n(.*?)^```$", (DOCS / page).read_text(), re.MULTILINE | re.DOTALL)
+    assert len(pairs) == len(blocks(page, "sh")) > 0
+    commands = [f"{command}echo NEXT COMMAND\n" for command, _ in pairs]
+    printed = run_in_checkout([f'set -o pipefail; PATH="$PWD/build/bin{os.pathsep}$PATH"\n', *commands], tmp_path)
+    for (_, excerpt), output in zip(pairs, printed.split("NEXT COMMAND"), strict=False):
+        rest = " ".join(output.split())
+        for piece in excerpt.split("..."):
+            _, found, rest = rest.partition(" ".join(piece.split()) or " ")
+            assert found, piece
+
+
 def flags_in_first_cell(row):
     return set(re.findall(rf"`({FLAG})", row.split("|")[1]))
 

@@ -43,7 +43,7 @@ bool suitsWinograd(ConvOpInterface op, int64_t lanes) {
          op.getInputType().isF32() && op.getSumType().isF32() &&
          matchPattern(start->getOperand(0), m_AnyZeroFloat()) &&
          std::min(geometry.channels, geometry.filters) >= lanes && input &&
-         input->strides.back() == 1;
+         input->isContiguous(input->getRank() - 1);
 }
 
 Shape WinogradLayout::countPatches(const Geometry &geometry, int64_t height,

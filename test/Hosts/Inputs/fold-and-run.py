@@ -84,11 +84,12 @@ def write_main(functions):
     return f"func.func private @printMemrefF32(tensor<*xf32>)\nfunc.func @main() {{\n{body}\nreturn\n}}\n", results
 
 
-def execute(module, main):
+def execute(module, main, passes=TO_LLVM, *flags):
     """The elements of each tensor that `main` prints."""
     folder = Path(shutil.which("mlir-runner")).resolve().parents[1] / "lib"
     libraries = ",".join(str(folder / f"libmlir_{kind}runner_utils.so") for kind in ("", "c_"))
-    lowered = optimize(module.rstrip().removesuffix("}") + main + "}", TO_LLVM)
+    whole = module.rstrip().removesuffix("}") + main + "}"
+    lowered = run(["mlir-opt", *flags, f"--pass-pipeline=builtin.module({passes})"], whole)
     printed = run(["mlir-runner", "--entry-point-result=void", "-O0", f"--shared-libs={libraries}"], lowered)
     data = [part.split("data =")[1] for part in printed.split("Unranked")[1:]]
     return [[float(number) for number in re.findall(r"[^\s,\[\]]+", each)] for each in data]
@@ -104,12 +105,14 @@ def main():
     parser.add_argument("plugin")
     parser.add_argument("files", nargs="+", type=Path)
     parser.add_argument("--lower-tosa", action="store_true", help="fold the linalg that MLIR makes of the TOSA")
+    parser.add_argument("--compile", action="store_true", help="run the folded IR through the plugin's pipelines")
     args = parser.parse_args()
+    plugin = [f"--load-dialect-plugin={args.plugin}", f"--load-pass-plugin={args.plugin}"]
 
     module = "".join(path.read_text() for path in args.files)
     module = fill_constants(optimize(module, "inline{default-pipeline=},symbol-dce"))
     before = optimize(module, TOSA_TO_LINALG if args.lower_tosa else "")
-    after = optimize(before, "nn-fuse", f"--load-dialect-plugin={args.plugin}", f"--load-pass-plugin={args.plugin}")
+    after = optimize(before, "nn-fuse", *plugin)
 
     old, new = split_functions(before), split_functions(after)
     for name in old:
@@ -117,7 +120,8 @@ def main():
         print(f"@{name}:", *(["    unchanged"] if old[name] == new[name] else left), sep="\n")
 
     caller, results = write_main(old)
-    outcomes = zip(results, execute(before, caller), execute(after, caller), strict=True)
+    lowering = ["nn-linalg-pipeline,nn-cpu-pipeline", *plugin] if args.compile else []
+    outcomes = zip(results, execute(before, caller), execute(after, caller, *lowering), strict=True)
     wrong = [f"{name} differs, or is not finite" for name, expected, actual in outcomes if not agree(expected, actual)]
     sys.exit("\n".join(wrong) or None)
 

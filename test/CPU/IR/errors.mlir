@@ -1,0 +1,433 @@
+// REQUIRES: codegen
+// RUN: nn-opt %s --split-input-file --verify-diagnostics
+
+// expected-error @+1 {{expected 4, 8 or 16 lanes}}
+func.func private @f() attributes {cpu.target = #cpu.target<lanes = 3, registers = 16>}
+
+// -----
+
+// expected-error @+1 {{only a function's `cpu.target = #cpu.target<...>` is known}}
+func.func private @f() attributes {cpu.target = "avx2"}
+
+// -----
+
+// expected-error @+1 {{expected one stride for each size}}
+#view = #cpu.view<sizes [2, 3] strides [1]>
+
+// -----
+
+// expected-error @+1 {{expected stride 0 for a dimension of size 1}}
+#view = #cpu.view<sizes [1] strides [1]>
+
+// -----
+
+// expected-error @+1 {{expected positive outputs, taps, stride and dilation}}
+#axis = #cpu.axis<outputs = 2, inputs = 2, stride = 0>
+
+// -----
+
+// expected-error @+1 {{expects dense memrefs of numbers with static shapes}}
+cpu.program @p ins(%x: memref<?xf32>) outs() target <lanes = 8, registers = 16> {}
+
+// -----
+
+cpu.program @p ins(%x: memref<12xf32>) outs(%y: memref<12xf32>) target <lanes = 8, registers = 16> {
+  // expected-error @+1 {{cannot stand in a program}}
+  %zero = arith.constant 0.0 : f32
+}
+
+// -----
+
+cpu.program @p ins(%x: memref<12xf32>) outs(%y: memref<12xf32>) target <lanes = 8, registers = 16> {
+  // expected-error @+1 {{expects a buffer with the elements of its value}}
+  %w = cpu.constant dense<1.0> : tensor<3xf32> -> memref<4xf32>
+}
+
+// -----
+
+cpu.program @p ins(%x: memref<12xf32>) outs(%y: memref<12xf32>) target <lanes = 8, registers = 16> {
+  // expected-error @+1 {{cannot be read}}
+  %w = cpu.constant dense_resource<__elided__> : tensor<3xf32> -> memref<3xf32>
+}
+
+// -----
+
+cpu.program @p ins(%x: memref<12xf32>) outs(%y: memref<12xf32>) target <lanes = 8, registers = 16> {
+  cpu.map [12] {
+    // expected-error @+1 {{has a view that leaves its 'memref<12xf32>'}}
+    %0 = cpu.load %x <sizes [12] strides [1] offset 1> : memref<12xf32>
+    cpu.store %0, %y <sizes [12] strides [1]> : memref<12xf32>
+  }
+}
+
+// -----
+
+cpu.program @p ins(%x: memref<12xf32>) outs(%y: memref<12xf32>) target <lanes = 8, registers = 16> {
+  cpu.map [12] {
+    // expected-error @+1 {{has a view that leaves}}
+    %0 = cpu.load %x <sizes [12] strides [-1] offset 10> : memref<12xf32>
+    cpu.store %0, %y <sizes [12] strides [1]> : memref<12xf32>
+  }
+}
+
+// -----
+
+cpu.program @p ins(%x: memref<12xf32>) outs(%y: memref<12xf32>) target <lanes = 8, registers = 16> {
+  cpu.map [12] {
+    // expected-error @+1 {{has a view that leaves}}
+    %0 = cpu.load %x <sizes [12] strides [4611686018427387904]> : memref<12xf32>
+    cpu.store %0, %y <sizes [12] strides [1]> : memref<12xf32>
+  }
+}
+
+// -----
+
+cpu.program @p ins(%x: memref<12xf32>) outs(%y: memref<12xf32>) target <lanes = 8, registers = 16> {
+  cpu.map [12] {
+    %0 = cpu.load %x <sizes [12] strides [1]> : memref<12xf32>
+    // expected-error @+1 {{writes an input or a constant}}
+    cpu.store %0, %x <sizes [12] strides [1]> : memref<12xf32>
+  }
+}
+
+// -----
+
+cpu.program @p ins(%x: memref<12xf32>) outs(%y: memref<12xf32>) target <lanes = 8, registers = 16> {
+  cpu.map [12] {
+    // expected-error @+1 {{reads an output}}
+    %0 = cpu.load %y <sizes [12] strides [1]> : memref<12xf32>
+    cpu.store %0, %y <sizes [12] strides [1]> : memref<12xf32>
+  }
+}
+
+// -----
+
+cpu.program @p ins(%x: memref<12xf32>) outs(%y: memref<12xf32>) target <lanes = 8, registers = 16> {
+  // expected-error @+1 {{expects the views in region #0 to have the sizes [6]}}
+  cpu.map [6] {
+    %0 = cpu.load %x <sizes [12] strides [1]> : memref<12xf32>
+    cpu.store %0, %y <sizes [12] strides [1]> : memref<12xf32>
+  }
+}
+
+// -----
+
+cpu.program @p ins(%x: memref<12xf32>) outs(%y: memref<12xf32>) target <lanes = 8, registers = 16> {
+  // expected-error @+1 {{has a schedule that needs two loops or more}}
+  cpu.map [12] schedule #cpu.elementwise<lanes = 4> {
+    %0 = cpu.load %x <sizes [12] strides [1]> : memref<12xf32>
+    cpu.store %0, %y <sizes [12] strides [1]> : memref<12xf32>
+  }
+}
+
+// -----
+
+cpu.program @p ins(%x: memref<12xf32>) outs(%y: memref<12xf32>) target <lanes = 8, registers = 16> {
+  // expected-error @+1 {{expects stores in its last region alone}}
+  cpu.map [12] {
+  }
+}
+
+// -----
+
+cpu.program @p ins(%x: memref<12xf32>) outs(%y: memref<12xf32>) target <lanes = 8, registers = 16> {
+  cpu.map [12] {
+    // expected-error @+1 {{cannot stand in a kernel, which computes scalars}}
+    %all = arith.constant dense<1.0> : vector<4xf32>
+    %0 = arith.constant 1.0 : f32
+    cpu.store %0, %y <sizes [12] strides [1]> : memref<12xf32>
+  }
+}
+
+// -----
+
+cpu.program @p ins(%x: memref<12xf32>) outs(%y: memref<12xf32>) target <lanes = 8, registers = 16> {
+  // expected-error @+1 {{expects region #1 to take ('f32') and yield ('f32')}}
+  cpu.reduce [2] over [6] init {
+    %zero = arith.constant 0.0 : f32
+    cpu.yield %zero : f32
+  } update {
+  ^bb0(%sum: f32):
+    cpu.yield
+  } epilogue {
+  ^bb0(%sum: f32):
+    cpu.store %sum, %y <sizes [2] strides [1]> : memref<12xf32>
+  }
+}
+
+// -----
+
+cpu.program @p ins(%x: memref<12xf32>) outs(%y: memref<12xf32>) target <lanes = 8, registers = 16> {
+  // expected-error @+1 {{a parallel `dim`, or the last if the terms may be reordered}}
+  cpu.reduce [2] over [6] schedule #cpu.reduction<dim = 1, lanes = 2> init {
+    %zero = arith.constant 0.0 : f32
+    cpu.yield %zero : f32
+  } update {
+  ^bb0(%sum: f32):
+    %0 = cpu.load %x <sizes [2, 6] strides [6, 1]> : memref<12xf32>
+    %1 = arith.subf %sum, %0 : f32
+    cpu.yield %1 : f32
+  } epilogue {
+  ^bb0(%sum: f32):
+    cpu.store %sum, %y <sizes [2] strides [1]> : memref<12xf32>
+  }
+}
+
+// -----
+
+cpu.program @p ins(%x: memref<12xf32>) outs(%y: memref<12xf32>) target <lanes = 8, registers = 16> {
+  // expected-error @+1 {{expects weights}}
+  cpu.contraction [<outputs = 3, inputs = 3>] channels 3 filters 4 init {
+    %zero = arith.constant 0.0 : f32
+    cpu.yield %zero : f32
+  } prologue {
+    %0 = cpu.load %x <sizes [3, 1, 3] strides [3, 0, 1]> : memref<12xf32>
+    cpu.yield %0 : f32
+  } epilogue {
+  ^bb0(%sum: f32):
+    cpu.store %sum, %y <sizes [3, 1, 4] strides [4, 0, 1]> : memref<12xf32>
+  }
+}
+
+// -----
+
+cpu.program @p ins(%x: memref<12xf32>) outs(%y: memref<12xf32>) target <lanes = 8, registers = 16> {
+  // expected-error @+1 {{expects weights of the sizes [1, 3, 1, 4]}}
+  cpu.contraction [<outputs = 3, inputs = 3>] channels 3 filters 4
+      weights %x <sizes [12] strides [1]> : memref<12xf32> init {
+    %zero = arith.constant 0.0 : f32
+    cpu.yield %zero : f32
+  } prologue {
+    %0 = cpu.load %x <sizes [3, 1, 3] strides [3, 0, 1]> : memref<12xf32>
+    cpu.yield %0 : f32
+  } epilogue {
+  ^bb0(%sum: f32):
+    cpu.store %sum, %y <sizes [3, 1, 4] strides [4, 0, 1]> : memref<12xf32>
+  }
+}
+
+// -----
+
+cpu.program @p ins(%x: memref<12xf32>) outs(%y: memref<12xf32>) target <lanes = 8, registers = 16> {
+  // expected-error @+1 {{cannot load vectors from its weights}}
+  cpu.contraction [<outputs = 3, inputs = 3>] channels 3 filters 4
+      weights %x <sizes [1, 3, 1, 4] strides [0, 1, 0, 3]> : memref<12xf32> init {
+    %zero = arith.constant 0.0 : f32
+    cpu.yield %zero : f32
+  } prologue {
+    %0 = cpu.load %x <sizes [3, 1, 3] strides [3, 0, 1]> : memref<12xf32>
+    cpu.yield %0 : f32
+  } epilogue {
+  ^bb0(%sum: f32):
+    cpu.store %sum, %y <sizes [3, 1, 4] strides [4, 0, 1]> : memref<12xf32>
+  }
+}
+
+// -----
+
+cpu.program @p ins(%x: memref<12xf32>) outs(%y: memref<12xf32>) target <lanes = 8, registers = 16> {
+  // expected-error @+1 {{needs a schedule to have packed weights}}
+  cpu.contraction [<outputs = 3, inputs = 3>] channels 3 filters 4
+      packed weights %x <sizes [12] strides [1]> : memref<12xf32> init {
+    %zero = arith.constant 0.0 : f32
+    cpu.yield %zero : f32
+  } prologue {
+    %0 = cpu.load %x <sizes [3, 1, 3] strides [3, 0, 1]> : memref<12xf32>
+    cpu.yield %0 : f32
+  } epilogue {
+  ^bb0(%sum: f32):
+    cpu.store %sum, %y <sizes [3, 1, 4] strides [4, 0, 1]> : memref<12xf32>
+  }
+}
+
+// -----
+
+cpu.program @p ins(%x: memref<12xf32>) outs(%y: memref<12xf16>) target <lanes = 8, registers = 16> {
+  // expected-error @+1 {{cannot extend its input to 'f16'}}
+  cpu.contraction [<outputs = 3, inputs = 3>] channels 3 filters 4
+      weights %x <sizes [1, 3, 1, 4] strides [0, 4, 0, 1]> : memref<12xf32> init {
+    %zero = arith.constant 0.0 : f16
+    cpu.yield %zero : f16
+  } prologue {
+    %0 = cpu.load %x <sizes [3, 1, 3] strides [3, 0, 1]> : memref<12xf32>
+    cpu.yield %0 : f32
+  } epilogue {
+  ^bb0(%sum: f16):
+    cpu.store %sum, %y <sizes [3, 1, 4] strides [4, 0, 1]> : memref<12xf16>
+  }
+}
+
+// -----
+
+cpu.program @p ins(%x: memref<12xf32>) outs(%y: memref<12xf32>) target <lanes = 8, registers = 16> {
+  // expected-error @+1 {{expects init to be the same along the last axis}}
+  cpu.contraction [<outputs = 3, inputs = 3>] channels 3 filters 4
+      weights %x <sizes [1, 3, 1, 4] strides [0, 4, 0, 1]> : memref<12xf32> init {
+    %zero = cpu.load %x <sizes [3, 1, 4] strides [4, 0, 1]> : memref<12xf32>
+    cpu.yield %zero : f32
+  } prologue {
+    %0 = cpu.load %x <sizes [3, 1, 3] strides [3, 0, 1]> : memref<12xf32>
+    cpu.yield %0 : f32
+  } epilogue {
+  ^bb0(%sum: f32):
+    cpu.store %sum, %y <sizes [3, 1, 4] strides [4, 0, 1]> : memref<12xf32>
+  }
+}
+
+// -----
+
+cpu.program @p ins(%x: memref<12xf32>) outs(%y: memref<12xf32>) target <lanes = 8, registers = 16> {
+  // expected-error @+1 {{can compute in its prologue only with one group and no window}}
+  cpu.contraction [<outputs = 3, inputs = 3, pad = 1>] channels 3 filters 4
+      weights %x <sizes [1, 3, 1, 4] strides [0, 4, 0, 1]> : memref<12xf32> init {
+    %zero = arith.constant 0.0 : f32
+    cpu.yield %zero : f32
+  } prologue {
+    %0 = cpu.load %x <sizes [3, 1, 3] strides [3, 0, 1]> : memref<12xf32>
+    %1 = math.exp %0 : f32
+    cpu.yield %1 : f32
+  } epilogue {
+  ^bb0(%sum: f32):
+    cpu.store %sum, %y <sizes [3, 1, 4] strides [4, 0, 1]> : memref<12xf32>
+  }
+}
+
+// -----
+
+cpu.program @p ins(%x: memref<12xf32>) outs(%y: memref<12xf32>) target <lanes = 8, registers = 16> {
+  // expected-error @+1 {{has a schedule that needs `lanes` between 1 and 4}}
+  cpu.contraction [<outputs = 3, inputs = 3>] channels 3 filters 4
+      weights %x <sizes [1, 3, 1, 4] strides [0, 4, 0, 1]> : memref<12xf32>
+      schedule #cpu.direct<rows = 1, vectors = 1, lanes = 8> init {
+    %zero = arith.constant 0.0 : f32
+    cpu.yield %zero : f32
+  } prologue {
+    %0 = cpu.load %x <sizes [3, 1, 3] strides [3, 0, 1]> : memref<12xf32>
+    cpu.yield %0 : f32
+  } epilogue {
+  ^bb0(%sum: f32):
+    cpu.store %sum, %y <sizes [3, 1, 4] strides [4, 0, 1]> : memref<12xf32>
+  }
+}
+
+// -----
+
+cpu.program @p ins(%x: memref<12xf32>) outs(%y: memref<12xf32>) target <lanes = 8, registers = 16> {
+  // expected-error @+1 {{has a schedule that needs a power of 2 for `lanes`}}
+  cpu.contraction [<outputs = 3, inputs = 3>] channels 3 filters 4
+      weights %x <sizes [1, 3, 1, 4] strides [0, 4, 0, 1]> : memref<12xf32>
+      schedule #cpu.direct<rows = 1, vectors = 1, lanes = 3> init {
+    %zero = arith.constant 0.0 : f32
+    cpu.yield %zero : f32
+  } prologue {
+    %0 = cpu.load %x <sizes [3, 1, 3] strides [3, 0, 1]> : memref<12xf32>
+    cpu.yield %0 : f32
+  } epilogue {
+  ^bb0(%sum: f32):
+    cpu.store %sum, %y <sizes [3, 1, 4] strides [4, 0, 1]> : memref<12xf32>
+  }
+}
+
+// -----
+
+cpu.program @p ins(%x: memref<12xf32>) outs(%y: memref<12xf32>) target <lanes = 8, registers = 16> {
+  // expected-error @+1 {{has a schedule that needs `vectors` between 1 and 2}}
+  cpu.contraction [<outputs = 3, inputs = 3>] channels 3 filters 4
+      weights %x <sizes [1, 3, 1, 4] strides [0, 4, 0, 1]> : memref<12xf32>
+      schedule #cpu.direct<rows = 1, vectors = 3, lanes = 2> init {
+    %zero = arith.constant 0.0 : f32
+    cpu.yield %zero : f32
+  } prologue {
+    %0 = cpu.load %x <sizes [3, 1, 3] strides [3, 0, 1]> : memref<12xf32>
+    cpu.yield %0 : f32
+  } epilogue {
+  ^bb0(%sum: f32):
+    cpu.store %sum, %y <sizes [3, 1, 4] strides [4, 0, 1]> : memref<12xf32>
+  }
+}
+
+// -----
+
+cpu.program @p ins(%x: memref<12xf32>) outs(%y: memref<12xf32>) target <lanes = 8, registers = 16> {
+  // expected-error @+1 {{has a schedule that needs `block` between 1 and 2}}
+  cpu.contraction [<outputs = 3, inputs = 3>] channels 3 filters 4
+      weights %x <sizes [1, 3, 1, 4] strides [0, 4, 0, 1]> : memref<12xf32>
+      schedule #cpu.direct<rows = 2, vectors = 1, lanes = 2, block = 3> init {
+    %zero = arith.constant 0.0 : f32
+    cpu.yield %zero : f32
+  } prologue {
+    %0 = cpu.load %x <sizes [3, 1, 3] strides [3, 0, 1]> : memref<12xf32>
+    cpu.yield %0 : f32
+  } epilogue {
+  ^bb0(%sum: f32):
+    cpu.store %sum, %y <sizes [3, 1, 4] strides [4, 0, 1]> : memref<12xf32>
+  }
+}
+
+// -----
+
+cpu.program @p ins(%x: memref<12xf32>) outs(%y: memref<12xf32>) target <lanes = 8, registers = 16> {
+  // expected-error @+1 {{has a schedule that needs a 3x3 convolution of f32}}
+  cpu.contraction [<outputs = 3, inputs = 3>] channels 3 filters 4
+      weights %x <sizes [1, 3, 1, 4] strides [0, 4, 0, 1]> : memref<12xf32>
+      schedule #cpu.winograd<height = 2, width = 2, rows = 1, vectors = 1, lanes = 2> init {
+    %zero = arith.constant 0.0 : f32
+    cpu.yield %zero : f32
+  } prologue {
+    %0 = cpu.load %x <sizes [3, 1, 3] strides [3, 0, 1]> : memref<12xf32>
+    cpu.yield %0 : f32
+  } epilogue {
+  ^bb0(%sum: f32):
+    cpu.store %sum, %y <sizes [3, 1, 4] strides [4, 0, 1]> : memref<12xf32>
+  }
+}
+
+// -----
+
+cpu.program @p ins(%x: memref<12xf32>) outs(%y: memref<12xf32>) target <lanes = 8, registers = 16> {
+  // expected-error @+1 {{expects its prologue to load contiguous channels}}
+  cpu.window addf [<outputs = 2, inputs = 3, taps = 2>] groups 4 init {
+    %zero = arith.constant 0.0 : f32
+    cpu.yield %zero : f32
+  } prologue {
+    %0 = cpu.load %x <sizes [3, 4] strides [1, 3]> : memref<12xf32>
+    cpu.yield %0 : f32
+  } epilogue {
+  ^bb0(%sum: f32):
+    cpu.store %sum, %y <sizes [2, 4] strides [4, 1]> : memref<12xf32>
+  }
+}
+
+// -----
+
+func.func private @loops(memref<3xf32>)
+cpu.program @p ins(%x: memref<12xf32>) outs(%y: memref<12xf32>) target <lanes = 8, registers = 16> {
+  // expected-error @+1 {{expects a function @loops that takes its views}}
+  cpu.fallback "op" @loops outs(%y : memref<12xf32>) [#cpu.view<sizes [12] strides [1]>]
+}
+
+// -----
+
+func.func private @loops(memref<3xf32>)
+cpu.program @p ins(%x: memref<12xf32>) outs(%y: memref<12xf32>) target <lanes = 8, registers = 16> {
+  // expected-error @+1 {{expects row-major views}}
+  cpu.fallback "op" @loops outs(%y : memref<12xf32>) [#cpu.view<sizes [3] strides [2]>]
+}
+
+// -----
+
+cpu.program @p ins() outs() target <lanes = 8, registers = 16> {}
+func.func @f() {
+  // expected-error @+1 {{expects a private cpu.program @p}}
+  cpu.launch @p
+  return
+}
+
+// -----
+
+cpu.program private @p ins(%x: memref<2xf32>) outs() target <lanes = 8, registers = 16> {}
+func.func @f(%x: memref<2xf32>) {
+  // expected-error @+1 {{expects the inputs and outputs of @p}}
+  cpu.launch @p outs(%x : memref<2xf32>)
+  return
+}
