@@ -6,6 +6,9 @@
 #include "Dialect/ShapeRules.h"
 #include "Driver/Files.h"
 #include "Support/NamedSizes.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Tosa/IR/TosaOps.h"
+#include "mlir/Dialect/Tosa/Transforms/Passes.h"
 #include "mlir/Pass/PassManager.h"
 #include "nn/Pipelines/Pipelines.h"
 #include "nn/Transforms/Passes.h"
@@ -65,22 +68,43 @@ std::string nn::getInputName(func::FuncOp function, unsigned index) {
   return name ? name.str() : "input" + std::to_string(index);
 }
 
-static bool hasOpaqueOps(func::FuncOp function) {
-  return !function.getOps<OpaqueOp>().empty();
+static void setArgumentTypes(func::FuncOp function, ArrayRef<Type> types) {
+  for (auto [argument, type] : llvm::zip_equal(function.getArguments(), types))
+    argument.setType(type);
+  function.setType(
+      function.getFunctionType().clone(types, function.getResultTypes()));
+}
+
+/// Upstream's inference casts each result back to the type that is declared.
+static LogicalResult inferTosaShapes(func::FuncOp function) {
+  auto passes = PassManager::on<func::FuncOp>(function.getContext());
+  passes.addPass(tosa::createTosaInferShapesPass());
+  if (failed(passes.run(function)))
+    return failure();
+  auto end = dyn_cast<func::ReturnOp>(function.front().getTerminator());
+  if (!end)
+    return success();
+  for (OpOperand &result : end->getOpOperands())
+    if (auto cast = result.get().getDefiningOp<tensor::CastOp>();
+        cast && cast.getSource().getType().hasStaticShape())
+      result.set(cast.getSource());
+  function.setType(function.getFunctionType().clone(function.getArgumentTypes(),
+                                                    end.getOperandTypes()));
+  return success();
 }
 
 LogicalResult nn::setInputTypes(ModuleOp module, ArrayRef<Type> types) {
   func::FuncOp function = *cpu::getEntryFunction(module);
   if (function.getArgumentTypes() == types)
     return success();
-  if (hasOpaqueOps(function)) {
+  if (!function.getOps<OpaqueOp>().empty()) {
     // Their conversion infers all other types.
-    for (auto [argument, type] :
-         llvm::zip_equal(function.getArguments(), types))
-      argument.setType(type);
-    function.setType(FunctionType::get(module.getContext(), types,
-                                       function.getResultTypes()));
+    setArgumentTypes(function, types);
     return success();
+  }
+  if (!function.getOps<tosa::TosaOp>().empty()) {
+    setArgumentTypes(function, types);
+    return inferTosaShapes(function);
   }
   NNSetInputShapesOptions options;
   options.function = function.getName();
