@@ -33,6 +33,17 @@ func.func @shape_arithmetic(%x: tensor<?x5xf32>, %s: tensor<f32>) -> tensor<*xf3
   return %1 : tensor<*xf32>
 }
 
+// A parameter may have been quantized along with the weights.
+// CHECK-LABEL: @quantized_scales
+// CHECK-NEXT: nn.resize %arg0 {{.*}} scales = [1.500000e+00]
+func.func @quantized_scales(%x: tensor<4xf32>) -> tensor<?xf32> attributes {onnx.opset = 10} {
+  %three = nn.constant dense<3> : tensor<1xi8>
+  %half = nn.constant dense<0.5> : tensor<f32>
+  %scales = nn.dequantize %three, %half : (tensor<1xi8>, tensor<f32>) -> tensor<1xf32>
+  %y = nn.opaque "Resize" (%x, %scales) : (tensor<4xf32>, tensor<1xf32>) -> tensor<?xf32>
+  return %y : tensor<?xf32>
+}
+
 // CHECK-LABEL: @branch
 // CHECK-NEXT: %[[Y:.*]] = nn.apply exp %arg0
 // CHECK-NEXT: return %[[Y]]

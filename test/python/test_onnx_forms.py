@@ -83,7 +83,7 @@ def test_sparse_weights_stay_sparse(coordinates, as_node, tmp_path):
 
 
 @pytest.mark.parametrize("on_nodes", [False, True])
-def test_the_default_domain_may_be_spelled_out(on_nodes, tmp_path):
+def test_the_default_domain_may_be_written_out(on_nodes, tmp_path):
     net = Net()
     model = net.model(net.norm(net.conv(net.input(1, 3, 6, 6), 4)))
     for entry in (*model.opset_import, *(model.graph.node if on_nodes else [])):

@@ -145,7 +145,7 @@ def test_a_subgraph_of_an_old_model_gets_no_integer_constant_node(tmp_path):
     assert_equivalent(model, folded, net.feeds)
 
 
-def test_a_clip_with_its_default_spelled_out_is_a_relu(tmp_path):
+def test_a_clip_with_its_default_written_out_is_a_relu(tmp_path):
     net = Net(opset=9)
     y = net.node("Clip", net.conv(net.input(2, 3, 6, 6), 4), min=0.0, max=float(np.finfo(np.float32).max))
     y = net.node("Mul", y, net.scales(4, 1, 1, signed=False))

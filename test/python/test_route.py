@@ -89,8 +89,9 @@ def test_kind_of_model(build, dtype, tmp_path):
 
 
 # With every size of the first input dynamic, some case of each of these needs one.
-NEEDS_SIZES = """ArgMax ArgMin AveragePool ConstantOfShape ConvTranspose CumSum Expand GatherElements GatherND Hardmax LRN
-    MaxPool NonZero Range Reshape Scatter ScatterElements ScatterND Shape Size Split Squeeze Trilu""".split()
+NEEDS_SIZES = """ArgMax ArgMin AveragePool ConstantOfShape ConvTranspose CumSum Expand GatherElements GatherND Hardmax
+    LRN MaxPool NonZero Range Reshape Resize Scatter ScatterElements ScatterND Shape Size Split Squeeze Trilu
+    Upsample"""
 
 
 def make_dynamic(opset, left_out=()):
@@ -109,7 +110,7 @@ def make_dynamic(opset, left_out=()):
 
 @pytest.mark.parametrize("opset", OPSETS)
 def test_operators_convert_on_dynamic_sizes(opset, tmp_path):
-    model, inputs, expected = make_dynamic(opset, [*NEEDS_SIZES, "Resize", "Upsample"])
+    model, inputs, expected = make_dynamic(opset, NEEDS_SIZES.split())
     take_route(model, tmp_path, "--convert-nn-to-linalg")
     assert_runs(take_route(model, tmp_path, "--convert-onnx-to-nn", "--nn-decompose"), inputs.values(), expected)
 

@@ -4,16 +4,15 @@
 
 #include "Conversion/ONNXToNN/Expansion.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
-#include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
 using namespace mlir::nn;
 using namespace mlir::nn::onnxio;
 
 /// Calls `visit` on each operand that its operator's rule needs to be constant.
-static void forEachParameter(func::FuncOp function,
+static void forEachParameter(Operation *root,
                              function_ref<void(OpOperand &)> visit) {
-  function.walk([&](OpaqueOp op) {
+  root->walk([&](OpaqueOp op) {
     Node node = Node::of(op);
     const ExpansionRule *rule = findExpansionRule(node);
     unsigned operand = 0;
@@ -25,7 +24,8 @@ static void forEachParameter(func::FuncOp function,
   });
 }
 
-static void freeze(func::FuncOp function, function_ref<bool(Value)> isChosen) {
+void onnxio::freezeDefaults(func::FuncOp function,
+                            function_ref<bool(Value)> isChosen) {
   auto builder = OpBuilder::atBlockBegin(&function.front());
   llvm::BitVector frozen(function.getNumArguments());
   for (BlockArgument argument : function.getArguments()) {
@@ -34,7 +34,8 @@ static void freeze(func::FuncOp function, function_ref<bool(Value)> isChosen) {
     auto data =
         given ? given.getAs<DenseResourceElementsAttr>(entry::data) : nullptr;
     RankedTensorType type = getRankedType(argument);
-    if (!data || !type || !Tensor::getByteSize(type) || !isChosen(argument))
+    if (!data || !type || !Tensor::getByteSize(type) ||
+        (isChosen && !isChosen(argument)))
       continue;
     auto value = DenseResourceElementsAttr::get(type, data.getRawHandle());
     if (!Tensor::fromAttribute(value))
@@ -46,13 +47,9 @@ static void freeze(func::FuncOp function, function_ref<bool(Value)> isChosen) {
   (void)function.eraseArguments(frozen);
 }
 
-void onnxio::freezeDefaults(func::FuncOp function) {
-  freeze(function, [](Value) { return true; });
-}
-
-void onnxio::freezeShapeDefaults(func::FuncOp function) {
+SetVector<Value> onnxio::findShapeSources(Operation *root) {
   SetVector<Value> needed;
-  forEachParameter(function, [&](OpOperand &use) { needed.insert(use.get()); });
+  forEachParameter(root, [&](OpOperand &use) { needed.insert(use.get()); });
   for (size_t next = 0; next < needed.size(); ++next) {
     Operation *op = needed[next].getDefiningOp();
     auto opaque = dyn_cast_or_null<OpaqueOp>(op);
@@ -61,7 +58,7 @@ void onnxio::freezeShapeDefaults(func::FuncOp function) {
         needed.insert(inner->operand_begin(), inner->operand_end());
       });
   }
-  freeze(function, [&](Value argument) { return needed.contains(argument); });
+  return needed;
 }
 
 void onnxio::bindShapeArguments(func::FuncOp function,

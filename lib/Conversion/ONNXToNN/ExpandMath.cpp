@@ -177,8 +177,10 @@ static Term expandDropout(Expansion &e) {
 /// What `nn.quantize` lacks: inputs of another type than the division has.
 static Term expandQuantize(Expansion &e) {
   Type precision = getTypeSetting(e.node, "precision", e[1].getElementType());
-  if (!isa_and_present<FloatType>(precision))
+  if (!precision)
     return e.fail("the type of its division is not supported");
+  if (precision.isInteger())
+    precision = e.builder.getF64Type();
   Node node = e.node;
   for (size_t input : {0, 1})
     node.inputs[input] = e[input].cast(precision).getValue();

@@ -24,6 +24,7 @@
 
 #include "Conversion/ONNXToNN/Arguments.h"
 #include "Conversion/ONNXToNN/Expansion.h"
+#include "Transforms/Utils/Decompositions.h"
 #include "mlir/IR/Verifier.h"
 #include "nn/Conversion/Passes.h"
 #include "llvm/ADT/SetVector.h"
@@ -74,6 +75,7 @@ private:
   func::FuncOp function;
   ConstantEvaluator constants;
   TableBudget tables;
+  SetVector<Value> shapeSources;
   /// Ops that remain opaque, and those that depend on one.
   DenseSet<Operation *> blocked;
   std::map<std::string, Problem> problems;
@@ -82,6 +84,16 @@ private:
 
 static bool isOurs(Operation *op) {
   return isa_and_present<NNDialect>(op->getDialect());
+}
+
+/// Lets constant evaluation see `value`, if quantization hides it.
+static void exposeValue(Value value) {
+  Operation *op = value.getDefiningOp();
+  if (!isa_and_present<QuantizeOp, DequantizeOp>(op))
+    return;
+  TermBuilder terms(OpBuilder(op), op->getLoc());
+  if (Term plain = buildDecomposition(terms, op))
+    value.replaceAllUsesWith(plain.getValue());
 }
 
 LogicalResult Converter::refine(Operation *op) {
@@ -98,7 +110,10 @@ LogicalResult Converter::refine(Operation *op) {
       result.setType(
           RankedTensorType::get(shape, getElementTypeOrSelf(result)));
     // The importer may have trusted a wrong declaration of an element type.
-    return verify(op);
+    if (failed(verify(op)))
+      return failure();
+    if (shapeSources.contains(op->getResult(0)))
+      exposeValue(op->getResult(0));
   }
   return success();
 }
@@ -137,8 +152,11 @@ std::string Converter::convert(OpaqueOp op, Node node) {
   SmallVector<Value> outputs = expansion.convert();
   tables.charge(expansion);
   if (!expansion.hasFailed())
-    for (auto [result, output] : llvm::zip(op.getResults(), outputs))
+    for (auto [result, output] : llvm::zip(op.getResults(), outputs)) {
       result.replaceAllUsesWith(output);
+      if (shapeSources.contains(result))
+        exposeValue(output);
+    }
   return expansion.problem;
 }
 
@@ -243,8 +261,11 @@ static LogicalResult restoreType(OpOperand &use, Type old) {
 LogicalResult Converter::run() {
   eraseUnused(scope);
   Operation *end = function ? function.front().getTerminator() : nullptr;
+  shapeSources = findShapeSources(scope);
   if (function)
-    freezeShapeDefaults(function);
+    freezeDefaults(function, [&](Value argument) {
+      return shapeSources.contains(argument);
+    });
   // Ops of other dialects may tie their types together.
   SmallVector<std::pair<OpOperand *, Type>> foreignUses;
   scope->walk([&](Operation *op) {

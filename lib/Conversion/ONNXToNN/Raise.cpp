@@ -18,8 +18,8 @@ bool Raiser::readList(StringRef name, size_t input, std::optional<Ints> &list) {
 bool Raiser::resolve(Ints &axes, int64_t rank) {
   for (int64_t axis : axes)
     if (!resolveAxis(axis, rank))
-      return misfit("axis " + Twine(axis) + " is out of range for rank " +
-                    Twine(rank));
+      return rejectShapes("axis " + Twine(axis) + " is out of range for rank " +
+                          Twine(rank));
   std::optional<Ints> resolved = resolveAxes(axes, rank);
   if (!resolved)
     return decline("it lists an axis twice");
@@ -305,7 +305,7 @@ static void build(Raiser &raiser, Location loc) {
   if (isDisputed)
     raiser.decline(message);
   else
-    raiser.misfit(message);
+    raiser.rejectShapes(message);
 }
 
 Node alignLegacyOperand(Node node, OpBuilder &builder, Location loc) {

@@ -43,18 +43,20 @@ static bool readWindowList(Raiser &raiser, StringRef name, size_t count,
       return raiser.reject("attribute '" + name + "' must be at least " +
                            Twine(least) + ", but has " + Twine(value));
     if (value > maxWindowSetting)
-      return raiser.misfit("attribute '" + name + "' has " + Twine(value) +
-                           ", but the limit is " + Twine(maxWindowSetting));
+      return raiser.rejectShapes("attribute '" + name + "' has " +
+                                 Twine(value) + ", but the limit is " +
+                                 Twine(maxWindowSetting));
   }
   if (list->size() != count)
-    return raiser.misfit("attribute '" + name + "' has " + Twine(list->size()) +
-                         " values, but needs " + Twine(count));
+    return raiser.rejectShapes("attribute '" + name + "' has " +
+                               Twine(list->size()) + " values, but needs " +
+                               Twine(count));
   return true;
 }
 
 static bool readWindow(Raiser &raiser, WindowSettings &window) {
   if (raiser.getRank() < 3)
-    return raiser.misfit("its input has no spatial axis");
+    return raiser.rejectShapes("its input has no spatial axis");
   size_t axes = raiser.getRank() - 2;
   if (!readWindowList(raiser, "kernel_shape", axes, 1, window.kernel) ||
       !readWindowList(raiser, "strides", axes, 1, window.strides) ||
@@ -98,16 +100,17 @@ static bool readConvolution(Raiser &raiser, WindowSettings &window) {
     return false;
   ArrayRef<int64_t> filter = raiser.getShape(1);
   if (int64_t(filter.size()) != raiser.getRank())
-    return raiser.misfit("its input has rank " + Twine(raiser.getRank()) +
-                         ", but its weights have rank " + Twine(filter.size()));
+    return raiser.rejectShapes("its input has rank " + Twine(raiser.getRank()) +
+                               ", but its weights have rank " +
+                               Twine(filter.size()));
   if (ShapedType::isDynamicShape(filter))
     return raiser.decline("the shape of its weights is dynamic");
   if (window.kernel && ArrayRef(*window.kernel) != filter.drop_front(2))
-    return raiser.misfit(
+    return raiser.rejectShapes(
         "attribute 'kernel_shape' disagrees with the shape of the weights");
   window.kernel = Ints(filter.drop_front(2));
   if (raiser.operands.size() == 3 && raiser.getShape(2).size() != 1)
-    return raiser.misfit("its bias is not a vector");
+    return raiser.rejectShapes("its bias is not a vector");
   return true;
 }
 
@@ -152,7 +155,7 @@ static bool applyOutputShape(Raiser &raiser, ArrayRef<int64_t> wanted,
   size_t axes = extra.size();
   ArrayRef<int64_t> input = raiser.getShape().drop_front(2);
   if (wanted.size() != axes && wanted.size() != axes + 2)
-    return raiser.misfit("attribute 'output_shape' has the wrong length");
+    return raiser.rejectShapes("attribute 'output_shape' has the wrong length");
   wanted = wanted.take_back(axes);
   Ints totals;
   for (size_t i = 0; i < axes; ++i) {
@@ -271,7 +274,7 @@ bool raiseBatchNorm(Raiser &raiser) {
   bool isSpatial = node.getInt("spatial", 1) != 0;
   for (size_t i = 1; i < 5; ++i)
     if (raiser.getShape(i).size() != 1)
-      return isSpatial ? raiser.misfit("its parameters are not vectors")
+      return isSpatial ? raiser.rejectShapes("its parameters are not vectors")
                        : raiser.decline("it has statistics for each position");
   double epsilon = node.getFloat("epsilon", 1e-5f);
   if (!std::isfinite(epsilon) || epsilon < 0)

@@ -65,8 +65,8 @@ bool raiseSqueeze(Raiser &raiser) {
     else if (size == 1 || ShapedType::isDynamic(size))
       kept = std::min(kept, axis);
     else
-      return raiser.misfit("it squeezes axis " + Twine(axis) +
-                           ", whose size is " + Twine(size));
+      return raiser.rejectShapes("it squeezes axis " + Twine(axis) +
+                                 ", whose size is " + Twine(size));
   }
   return reshapeTo(raiser, sizes, kept);
 }
@@ -169,8 +169,8 @@ bool raisePad(Raiser &raiser) {
   if (!raiser.resolve(*axes, rank))
     return false;
   if (given->size() != 2 * axes->size())
-    return raiser.misfit("'pads' has " + Twine(given->size()) +
-                         " values, but needs " + Twine(2 * axes->size()));
+    return raiser.rejectShapes("'pads' has " + Twine(given->size()) +
+                               " values, but needs " + Twine(2 * axes->size()));
   if (llvm::any_of(*given, [](int64_t pad) { return pad < 0; }))
     return raiser.decline("it crops its input");
   Ints pads(2 * rank);

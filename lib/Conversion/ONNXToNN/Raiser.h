@@ -9,7 +9,7 @@
 namespace mlir::nn::onnxio {
 
 /// A rule reads the node through this, and describes the op. It returns false,
-/// by way of `decline`, `reject` or `misfit`, if there is to be none.
+/// by way of `decline`, `reject` or `rejectShapes`, if there is to be none.
 class Raiser {
 public:
   Raiser(const Node &node, MLIRContext *context, ConstantEvaluator &constants)
@@ -18,7 +18,7 @@ public:
   bool decline(const Twine &why) {
     return fail(Raised::Problem::Unmodelled, why);
   }
-  bool misfit(const Twine &why) {
+  bool rejectShapes(const Twine &why) {
     return fail(Raised::Problem::BadShapes, why);
   }
   bool reject(const Twine &why) { return fail(Raised::Problem::Invalid, why); }

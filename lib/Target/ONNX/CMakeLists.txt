@@ -10,6 +10,7 @@ nn_add_library(TargetONNX SOURCES
   ExportOps.cpp
   ExportTypes.cpp
   Import.cpp
+  ImportFile.cpp
   InferTypes.cpp
   Model.cpp
   Models.cpp
@@ -22,5 +23,3 @@ nn_add_library(TargetONNX SOURCES
   Writer.cpp
   LINK NNONNXToNN)
 target_link_libraries(NNTargetONNX PRIVATE onnx_proto)
-
-add_library(NNExpandONNX ALIAS NNTargetONNX)

@@ -1,8 +1,6 @@
 //===- Import.cpp - From a model in memory to the IR ----------------------===//
 
-#include "Target/ONNX/Import.h"
-
-#include "Support/Files.h"
+#include "Dialect/ShapeRules.h"
 #include "Support/NamedSizes.h"
 #include "Target/ONNX/Codec.h"
 #include "Target/ONNX/DeadOps.h"
@@ -117,20 +115,13 @@ Objection Importer::addArguments(const pb::GraphProto &graph, Scope &scope) {
   return std::nullopt;
 }
 
-static std::string formatSizes(ArrayRef<int64_t> shape) {
-  auto format = [](int64_t size) {
-    return ShapedType::isDynamic(size) ? "?" : std::to_string(size);
-  };
-  return llvm::join(llvm::map_range(shape, format), "x");
-}
-
 static Objection checkLimits(StringRef name, ArrayRef<int64_t> shape) {
   uint64_t count = 1;
   for (int64_t size : shape)
     count =
         llvm::SaturatingMultiply<uint64_t>(count, std::max<int64_t>(size, 1));
   if (count > maxElements)
-    return Refusal("input '" + name + "' is " + formatSizes(shape) +
+    return Refusal("input '" + name + "' is " + formatShape(shape) +
                    ", but the limit is 2^40 elements");
   if (int64_t(shape.size()) > maxRank)
     return Refusal("input '" + name + "' has rank " + Twine(shape.size()) +
@@ -172,8 +163,8 @@ Objection Importer::fixInputShapes(const Scope &scope) {
     if (type.hasRank()) {
       if (failed(verifyCompatibleShape(type.getShape(), shape)))
         return Refusal("input '" + name + "' is " +
-                       formatSizes(type.getShape()) + ", so it cannot be " +
-                       formatSizes(shape));
+                       formatShape(type.getShape()) + ", so it cannot be " +
+                       formatShape(shape));
       for (auto [size, declared] : llvm::zip_equal(shape, type.getShape()))
         size = std::max(size, declared); // Dynamic is negative.
     }
@@ -502,40 +493,4 @@ Outcome<OwningOpRef<ModuleOp>> importModel(const Model &model,
   return module;
 }
 
-std::vector<std::string> findDataFiles(StringRef path) {
-  Model model;
-  llvm::ErrorOr<std::shared_ptr<MappedFile>> file = MappedFile::open(path);
-  if (!file || readModel(*file, path, model))
-    return {};
-  return model.dataFiles;
-}
-
 } // namespace mlir::nn::onnxio
-
-namespace mlir::nn {
-
-OwningOpRef<ModuleOp> importOnnx(const std::shared_ptr<MappedFile> &file,
-                                 StringRef path, MLIRContext *context,
-                                 const OnnxImportOptions &options,
-                                 std::vector<std::string> *dataFiles) {
-  onnxio::Model model;
-  Objection objection = onnxio::readModel(file, path, model);
-  if (dataFiles)
-    *dataFiles = model.dataFiles;
-  if (!objection) {
-    auto module = onnxio::importModel(model, context, options);
-    if (module)
-      return std::move(*module);
-    objection = module.getRefusal();
-  }
-  emitError(FileLineColLoc::get(context, path, 0, 0), objection->reason);
-  return nullptr;
-}
-
-OwningOpRef<ModuleOp> importOnnx(StringRef path, MLIRContext *context,
-                                 const OnnxImportOptions &options) {
-  std::shared_ptr<MappedFile> file = openInput(path, *context);
-  return file ? importOnnx(file, path, context, options) : nullptr;
-}
-
-} // namespace mlir::nn

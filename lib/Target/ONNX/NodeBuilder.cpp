@@ -67,34 +67,38 @@ void NodeBuilder::noteSourceForm(Operation *op, const Node &node,
 }
 
 void NodeBuilder::applyDeclaredType(OpResult result, Type declared) {
-  auto said = dyn_cast_or_null<TensorType>(declared);
+  auto declaredType = dyn_cast_or_null<TensorType>(declared);
   auto known = dyn_cast<TensorType>(result.getType());
-  if (!said || (known && known.getElementType() != said.getElementType()))
+  if (!declaredType ||
+      (known && known.getElementType() != declaredType.getElementType()))
     return;
   bool isOpaque = isa<OpaqueOp>(result.getOwner());
-  if (!said.hasRank()) {
+  if (!declaredType.hasRank()) {
     if (!known)
-      result.setType(said);
+      result.setType(declaredType);
     return;
   }
   std::optional<Shape> inferred = sizes.getShape(result);
-  if (inferred && int64_t(inferred->size()) != said.getRank()) {
+  if (inferred && int64_t(inferred->size()) != declaredType.getRank()) {
     declaredSizesAreStale = true;
     return;
   }
-  Shape shape = inferred.value_or(Shape(said.getRank(), unknownSize));
-  for (auto [size, word] : llvm::zip_equal(shape, said.getShape()))
-    if (ShapedType::isStatic(word) && size != word && isNumber(size))
+  Shape shape = inferred.value_or(Shape(declaredType.getRank(), unknownSize));
+  for (auto [size, declaredSize] :
+       llvm::zip_equal(shape, declaredType.getShape()))
+    if (ShapedType::isStatic(declaredSize) && size != declaredSize &&
+        isNumber(size))
       declaredSizesAreStale = true;
   if (!isOpaque)
     return;
   for (auto [axis, size] : llvm::enumerate(shape))
-    if (!declaredSizesAreStale && !isNumber(size) && !said.isDynamicDim(axis))
-      size = said.getDimSize(axis);
+    if (!declaredSizesAreStale && !isNumber(size) &&
+        !declaredType.isDynamicDim(axis))
+      size = declaredType.getDimSize(axis);
   if (inferred == shape)
     return;
   usedDeclaredTypes = true;
-  sizes.setShape(result, shape, said.getElementType());
+  sizes.setShape(result, shape, declaredType.getElementType());
 }
 
 /// Returns `op`, or the constant that has replaced it.

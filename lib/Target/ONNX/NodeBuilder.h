@@ -45,7 +45,7 @@ private:
   SymbolicSizes sizes;
   Block *mainBlock = nullptr;
   DenseSet<Operation *> parameters;
-  /// Whether some type rests on the model's word, not on a rule.
+  /// Whether some type rests on a declaration, not on a rule.
   bool usedDeclaredTypes = false;
   /// Whether to take only ranks from the declarations, and no sizes.
   bool declaredSizesAreStale = false;

@@ -99,6 +99,12 @@ static MaybeShape inferReduce(Query &query) {
   return query.node.getInt("keepdims", 1) ? inferRank(query) : std::nullopt;
 }
 
+static MaybeShape inferArg(Query &query) {
+  if (!query.node.getInt("keepdims", 1) && !query.first.empty())
+    query.first.pop_back();
+  return inferRank(query);
+}
+
 /// Split and TopK, which change the size of one axis.
 static MaybeShape inferAlongAxis(Query &query) {
   bool isTopK = query.node.kind == "TopK";
@@ -234,7 +240,7 @@ static const Rule *findRule(const Node &node) {
     add(inferReduce,
         "ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean "
         "ReduceMin ReduceProd ReduceSum ReduceSumSquare");
-    add(inferReduce, "ArgMax ArgMin", Element::Index);
+    add(inferArg, "ArgMax ArgMin", Element::Index);
     add(inferNothing, "Einsum MatMul Squeeze Unsqueeze");
     add(inferRank, "Concat Gemm Transpose");
     add(inferAlongAxis, "Split TopK");
