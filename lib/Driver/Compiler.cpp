@@ -59,10 +59,7 @@ nn::lowerModel(ModuleOp module, const CodegenOptions &options, bool runsHere) {
   FailureOr<cpu::Signature> signature = cpu::getSignature(*entry);
   if (failed(signature) || failed(planning.run(module)))
     return failure();
-  auto programs = module.getOps<cpu::ProgramOp>();
-  if (!llvm::hasSingleElement(programs))
-    return emitError(module.getLoc(), "expected a model without cpu ops");
-  cpu::ProgramOp program = *programs.begin();
+  cpu::ProgramOp program = *module.getOps<cpu::ProgramOp>().begin();
   if (runsHere && failed(checkRunsHere(program)))
     return failure();
   LoweredModel model(program, std::move(*signature), options.name,

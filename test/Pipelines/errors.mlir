@@ -38,3 +38,11 @@ func.func @main() -> tensor<1000000x1000000xf32> {
   %huge = tensor.empty() : tensor<1000000x1000000xf32>
   return %huge : tensor<1000000x1000000xf32>
 }
+
+// -----
+
+// expected-error @+1 {{has a cpu.program already, but compiling for the runtime starts from linalg}}
+module {
+  cpu.program private @program ins() outs() target <lanes = 8, registers = 16> {}
+  func.func @main() { return }
+}

@@ -4,6 +4,7 @@
 
 #include "CPU/IR/Body.h"
 #include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/MapVector.h"
 
 namespace mlir::nn::cpu {
 
@@ -57,6 +58,20 @@ SmallVector<Access> getAccesses(Operation *step) {
   SmallVector<Access> accesses = getReads(step);
   accesses.append(getWrites(step));
   return accesses;
+}
+
+std::vector<Lifetimes> getLifetimes(ProgramOp program) {
+  SmallVector<Operation *> steps = program.getSteps();
+  std::vector<Lifetimes> lifetimes(steps.size());
+  llvm::MapVector<AllocOp, size_t> lastStep;
+  for (auto [i, step] : llvm::enumerate(steps))
+    for (Access access : getAccesses(step))
+      if (auto alloc = access.getBuffer().getDefiningOp<AllocOp>();
+          alloc && lastStep.insert_or_assign(alloc, i).second)
+        lifetimes[i].begin.push_back(alloc);
+  for (auto [alloc, i] : lastStep)
+    lifetimes[i].end.push_back(alloc);
+  return lifetimes;
 }
 
 void orderSteps(ProgramOp program, ArrayRef<Operation *> steps) {

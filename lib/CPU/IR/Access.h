@@ -30,6 +30,13 @@ SmallVector<Access> getAccesses(Operation *step);
 SmallVector<Access> getReads(Operation *step);
 SmallVector<Access> getWrites(Operation *step);
 
+/// The temporary buffers that a step is the first and the last to touch.
+struct Lifetimes {
+  SmallVector<AllocOp, 1> begin, end;
+};
+/// One for each step.
+std::vector<Lifetimes> getLifetimes(ProgramOp program);
+
 /// Moves `steps`, which are all that `program` has, behind its buffers and into
 /// this order. Any step may then use any buffer.
 void orderSteps(ProgramOp program, ArrayRef<Operation *> steps);

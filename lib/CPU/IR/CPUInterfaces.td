@@ -46,12 +46,13 @@ def CPU_ConvInterface : OpInterface<"ConvOpInterface", [CPU_KernelInterface]> {
     }]>,
     InterfaceMethod<"", "void", "setAxesAttr", (ins "::mlir::nn::cpu::AxesAttr":$axes)>,
     InterfaceMethod<"", "void", "setScheduleAttr", (ins "::mlir::Attribute":$schedule)>,
-    InterfaceMethod<"Whether the weights are laid out for the schedule.",
-      "bool", "getPacked">,
-    InterfaceMethod<"", "void", "setPacked", (ins "bool":$packed)>,
+    InterfaceMethod<"The layout of packed weights, or null.",
+      "::mlir::DenseI64ArrayAttr", "getPackingAttr">,
+    InterfaceMethod<"", "void", "setPackingAttr", (ins "::mlir::DenseI64ArrayAttr":$packing)>,
     InterfaceMethod<"", "::mlir::Region &", "getInit">,
     InterfaceMethod<"", "::mlir::Region &", "getPrologue">];
   let extraClassDeclaration = [{
+    bool isPacked() { return getPackingAttr() != nullptr; }
     /// Without a buffer for a pool.
     View getWeightView();
     void setWeightView(const View &view);

@@ -23,6 +23,8 @@ namespace mlir::nn::cpu {
 /// The most bytes that a buffer may take. Padded rows add to a tensor's.
 constexpr int64_t maxTensorBytes = int64_t(1) << 40;
 constexpr int64_t maxBufferBytes = 4 * maxTensorBytes;
+/// Code reaches the weights through 32-bit offsets.
+constexpr int64_t maxWeightBytes = int64_t(2000) << 20;
 
 bool isBufferType(Type type);
 /// The element type of a buffer or tensor, with integers made signless.

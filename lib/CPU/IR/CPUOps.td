@@ -220,11 +220,11 @@ class CPU_ConvOp<string mnemonic, Attr schedules>
     DefaultValuedAttr<CPU_Count, "1">:$channels,
     DefaultValuedAttr<CPU_Count, "1">:$filters,
     Arg<Optional<CPU_Buffer>, "", [MemRead]>:$weights,
-    OptionalAttr<CPU_ViewAttr>:$view, UnitAttr:$packed,
+    OptionalAttr<CPU_ViewAttr>:$view, OptionalAttr<DenseI64ArrayAttr>:$packing,
     OptionalAttr<schedules>:$schedule), kernelArguments);
   string convFormat = [{
     $axes (`groups` $groups^)? (`channels` $channels^)? (`filters` $filters^)?
-    (`packed` $packed^)? (`weights` $weights^ $view `:` type($weights))?
+    (`packed` $packing^)? (`weights` $weights^ $view `:` type($weights))?
   }] # kernelFormat # "`init` $init `prologue` $prologue `epilogue` $epilogue";
   let regions = (region SizedRegion<1>:$init, SizedRegion<1>:$prologue,
     SizedRegion<1>:$epilogue);
@@ -260,7 +260,9 @@ def CPU_ContractionOp : CPU_ConvOp<"contraction",
     Sums start from `init`, which is the same all along the last axis. Inputs
     and weights are extended to its type, so they may be narrower; integers are
     signed. A prologue that does more than load needs one group and no window.
-    Weights that are `packed` are one row, in the layout that the schedule wants.
+
+    Weights that are `packed` are one row, in a layout that must be the
+    schedule's: `[lanes, vectors]`, and then `height, width` for Winograd.
   }];
   let arguments = convArguments;
   let assemblyFormat = convFormat;

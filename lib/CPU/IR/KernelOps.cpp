@@ -164,13 +164,14 @@ static LogicalResult verifyWeights(ConvOpInterface op) {
     return op.emitOpError("cannot extend its weights to ") << op.getSumType();
   Shape sizes = geometry.getSizes(&Axis::taps);
   sizes.append({geometry.channels, geometry.groups, geometry.filters});
-  if (op.getPacked() && !op.getScheduleAttr())
-    return op.emitOpError("needs a schedule to have packed weights");
-  if (op.getPacked())
+  if (op.isPacked() &&
+      (!op.getScheduleAttr() || op.getPackingAttr() != getPacking(op)))
+    return op.emitOpError("needs the schedule that its weights are packed for");
+  if (op.isPacked())
     sizes = {getPackedSize(op)};
   if (weights.shape != sizes)
     return op.emitOpError("expects weights of the sizes [") << sizes << "]";
-  if ((op.getPacked() || !isConstant(weights.buffer)) &&
+  if ((op.isPacked() || !isConstant(weights.buffer)) &&
       !readsInPlace(isa<WindowOp>(op), geometry, weights))
     return op.emitOpError("cannot load vectors from its weights");
   return success();
@@ -199,7 +200,7 @@ static LogicalResult verifyConv(ConvOpInterface op) {
     if (view.strides[geometry.axes.size() - 1] != 0)
       return op.emitOpError("expects init to be the same along the last axis");
   bool hasWeights = op->getNumOperands() != 0;
-  if (hasWeights != op->hasAttr("view") || (op.getPacked() && !hasWeights))
+  if (hasWeights != op->hasAttr("view") || (op.isPacked() && !hasWeights))
     return op.emitOpError("expects a view for its weights, and no other");
   if (failed(verifySchedule(op)))
     return failure();

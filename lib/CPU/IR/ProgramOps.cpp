@@ -5,6 +5,8 @@
 #include "CPU/IR/Access.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
+#include <map>
+
 using namespace mlir;
 using namespace mlir::nn;
 using namespace mlir::nn::cpu;
@@ -43,6 +45,56 @@ static LogicalResult verifyAccess(ProgramOp program, Access access) {
   return success();
 }
 
+namespace {
+/// The ranges of bytes that are taken in a block of memory.
+class Ranges {
+public:
+  template <typename BufferOp>
+  LogicalResult take(BufferOp op) {
+    int64_t begin = *op.getOffset(), end = begin + getBytes(op);
+    if (begin % cacheLineBytes)
+      return op.emitOpError("expects an offset that is a multiple of 64");
+    if (begin == end)
+      return success();
+    auto next = ends.lower_bound(end);
+    if (next != ends.begin() && std::prev(next)->second > begin)
+      return op.emitOpError("overlaps another buffer that is in use");
+    ends[begin] = end;
+    return success();
+  }
+  void release(AllocOp op) {
+    if (getBytes(op) > 0)
+      ends.erase(*op.getOffset());
+  }
+
+private:
+  /// By their starts.
+  std::map<int64_t, int64_t> ends;
+};
+} // namespace
+
+static LogicalResult verifyOffsets(ProgramOp program) {
+  Ranges weights, arena;
+  for (ConstantOp op : program.getOps<ConstantOp>()) {
+    if (op.getOffset() && *op.getOffset() + getBytes(op) > maxWeightBytes)
+      return op.emitOpError("ends past the limit of 2000 MiB of weights");
+    if (op.getOffset() && failed(weights.take(op)))
+      return failure();
+  }
+  if (llvm::none_of(program.getOps<AllocOp>(),
+                    [](AllocOp op) { return op.getOffset(); }))
+    return success();
+  for (const Lifetimes &step : getLifetimes(program)) {
+    for (AllocOp op : step.begin)
+      if (op.getOffset() && failed(arena.take(op)))
+        return failure();
+    for (AllocOp op : step.end)
+      if (op.getOffset())
+        arena.release(op);
+  }
+  return success();
+}
+
 LogicalResult ProgramOp::verify() {
   if (getNumInputs() > getBody()->getNumArguments())
     return emitOpError("has more inputs than arguments");
@@ -59,7 +111,7 @@ LogicalResult ProgramOp::verifyRegions() {
     for (Access access : getAccesses(step))
       if (failed(verifyAccess(*this, access)))
         return failure();
-  return success();
+  return verifyOffsets(*this);
 }
 
 //===----------------------------------------------------------------------===//

@@ -67,6 +67,14 @@ WinogradLayout::WinogradLayout(const Geometry &geometry,
               roundUp(geometry.filters, schedule.getLanes());
 }
 
+DenseI64ArrayAttr getPacking(ConvOpInterface op) {
+  Panels panels = getPanels(op);
+  Shape numbers = {panels.lanes, panels.vectors};
+  if (auto winograd = dyn_cast<WinogradScheduleAttr>(op.getScheduleAttr()))
+    numbers.append({winograd.getHeight(), winograd.getWidth()});
+  return DenseI64ArrayAttr::get(op.getContext(), numbers);
+}
+
 int64_t getPackedSize(ConvOpInterface op) {
   Geometry geometry = op.getGeometry();
   Attribute schedule = op.getScheduleAttr();

@@ -63,6 +63,8 @@ struct WinogradLayout {
   int64_t groupSize;
 };
 
+/// The numbers of a schedule that the layout of packed weights depends on.
+DenseI64ArrayAttr getPacking(ConvOpInterface op);
 /// The elements of the packed weights of a scheduled op.
 int64_t getPackedSize(ConvOpInterface op);
 /// Whether a kernel can load vectors from `weights` without packing them.

@@ -23,17 +23,26 @@ namespace mlir::nn::cpu {
 #define GEN_PASS_DEF_ATTACHTARGETPASS
 #include "CPU/Transforms/Passes.h.inc"
 
-static bool isModel(func::FuncOp function) {
-  return !function.isExternal() && function.getOps<LaunchOp>().empty() &&
-         function.getNumResults() > 0 &&
+static bool isModel(func::FuncOp function, const SymbolTable &symbols) {
+  auto staysOutside = [&](Operation *op) {
+    auto call = dyn_cast<func::CallOp>(op);
+    auto callee =
+        call ? symbols.lookup<func::FuncOp>(call.getCallee()) : nullptr;
+    return isa<LaunchOp>(op) || (callee && callee.isExternal())
+               ? WalkResult::interrupt()
+               : WalkResult::advance();
+  };
+  return function.getBody().hasOneBlock() && function.getNumResults() > 0 &&
          llvm::all_of(function.getArgumentTypes(), isStaticTensor) &&
-         llvm::all_of(function.getResultTypes(), isStaticTensor);
+         llvm::all_of(function.getResultTypes(), isStaticTensor) &&
+         !function.walk(staysOutside).wasInterrupted();
 }
 
 static SmallVector<func::FuncOp> findModels(ModuleOp module) {
+  SymbolTable symbols(module);
   llvm::StringSet<> calledByOthers;
   for (auto function : module.getOps<func::FuncOp>()) {
-    if (isModel(function))
+    if (isModel(function, symbols))
       continue;
     bool computes = false;
     function.walk([&](Operation *op) {
@@ -44,12 +53,13 @@ static SmallVector<func::FuncOp> findModels(ModuleOp module) {
     if (computes && function.isPublic())
       emitWarning(function.getLoc(), "@")
           << function.getName()
-          << " gets plain loops, since kernels are for functions that take and "
-             "return only tensors of static shapes";
+          << " gets plain loops, since kernels are for functions of one block "
+             "that take and return only tensors of static shapes, and call "
+             "nothing external";
   }
   return llvm::filter_to_vector(
       module.getOps<func::FuncOp>(), [&](func::FuncOp function) {
-        return isModel(function) &&
+        return isModel(function, symbols) &&
                (function.isPublic() ||
                 calledByOthers.contains(function.getName()));
       });
@@ -64,6 +74,7 @@ static void isolate(ModuleOp module, func::FuncOp entry) {
       continue;
     if (auto symbol = dyn_cast<SymbolOpInterface>(op)) {
       symbol.setPrivate();
+      op.removeAttr(CPUDialect::TargetAttrHelper::getNameStr());
     } else {
       op.dropAllUses();
       op.erase();
@@ -85,6 +96,11 @@ struct AttachTarget : impl::AttachTargetPassBase<AttachTarget> {
       FailureOr<func::FuncOp> entry = getEntryFunction(module);
       if (failed(entry))
         return signalPassFailure();
+      if (!module.getOps<ProgramOp>().empty()) {
+        emitError(module.getLoc(), "has a cpu.program already, but compiling "
+                                   "for the runtime starts from linalg");
+        return signalPassFailure();
+      }
       isolate(module, *entry);
       models.push_back(*entry);
     } else {

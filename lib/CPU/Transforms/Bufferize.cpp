@@ -27,6 +27,7 @@
 #include "mlir/Dialect/Bufferization/Transforms/Passes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/MLProgram/IR/MLProgram.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -47,7 +48,10 @@ findFunctions(ModuleOp module, const OneShotBufferizationOptions &options) {
       if (!bufferization::hasTensorSemantics(op))
         return WalkResult::advance();
       hasTensors = true;
-      if (options.dynCastBufferizableOp(op) || isOpTriviallyDead(op))
+      // Upstream's model of this store writes uninitialized memory.
+      bool isSound = !isa<ml_program::GlobalStoreOp>(op);
+      if ((isSound && options.dynCastBufferizableOp(op)) ||
+          isOpTriviallyDead(op))
         return WalkResult::advance();
       return op->emitOpError("cannot be compiled; lower it to linalg first");
     });
@@ -82,7 +86,10 @@ static LogicalResult bufferize(ModuleOp module) {
                              copy.getTarget());
       copy.erase();
     });
-    if (!function.isExternal() &&
+    // Upstream refuses a function that frees memory itself.
+    WalkResult frees = function.walk(
+        [](memref::DeallocOp) { return WalkResult::interrupt(); });
+    if (!function.isExternal() && !frees.wasInterrupted() &&
         failed(bufferization::deallocateBuffersOwnershipBased(function, {},
                                                               symbols)))
       return failure();

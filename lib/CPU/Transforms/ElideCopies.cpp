@@ -47,9 +47,8 @@ static void elideCopies(ProgramOp program) {
 namespace {
 struct ElideCopies : impl::ElideCopiesPassBase<ElideCopies> {
   void runOnOperation() override {
-    if (failed(checkNotPlaced(getOperation(), getArgument())))
-      return signalPassFailure();
-    elideCopies(getOperation());
+    if (!isPlaced(getOperation()))
+      elideCopies(getOperation());
   }
 };
 } // namespace

@@ -106,7 +106,7 @@ public:
       times[step] = i;
   }
 
-  LogicalResult run();
+  void run();
 
 private:
   /// With `keepsStores`, a producer may go on storing its old result for other
@@ -305,17 +305,21 @@ void Fuser::fuseIntoConsumers(MapOp map) {
   }
 }
 
-LogicalResult Fuser::run() {
+/// Eliding copies can end this.
+static bool writesPrecedeReads(ProgramOp program) {
   DenseSet<Value> read;
-  for (Operation *step : steps) {
+  for (Operation *step : program.getSteps()) {
     for (Access access : getAccesses(step)) {
       if (!access.isWrite())
         read.insert(access.getBuffer());
       else if (read.contains(access.getBuffer()))
-        return step->emitOpError("writes a buffer that has been read; run "
-                                 "--cpu-fuse before --cpu-elide-copies");
+        return false;
     }
   }
+  return true;
+}
+
+void Fuser::run() {
   fuseAllIntoProducers(/*keepsStores=*/false);
   for (Operation *step : llvm::reverse(steps))
     if (MapOp map = getMovableMap(step))
@@ -328,15 +332,13 @@ LogicalResult Fuser::run() {
   });
   orderSteps(program, steps);
   eraseDeadCode(program);
-  return success();
 }
 
 namespace {
 struct Fuse : impl::FusePassBase<Fuse> {
   void runOnOperation() override {
-    if (failed(checkNotPlaced(getOperation(), getArgument())) ||
-        failed(Fuser(getOperation()).run()))
-      signalPassFailure();
+    if (!isPlaced(getOperation()) && writesPrecedeReads(getOperation()))
+      Fuser(getOperation()).run();
   }
 };
 } // namespace

@@ -11,9 +11,6 @@
 
 namespace mlir::nn::cpu {
 
-/// Code reaches the weights through 32-bit offsets.
-constexpr int64_t maxWeightBytes = int64_t(2000) << 20;
-
 /// Checks the weights that the kernels will pack. A splat gets written out, and
 /// shared weights are packed for each layer.
 LogicalResult checkRoomToPack(ProgramOp program);

@@ -7,7 +7,7 @@
 // becomes
 //
 //   %w = cpu.constant dense<[a, b, e, f, c, d, g, h]>
-//   cpu.contraction ... packed weights %w <sizes [8] strides [1]>
+//   cpu.contraction ... packed [2, 1] weights %w <sizes [8] strides [1]>
 //       schedule #cpu.direct<rows = 6, vectors = 1, lanes = 2>
 //
 // The filters are cut into panels as wide as a register tile, and each panel is
@@ -175,8 +175,9 @@ void PackWeights::putFiltersLast(Access read) {
 
 void PackWeights::runOnOperation() {
   ProgramOp program = getOperation();
-  if (failed(checkNotPlaced(program, getArgument())) ||
-      failed(checkRoomToPack(program)))
+  if (isPlaced(program))
+    return;
+  if (failed(checkRoomToPack(program)))
     return signalPassFailure();
   for (auto op : program.getOps<ConvOpInterface>()) {
     if (!op.getScheduleAttr()) {
@@ -187,10 +188,10 @@ void PackWeights::runOnOperation() {
       if (read.getOwner()->getParentRegion() != &op.getPrologue())
         putFiltersLast(read);
     Value weights = op.getWeightView().buffer;
-    if (!weights || !isConstant(weights) || op.getPacked())
+    if (!weights || !isConstant(weights) || op.isPacked())
       continue;
     op.setWeightView(addConstant(weights, packWeights(op)));
-    op.setPacked(true);
+    op.setPackingAttr(getPacking(op));
   }
   eraseDeadCode(program);
 }

@@ -57,9 +57,8 @@ static void padRows(ProgramOp program) {
 namespace {
 struct PadRows : impl::PadRowsPassBase<PadRows> {
   void runOnOperation() override {
-    if (failed(checkNotPlaced(getOperation(), getArgument())))
-      return signalPassFailure();
-    padRows(getOperation());
+    if (!isPlaced(getOperation()))
+      padRows(getOperation());
   }
 };
 } // namespace

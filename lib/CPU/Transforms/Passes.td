@@ -11,8 +11,8 @@ def AttachTargetPass : Pass<"cpu-attach-target", "::mlir::ModuleOp"> {
   let summary = "Marks the functions to compile with a #cpu.target";
   let description = [{
     Marks each function that takes and returns only tensors of static shapes,
-    unless it is private and only such functions call it. A function that has a
-    `cpu.target` keeps it.
+    has one block and calls nothing external, unless it is private and only such
+    functions call it. A function that has a `cpu.target` keeps it.
   }];
   let options = [
     Option<"cpu", "cpu", "std::string", "",
@@ -90,8 +90,9 @@ def BufferizePass : Pass<"cpu-bufferize", "::mlir::ModuleOp"> {
   let description = [{
     These are the functions behind `cpu.fallback`, and those that call a model.
     It runs upstream's one-shot bufferization with dense memrefs in signatures,
-    and frees what they allocate, apart from their results. An op that upstream
-    cannot bufferize is an error that names it.
+    and frees what they allocate, apart from their results. A function with a
+    `memref.dealloc` of its own gets no further ones. An op that upstream cannot
+    bufferize is an error that names it.
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::bufferization::BufferizationDialect",

@@ -17,11 +17,9 @@
 
 #include "CPU/IR/Access.h"
 #include "CPU/IR/Summary.h"
-#include "CPU/Transforms/MemoryLimits.h"
 #include "CPU/Transforms/Passes.h"
 #include "CPU/Transforms/Uses.h"
 #include "Support/Memory.h"
-#include "llvm/ADT/SetVector.h"
 
 #include <map>
 
@@ -59,38 +57,23 @@ private:
 };
 } // namespace
 
-template <typename BufferOp>
-static SetVector<BufferOp> getBuffers(Operation *step) {
-  SetVector<BufferOp> buffers;
-  for (Access access : getAccesses(step))
-    if (auto op = access.getBuffer().template getDefiningOp<BufferOp>())
-      buffers.insert(op);
-  return buffers;
-}
-
-static void placeTemporaries(ArrayRef<Operation *> steps) {
-  DenseMap<AllocOp, Operation *> lastUser;
-  for (Operation *step : steps)
-    for (AllocOp alloc : getBuffers<AllocOp>(step))
-      lastUser[alloc] = step;
+static void placeTemporaries(ProgramOp program) {
   Gaps gaps;
-  for (Operation *step : steps) {
-    SetVector<AllocOp> allocs = getBuffers<AllocOp>(step);
-    for (AllocOp alloc : allocs)
-      if (!alloc.getOffset())
-        alloc.setOffset(gaps.take(getRoom(alloc)));
-    for (AllocOp alloc : allocs)
-      if (lastUser.lookup(alloc) == step)
-        gaps.release(*alloc.getOffset(), getRoom(alloc));
+  for (const Lifetimes &step : getLifetimes(program)) {
+    for (AllocOp alloc : step.begin)
+      alloc.setOffset(gaps.take(getRoom(alloc)));
+    for (AllocOp alloc : step.end)
+      gaps.release(*alloc.getOffset(), getRoom(alloc));
   }
 }
 
 /// Returns the bytes that they take.
-static int64_t placeConstants(ArrayRef<Operation *> steps) {
+static int64_t placeConstants(ProgramOp program) {
   int64_t end = 0;
-  for (Operation *step : steps) {
-    for (ConstantOp constant : getBuffers<ConstantOp>(step)) {
-      if (constant.getOffset())
+  for (Operation *step : program.getSteps()) {
+    for (Access read : getReads(step)) {
+      auto constant = read.getBuffer().getDefiningOp<ConstantOp>();
+      if (!constant || constant.getOffset())
         continue;
       constant.setOffset(end);
       end += getRoom(constant);
@@ -103,11 +86,10 @@ namespace {
 struct PlanArena : impl::PlanArenaPassBase<PlanArena> {
   void runOnOperation() override {
     ProgramOp program = getOperation();
-    if (failed(checkNotPlaced(program, getArgument())))
-      return signalPassFailure();
-    SmallVector<Operation *> steps = program.getSteps();
-    placeTemporaries(steps);
-    if (int64_t bytes = placeConstants(steps); bytes > maxWeightBytes) {
+    if (isPlaced(program))
+      return;
+    placeTemporaries(program);
+    if (int64_t bytes = placeConstants(program); bytes > maxWeightBytes) {
       emitError(program.getLoc(), "the packed weights take ")
           << formatMebibytes(bytes) << ", over the limit of "
           << formatMebibytes(maxWeightBytes);

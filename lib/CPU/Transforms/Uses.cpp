@@ -57,14 +57,11 @@ bool Uses::relocate(const View &from, const View &to) {
   return true;
 }
 
-LogicalResult checkNotPlaced(ProgramOp program, StringRef pass) {
-  auto isPlaced = [](Operation &op) {
-    return isa<AllocOp, ConstantOp>(op) && op.hasAttr("offset");
-  };
-  if (!program.getThreaded() && llvm::none_of(*program.getBody(), isPlaced))
-    return success();
-  return program.emitOpError("has its offsets or barriers already; run --")
-         << pass << " before --cpu-plan-arena";
+bool isPlaced(ProgramOp program) {
+  return program.getThreaded() ||
+         llvm::any_of(*program.getBody(), [](Operation &op) {
+           return isa<AllocOp, ConstantOp>(op) && op.hasAttr("offset");
+         });
 }
 
 } // namespace mlir::nn::cpu

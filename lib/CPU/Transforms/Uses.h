@@ -39,9 +39,9 @@ private:
   DenseMap<Value, Steps> readers, writers;
 };
 
-/// Fails with an error once buffers have their offsets or threads their
-/// barriers, which any change of lifetimes would make wrong.
-LogicalResult checkNotPlaced(ProgramOp program, StringRef pass);
+/// Whether buffers have their offsets or threads their barriers. Any change of
+/// lifetimes would make those wrong, so passes then leave the program alone.
+bool isPlaced(ProgramOp program);
 
 } // namespace mlir::nn::cpu
 

@@ -51,7 +51,7 @@ static LogicalResult checkComplete(ProgramOp program) {
       return op.emitOpError("has no schedule; run --cpu-select-schedule first");
     auto conv = dyn_cast<ConvOpInterface>(op);
     Value weights = conv ? conv.getWeightView().buffer : nullptr;
-    if (weights && isConstant(weights) && !conv.getPacked())
+    if (weights && isConstant(weights) && !conv.isPacked())
       return op.emitOpError("has constant weights that are not packed; run "
                             "--cpu-pack-weights first");
   }

@@ -67,7 +67,7 @@ DirectKernel::DirectKernel(ConvOpInterface op, DirectScheduleAttr schedule)
       epilogue(op.getEpilogueBlock()), inputType(op.getInputType()),
       input(op.getInputView()), weightView(op.getWeightView()),
       panels(getPanels(op)), tiling(geometry.axes, schedule.getRows()),
-      blockTiles(schedule.getBlock()), packed(op.getPacked()),
+      blockTiles(schedule.getBlock()), packed(op.isPacked()),
       resident(schedule.getResident()),
       prefetches(packed && !resident && tiling.getNumTiles() > 1) {}
 

@@ -50,7 +50,7 @@ WindowKernel::WindowKernel(WindowOp op, SlidingScheduleAttr schedule)
       input(*conv.getInputView()), weightView(conv.getWeightView()),
       lanes(schedule.getLanes()), heldTaps(schedule.getTaps()),
       blockVectors(schedule.getBlock()),
-      tiling(geometry.axes, schedule.getRows()), packed(op.getPacked()) {}
+      tiling(geometry.axes, schedule.getRows()), packed(conv.isPacked()) {}
 
 /// Gives each lane input `channel` of its group.
 Value WindowKernel::loadInput(Emitter &e, const Pointer &group,

@@ -306,7 +306,8 @@ void ConvolutionMatcher::addKernel() {
   auto create = [&](auto op, auto... leading) -> Operation * {
     return decltype(op)::create(b, leading..., axes.getValue(), geometry.groups,
                                 geometry.channels, geometry.filters,
-                                weights.buffer, weightView, /*packed=*/false,
+                                weights.buffer, weightView,
+                                /*packing=*/DenseI64ArrayAttr(),
                                 /*schedule=*/Attribute(), /*serial=*/false,
                                 /*label=*/StringAttr());
   };

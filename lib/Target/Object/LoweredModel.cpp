@@ -24,7 +24,7 @@ LoweredModel::LoweredModel(ProgramOp program, Signature signature,
   for (ConstantOp constant : program.getOps<ConstantOp>()) {
     auto user = dyn_cast<ConvOpInterface>(*constant->user_begin());
     weights.push_back({int64_t(*constant.getOffset()), constant.getValue(),
-                       user && user.getPacked()});
+                       user && user.isPacked()});
   }
   // An empty constant has the offset of the next one.
   llvm::sort(weights, [](const Weight &a, const Weight &b) {

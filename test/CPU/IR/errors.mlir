@@ -226,9 +226,10 @@ cpu.program @p ins(%x: memref<12xf32>) outs(%y: memref<12xf32>) target <lanes = 
 // -----
 
 cpu.program @p ins(%x: memref<12xf32>) outs(%y: memref<12xf32>) target <lanes = 8, registers = 16> {
-  // expected-error @+1 {{needs a schedule to have packed weights}}
+  // expected-error @+1 {{needs the schedule that its weights are packed for}}
   cpu.contraction [<outputs = 3, inputs = 3>] channels 3 filters 4
-      packed weights %x <sizes [12] strides [1]> : memref<12xf32> init {
+      packed [2, 2] weights %x <sizes [12] strides [1]> : memref<12xf32>
+      schedule #cpu.direct<rows = 1, vectors = 1, lanes = 2> init {
     %zero = arith.constant 0.0 : f32
     cpu.yield %zero : f32
   } prologue {
@@ -430,4 +431,38 @@ func.func @f(%x: memref<2xf32>) {
   // expected-error @+1 {{expects the inputs and outputs of @p}}
   cpu.launch @p outs(%x : memref<2xf32>)
   return
+}
+
+// -----
+
+cpu.program @p ins() outs() target <lanes = 8, registers = 16> {
+  %a = cpu.alloc offset 0 : memref<32xf32>
+  // expected-error @+1 {{overlaps another buffer that is in use}}
+  %b = cpu.alloc offset 64 : memref<32xf32>
+  cpu.map [32] {
+    %0 = cpu.load %a <sizes [32] strides [1]> : memref<32xf32>
+    cpu.store %0, %b <sizes [32] strides [1]> : memref<32xf32>
+  }
+}
+
+// -----
+
+cpu.program @p ins() outs() target <lanes = 8, registers = 16> {
+  %a = cpu.constant offset 64 dense<1.0> : tensor<2xf32> -> memref<2xf32>
+  // expected-error @+1 {{overlaps another buffer that is in use}}
+  %b = cpu.constant offset 0 dense<2.0> : tensor<17xf32> -> memref<17xf32>
+}
+
+// -----
+
+cpu.program @p ins() outs() target <lanes = 8, registers = 16> {
+  // expected-error @+1 {{expects an offset that is a multiple of 64}}
+  %a = cpu.constant offset 2 dense<1.0> : tensor<2xf32> -> memref<2xf32>
+}
+
+// -----
+
+cpu.program @p ins() outs() target <lanes = 8, registers = 16> {
+  // expected-error @+1 {{ends past the limit of 2000 MiB of weights}}
+  %a = cpu.constant offset 4294967296 dense<1.0> : tensor<2xf32> -> memref<2xf32>
 }

@@ -1,5 +1,5 @@
 // REQUIRES: codegen
-// RUN: nn-opt %s --cpu-bufferize | FileCheck %s
+// RUN: nn-opt %s --split-input-file --cpu-bufferize --verify-diagnostics | FileCheck %s
 
 // CHECK-LABEL: func.func @tensors(%arg0: memref<8xf32>) -> memref<8xf32>
 // CHECK-NOT:     memref.copy
@@ -20,5 +20,14 @@ func.func @tensors(%x: tensor<8xf32>) -> tensor<8xf32> {
 func.func @memrefs() {
   %buffer = memref.alloc() : memref<8xf32>
   memref.dealloc %buffer : memref<8xf32>
+  return
+}
+
+// -----
+
+ml_program.global private mutable @state(dense<0.0> : tensor<2xf32>) : tensor<2xf32>
+func.func @stores(%x: tensor<2xf32>) {
+  // expected-error @+1 {{cannot be compiled}}
+  ml_program.global_store @state = %x : tensor<2xf32>
   return
 }

@@ -1,5 +1,5 @@
 // REQUIRES: codegen
-// RUN: nn-opt %s --split-input-file --cpu-fuse --verify-diagnostics | FileCheck %s
+// RUN: nn-opt %s --split-input-file --cpu-fuse | FileCheck %s
 
 // The map reads the sums transposed, so as an epilogue it has its other views transposed.
 // CHECK-LABEL: @epilogue
@@ -136,18 +136,38 @@ cpu.program @overwritten ins(%x: memref<4xf32>) outs(%y: memref<4xf32>) target <
 
 // -----
 
-cpu.program @read_early ins() outs(%y: memref<2xf32>) target <lanes = 8, registers = 16> {
-  %whole = cpu.alloc : memref<4xf32>
-  // expected-error @+1 {{writes a buffer that has been read; run --cpu-fuse before --cpu-elide-copies}}
+// A buffer that is written after it is read is more than one value, so nothing moves.
+// CHECK-LABEL: @read_early
+// CHECK-COUNT-3: cpu.map
+cpu.program @read_early ins(%x: memref<2xf32>) outs(%y: memref<2xf32>) target <lanes = 8, registers = 16> {
+  %tmp = cpu.alloc : memref<4xf32>
   cpu.map [2] {
-    %0 = cpu.load %whole <sizes [2] strides [1]> : memref<4xf32>
-    cpu.store %0, %whole <sizes [2] strides [1] offset 2> : memref<4xf32>
+    %0 = cpu.load %x <sizes [2] strides [1]> : memref<2xf32>
+    cpu.store %0, %tmp <sizes [2] strides [1]> : memref<4xf32>
+  }
+  cpu.map [2] {
+    %0 = cpu.load %tmp <sizes [2] strides [1]> : memref<4xf32>
+    cpu.store %0, %y <sizes [2] strides [1]> : memref<2xf32>
+  }
+  cpu.map [2] {
+    %0 = arith.constant 1.0 : f32
+    cpu.store %0, %tmp <sizes [2] strides [1] offset 2> : memref<4xf32>
   }
 }
 
 // -----
 
-// expected-error @+1 {{has its offsets or barriers already; run --cpu-fuse before --cpu-plan-arena}}
-cpu.program @placed ins() outs() target <lanes = 8, registers = 16> {
+// The offsets depend on the lifetimes, so nothing moves.
+// CHECK-LABEL: @placed
+// CHECK-COUNT-2: cpu.map
+cpu.program @placed ins(%x: memref<2xf32>) outs(%y: memref<2xf32>) target <lanes = 8, registers = 16> {
   %tmp = cpu.alloc offset 0 : memref<4xf32>
+  cpu.map [2] {
+    %0 = cpu.load %x <sizes [2] strides [1]> : memref<2xf32>
+    cpu.store %0, %tmp <sizes [2] strides [1]> : memref<4xf32>
+  }
+  cpu.map [2] {
+    %0 = cpu.load %tmp <sizes [2] strides [1]> : memref<4xf32>
+    cpu.store %0, %y <sizes [2] strides [1]> : memref<2xf32>
+  }
 }

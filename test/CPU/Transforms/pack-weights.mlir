@@ -6,7 +6,7 @@
 // CHECK-LABEL: @panels
 // CHECK-NEXT:  %[[W:.*]] = cpu.constant dense<[1, 2, 3, 4, -1, -2, -3, -4, 4, 5, -4, -5]> : tensor<12xi8>
 // CHECK-NEXT:  %[[B:.*]] = cpu.constant dense<[50, 40, 30, 20, 10]> : tensor<5xi32>
-// CHECK-NEXT:  cpu.contraction {{.*}} packed weights %[[W]] <sizes [12] strides [1]>
+// CHECK-NEXT:  cpu.contraction {{.*}} packed [2, 2] weights %[[W]] <sizes [12] strides [1]>
 // CHECK-NEXT:    cpu.load %[[B]] <sizes [3, 1, 5] strides [0, 0, 1]>
 cpu.program @panels ins(%x: memref<6xi8>) outs(%y: memref<15xi32>) target <lanes = 8, registers = 16> {
   %w = cpu.constant dense<[[1, -1], [2, -2], [3, -3], [4, -4], [5, -5]]> : tensor<5x2xi8> -> memref<10xi8>
