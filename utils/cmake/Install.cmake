@@ -49,7 +49,7 @@ install(DIRECTORY include/ "${PROJECT_BINARY_DIR}/include/"
   DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}"
   FILES_MATCHING PATTERN *.h PATTERN *.td PATTERN *.h.inc PATTERN CMakeFiles EXCLUDE)
 install(DIRECTORY docs/ DESTINATION "${CMAKE_INSTALL_DATAROOTDIR}/doc/nn-mlir"
-  REGEX "/docs/CMakeLists.txt$" EXCLUDE)
+  REGEX "/docs/(CMakeLists.txt|CPUPasses.td)$" EXCLUDE)
 
 configure_package_config_file(utils/cmake/NNMLIRConfig.cmake.in NNMLIRConfig.cmake
   INSTALL_DESTINATION "${package_dir}" PATH_VARS CMAKE_INSTALL_INCLUDEDIR CMAKE_INSTALL_LIBDIR)
