@@ -34,7 +34,7 @@ static std::optional<Shape> parseShape(StringRef text) {
   for (StringRef size : sizes) {
     shape.push_back(ShapedType::kDynamic);
     if (size != "?" &&
-        (size.getAsInteger(10, shape.back()) || shape.back() < 1))
+        (size.getAsInteger(10, shape.back()) || shape.back() < 0))
       return std::nullopt;
   }
   return shape;

@@ -116,3 +116,13 @@ def test_interpolated_integers(tmp_path):
     body = '{ s = Constant<value_floats = [1.0, 2.0]>() y = Resize<mode = "linear">(x, , s) }'
     path = save_onnx(tmp_path / "m.onnx", "g (uint8[1, 2] x) => (uint8[1, 4] y) " + body)
     assert nn_run(path, [np.uint8([[200, 255]])], 1)[0].tolist() == [[200, 214, 241, 255]]
+
+
+def test_empty_input_of_stored_ir(tmp_path):
+    model = tmp_path / "softmax.mlir"
+    model.write_text("""func.func @main(%x: tensor<?x3xf32>) -> tensor<?x3xf32> {
+      %y = nn.softmax %x axes = [1] : (tensor<?x3xf32>) -> tensor<?x3xf32>
+      return %y : tensor<?x3xf32>
+    }""")
+    [y] = nn_run(model, [np.zeros((0, 3), np.float32)], 1)
+    assert y.shape == (0, 3)
