@@ -10,6 +10,7 @@
 #define NN_LIB_HOSTS_COMMON_HOSTINTERFACE_H
 
 #include "Hosts/Common/Formula.h"
+#include "mlir/IR/Dialect.h"
 #include "mlir/IR/DialectInterface.h"
 
 namespace mlir::nn::hosts {
