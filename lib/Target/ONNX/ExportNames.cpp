@@ -2,6 +2,8 @@
 
 #include "Target/ONNX/Exporter.h"
 
+#include "mlir/IR/TypeUtilities.h"
+
 namespace mlir::nn::onnxio {
 
 //===----------------------------------------------------------------------===//
@@ -139,6 +141,22 @@ static bool resize(pb::TypeProto &declared, Type type, bool mayLoosen) {
   return changed;
 }
 
+/// Keeps the description of `value` one that ONNX's inference accepts. That may
+/// see more in a folded model than in the source: it could not follow the shape
+/// arithmetic that is a constant here, and so missed a stale size.
+static void updateDescription(pb::ValueInfoProto &info, Value value,
+                              bool isResized) {
+  if (!info.has_type()) {
+    // Inference gives no type to an output that is an initializer.
+    if (value.getDefiningOp<ConstantOp>())
+      encodeType(value.getType(), *info.mutable_type());
+    return;
+  }
+  Type declared = decodeType(info.type(), value.getContext());
+  if (isResized || failed(verifyCompatibleShape(declared, value.getType())))
+    resize(*info.mutable_type(), value.getType(), /*mayLoosen=*/false);
+}
+
 LogicalResult Exporter::writeInputs(GraphScope &scope) {
   google::protobuf::RepeatedPtrField<pb::ValueInfoProto> source;
   source.Swap(scope.graph.mutable_input());
@@ -228,8 +246,7 @@ LogicalResult Exporter::writeOutputs(GraphScope &scope) {
     pb::ValueInfoProto &info = *scope.graph.add_output();
     if (described) {
       info = *described;
-      if (isResized && !scope.outer && info.has_type())
-        resize(*info.mutable_type(), type, false);
+      updateDescription(info, operand.get(), isResized && !scope.outer);
     } else if (encodeType(type, *info.mutable_type())) {
       info.set_name(wanted.empty() ? makeName("output") : wanted.str());
     } else {
@@ -249,8 +266,7 @@ void Exporter::pruneDescriptions(GraphScope &scope) {
               infos.end());
   for (pb::ValueInfoProto &info : infos)
     if (Value value = scope.defined.lookup(info.name()))
-      if (isResized && !scope.outer && info.has_type())
-        resize(*info.mutable_type(), value.getType(), false);
+      updateDescription(info, value, isResized && !scope.outer);
   auto &notes = *scope.graph.mutable_quantization_annotation();
   notes.erase(llvm::remove_if(notes,
                               [&](const pb::TensorAnnotation &note) {

@@ -264,10 +264,17 @@ Importer::importSubgraph(const pb::GraphProto &graph,
   scope.outer = &outer;
   if (Objection objection = addArguments(graph, scope))
     return *objection;
-  // What a loop carries may change its size, whatever the body declares.
+  // What a loop carries may change its size, whatever the body declares. So
+  // may what a Scan is given.
+  bool hasFixedSizes =
+      owner.op_type() == "Scan" &&
+      llvm::all_of(owner.input(), [&](const std::string &name) {
+        RankedTensorType type = getRankedType(outer.lookup(name));
+        return name.empty() || (type && type.hasStaticShape());
+      });
   for (Value argument : block->getArguments())
     if (RankedTensorType type = getRankedType(argument))
-      if (owner.op_type() != "Scan" || checkLimits("", type.getShape()))
+      if (!hasFixedSizes || checkLimits("", type.getShape()))
         argument.setType(type.clone(Shape(type.getRank(), unknownSize)));
   Outcome<SmallVector<Value>> results = importBody(graph, scope);
   if (!results)

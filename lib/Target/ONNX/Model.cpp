@@ -213,14 +213,17 @@ Rope::Fault Rope::append(StringRef wire, const Descriptor *type,
 std::string Rope::str() const { return llvm::join(pieces, ""); }
 
 Objection forEachTensor(Message &message,
-                        function_ref<Objection(pb::TensorProto &)> visit) {
+                        function_ref<Objection(pb::TensorProto &)> visit,
+                        bool withSparse) {
   if (message.GetDescriptor() == pb::TensorProto::descriptor())
     return visit(static_cast<pb::TensorProto &>(message));
   const auto *reflection = message.GetReflection();
   std::vector<const FieldDescriptor *> fields;
   reflection->ListFields(message, &fields);
   for (const FieldDescriptor *field : fields) {
-    if (!getTensorHolder(field))
+    const Descriptor *holder = getTensorHolder(field);
+    if (!holder ||
+        (!withSparse && holder == pb::SparseTensorProto::descriptor()))
       continue;
     bool repeated = field->is_repeated();
     int count = repeated ? reflection->FieldSize(message, field) : 1;
@@ -228,7 +231,7 @@ Objection forEachTensor(Message &message,
       Message *part =
           repeated ? reflection->MutableRepeatedMessage(&message, field, i)
                    : reflection->MutableMessage(&message, field);
-      if (Objection objection = forEachTensor(*part, visit))
+      if (Objection objection = forEachTensor(*part, visit, withSparse))
         return objection;
     }
   }

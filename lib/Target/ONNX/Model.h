@@ -87,9 +87,11 @@ private:
   int64_t total = 0;
 };
 
-/// Calls `visit` on every tensor in `message`, until it objects.
+/// Calls `visit` on every tensor in `message`, until it objects. The parts of
+/// sparse tensors count if `withSparse` is set.
 Objection forEachTensor(Message &message,
-                        function_ref<Objection(pb::TensorProto &)> visit);
+                        function_ref<Objection(pb::TensorProto &)> visit,
+                        bool withSparse = true);
 
 /// Reads the model at `path` and its external data, and checks every tensor's
 /// size. Typed lists of numbers become raw data.

@@ -2,6 +2,7 @@
 
 #include "Target/ONNX/NodeBuilder.h"
 
+#include "Conversion/ONNXToNN/Expansion.h"
 #include "Conversion/ONNXToNN/Raise.h"
 #include "Target/ONNX/InferTypes.h"
 
@@ -66,16 +67,59 @@ void NodeBuilder::noteSourceForm(Operation *op, const Node &node,
     op->setAttr(key::parameters, builder.getStrArrayAttr(names));
 }
 
+/// Whether the results of `op` have the same sizes in every run. If not, what
+/// the model declares may just be what its exporter saw in one.
+static bool hasFixedSizes(OpaqueOp op, ConstantEvaluator &constants) {
+  Node node = Node::of(op);
+  const ExpansionRule *rule = findExpansionRule(node);
+  bool followsInputSizes =
+      rule ? op->getNumRegions() == 0
+           : node.isAnyOf({"Attention", "ConvInteger", "DeformConv", "Det",
+                           "DynamicQuantizeLinear", "Einsum", "EyeLike",
+                           "GlobalLpPool", "GRU", "LpPool", "LSTM",
+                           "MatMulInteger", "MaxRoiPool", "QLinearConv",
+                           "QLinearMatMul", "RNN", "RoiAlign"});
+  if (!followsInputSizes)
+    return false;
+  for (auto [index, input] : llvm::enumerate(node.inputs)) {
+    if (!input)
+      continue;
+    RankedTensorType type = getRankedType(input);
+    if (!type || !type.hasStaticShape() ||
+        (rule && index >= rule->firstParameter && !constants.isConstant(input)))
+      return false;
+  }
+  return true;
+}
+
+/// Whether even the rank of `result` is known to depend on the run.
+static bool hasVaryingRank(OpResult result) {
+  auto op = dyn_cast<OpaqueOp>(result.getOwner());
+  Node node = op ? Node::of(op) : Node();
+  // It drops every axis that happens to have size 1.
+  if (node.is("Squeeze"))
+    return !node.hasList("axes", 1);
+  if (!node.is("If"))
+    return false;
+  SmallVector<int64_t> ranks;
+  for (Region &branch : op->getRegions()) {
+    OperandRange outputs = branch.front().getTerminator()->getOperands();
+    if (result.getResultNumber() < outputs.size())
+      if (auto type = getRankedType(outputs[result.getResultNumber()]))
+        ranks.push_back(type.getRank());
+  }
+  return !llvm::all_equal(ranks);
+}
+
 void NodeBuilder::applyDeclaredType(OpResult result, Type declared) {
   auto declaredType = dyn_cast_or_null<TensorType>(declared);
   auto known = dyn_cast<TensorType>(result.getType());
   if (!declaredType ||
       (known && known.getElementType() != declaredType.getElementType()))
     return;
-  bool isOpaque = isa<OpaqueOp>(result.getOwner());
-  if (!declaredType.hasRank()) {
+  if (!declaredType.hasRank() || hasVaryingRank(result)) {
     if (!known)
-      result.setType(declaredType);
+      result.setType(UnrankedTensorType::get(declaredType.getElementType()));
     return;
   }
   std::optional<Shape> inferred = sizes.getShape(result);
@@ -89,11 +133,12 @@ void NodeBuilder::applyDeclaredType(OpResult result, Type declared) {
     if (ShapedType::isStatic(declaredSize) && size != declaredSize &&
         isNumber(size))
       declaredSizesAreStale = true;
-  if (!isOpaque)
+  auto opaque = dyn_cast<OpaqueOp>(result.getOwner());
+  if (!opaque)
     return;
+  bool takesSizes = !declaredSizesAreStale && hasFixedSizes(opaque, constants);
   for (auto [axis, size] : llvm::enumerate(shape))
-    if (!declaredSizesAreStale && !isNumber(size) &&
-        !declaredType.isDynamicDim(axis))
+    if (takesSizes && !isNumber(size) && !declaredType.isDynamicDim(axis))
       size = declaredType.getDimSize(axis);
   if (inferred == shape)
     return;

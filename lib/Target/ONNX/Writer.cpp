@@ -28,6 +28,9 @@ static void writeBytes(raw_ostream &os, StringRef bytes,
 static bool belongsOutside(const pb::TensorProto &tensor, size_t size) {
   bool mayBeShape = tensor.data_type() == pb::TensorProto::INT64 ||
                     tensor.data_type() == pb::TensorProto::INT32;
+  // A Split has a size for each of its outputs.
+  if (tensor.data_type() == pb::TensorProto::INT64 && tensor.dims_size() == 1)
+    return size > (1 << 16);
   return size > (mayBeShape ? 4096 : 256);
 }
 
@@ -40,12 +43,14 @@ struct Extent {
 };
 } // namespace
 
-/// Takes the weights out of the model's graph, and gives each a place.
+/// Takes the weights out of the model's graph, and gives each a place. Sparse
+/// ones stay, since ONNX's checker reads them only from the model.
 static std::vector<Extent> takeWeights(Model &model) {
   std::vector<Extent> extents;
   uint64_t end = 0;
   (void)forEachTensor(
-      *model.proto.mutable_graph(), [&](pb::TensorProto &tensor) {
+      *model.proto.mutable_graph(),
+      [&](pb::TensorProto &tensor) {
         StringRef bytes =
             tensor.has_raw_data() ? model.getData(tensor).bytes : "";
         if (!belongsOutside(tensor, bytes.size()))
@@ -57,7 +62,8 @@ static std::vector<Extent> takeWeights(Model &model) {
         tensor.set_data_location(pb::TensorProto::EXTERNAL);
         tensor.clear_raw_data();
         return Objection();
-      });
+      },
+      /*withSparse=*/false);
   return extents;
 }
 
