@@ -16,6 +16,7 @@ target_link_libraries(NNTransforms INTERFACE NNRegistration)
 nn_add_library(ToolSupport SOURCES
   Exhaustion.cpp
   Files.cpp
+  NamedFiles.cpp
   Npy.cpp
   Tool.cpp
   LINK NNRegistration)

@@ -4,12 +4,13 @@
 #include "Driver/Files.h"
 #include "Driver/Mains.h"
 #include "Driver/Model.h"
+#include "Driver/NamedFiles.h"
 #include "Driver/Npy.h"
 #include "Driver/Timing.h"
 #include "Reference/Reference.h"
 #include "Support/Memory.h"
+#include "Support/Text.h"
 #include "llvm/ADT/SmallVectorExtras.h"
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Format.h"
 
 #include <cmath>
@@ -45,53 +46,16 @@ struct RunFlags : ModelFlags {
 };
 } // namespace
 
-/// A path for each of `names`, or an empty one. Values without a name take the
-/// places that are left, in order.
-static FailureOr<SmallVector<StringRef>>
-assignFiles(const cl::list<std::string> &values, ArrayRef<std::string> names,
-            MLIRContext &context) {
-  SmallVector<StringRef> paths(names.size()), unnamed;
-  auto error = [&] {
-    return emitToolError(context) << "--" << values.ArgStr << " ";
-  };
-  for (StringRef value : values) {
-    const std::string *name =
-        llvm::find_if(names, [&](const std::string &candidate) {
-          return value.starts_with(candidate) &&
-                 value.substr(candidate.size()).starts_with("=");
-        });
-    StringRef path =
-        name == names.end() ? value : value.drop_front(name->size() + 1);
-    if (path.empty())
-      return error() << "needs a file";
-    if (name == names.end())
-      unnamed.push_back(path);
-    else if (!std::exchange(paths[name - names.begin()], path).empty())
-      return error() << "names '" << *name << "' twice";
-  }
-  for (StringRef path : unnamed) {
-    StringRef *place = llvm::find(paths, "");
-    if (place == paths.end())
-      return error() << "is given " << values.size()
-                     << " times, but the model has " << names.size()
-                     << (names.empty()
-                             ? ""
-                             : ": '" + llvm::join(names, "', '") + "'");
-    *place = path;
-  }
-  return paths;
-}
-
 /// The files also fix the model's dynamic sizes.
 static FailureOr<Tensors> readInputs(const RunFlags &flags, ModuleOp module) {
   func::FuncOp function = *cpu::getEntryFunction(module);
   SmallVector<std::string> names;
   for (unsigned index : llvm::seq(function.getNumArguments()))
     names.push_back(getInputName(function, index));
-  FailureOr<SmallVector<StringRef>> paths =
-      assignFiles(flags.inputs, names, *module.getContext());
-  if (failed(paths))
-    return failure();
+  Outcome<SmallVector<StringRef>> paths =
+      assignFiles("input", flags.inputs, names, FileUse::Input);
+  if (!paths)
+    return emitToolError(*module.getContext()) << paths.getRefusal().reason;
   Tensors arguments;
   SmallVector<Type> types;
   for (auto [path, name, type] :
@@ -112,7 +76,7 @@ static FailureOr<Tensors> readInputs(const RunFlags &flags, ModuleOp module) {
 static void printSummary(raw_ostream &os, StringRef name,
                          const Tensor &tensor) {
   constexpr int64_t shown = 8;
-  os << name << ": " << describeTensorType(tensor.getType());
+  os << escapeText(name) << ": " << describeTensorType(tensor.getType());
   int64_t count = tensor.getNumElements(), nans = 0, peak = 0;
   double low = HUGE_VAL, high = -HUGE_VAL, sum = 0;
   for (int64_t i : llvm::seq(count)) {
@@ -194,9 +158,11 @@ static LogicalResult execute(const RunFlags &flags, JitModel &model,
   SmallVector<std::string> names;
   for (const TensorSpec &output : signature.outputs)
     names.push_back(output.name);
-  FailureOr<SmallVector<StringRef>> paths =
-      assignFiles(flags.outputs, names, context);
-  if (failed(paths) || failed(flags.checkOutputs(*paths, context)))
+  Outcome<SmallVector<StringRef>> paths =
+      assignFiles("output", flags.outputs, names, FileUse::Output);
+  if (!paths)
+    return emitToolError(context) << paths.getRefusal().reason;
+  if (failed(flags.checkOutputs(*paths, context)))
     return failure();
 
   raw_ostream &log =

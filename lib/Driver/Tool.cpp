@@ -3,6 +3,7 @@
 #include "Driver/Tool.h"
 
 #include "Driver/Exhaustion.h"
+#include "Support/Text.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "nn/Dialect/NNOps.h"
 #include "nn/Driver/Registration.h"
@@ -29,7 +30,9 @@ StringRef nn::getDisplayName(StringRef path) {
   return path == "-" ? "<stdin>" : path;
 }
 
-void Tool::setInput(StringRef path) { input = getDisplayName(path); }
+void Tool::setInput(StringRef path) {
+  input = escapeText(getDisplayName(path));
+}
 
 void Tool::print(const Diagnostic &diagnostic) const {
   Location loc = diagnostic.getLocation();
@@ -44,10 +47,16 @@ void Tool::print(const Diagnostic &diagnostic) const {
   auto *start = severity == DiagnosticSeverity::Error     ? "error: "
                 : severity == DiagnosticSeverity::Warning ? "warning: "
                                                           : "note: ";
-  llvm::errs() << place << ": " << start;
+  std::string line = escapeText(place) + ": " + start;
   if (auto named = loc->findInstanceOf<NameLoc>())
-    llvm::errs() << "at '" << named.getName().getValue() << "': ";
-  llvm::errs() << diagnostic << "\n";
+    line += "at '" + escapeText(named.getName()) + "': ";
+  for (const DiagnosticArgument &argument : diagnostic.getArguments()) {
+    std::string text;
+    llvm::raw_string_ostream(text) << argument;
+    // A message breaks its line with an argument that holds nothing else.
+    line += escapeText(text, StringRef(text).trim("\n ").empty() ? "\n" : "");
+  }
+  llvm::errs() << line << "\n";
 }
 
 Tool::Tool(int &argc, char **&argv)

@@ -21,8 +21,8 @@ llvm::cl::OptionCategory &getToolCategory();
 StringRef claimOptionName(StringRef name);
 
 /// Parses the command line, and owns a context that has the nn and func
-/// dialects and prints diagnostics for people: without a dump of the op, and
-/// with the name in its location.
+/// dialects and prints diagnostics for people: without a dump of the op, with
+/// the name in its location, and with control characters escaped.
 class Tool {
 public:
   Tool(int &argc, char **&argv, StringRef overview);

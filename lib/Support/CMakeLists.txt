@@ -5,4 +5,5 @@ nn_add_library(Support SOURCES
   NamedSizes.cpp
   Outcome.cpp
   Shapes.cpp
-  Tensor.cpp)
+  Tensor.cpp
+  Text.cpp)

@@ -2,6 +2,7 @@
 
 #include "nn/Support/Outcome.h"
 
+#include "Support/Text.h"
 #include "mlir/IR/Operation.h"
 
 using namespace mlir;
@@ -10,7 +11,7 @@ using namespace mlir::nn;
 std::string nn::describeOp(Operation *op) {
   std::string text = op->getName().getStringRef().str();
   if (auto name = op->getLoc()->findInstanceOf<NameLoc>())
-    text += " '" + name.getName().str() + "'";
+    text += " '" + escapeText(name.getName()) + "'";
   return text;
 }
 

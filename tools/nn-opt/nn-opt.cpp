@@ -3,6 +3,7 @@
 #include "Driver/Exhaustion.h"
 #include "Driver/Files.h"
 #include "Driver/Tool.h"
+#include "Support/Text.h"
 #include "mlir/IR/DialectRegistry.h"
 #include "mlir/InitAllDialects.h"
 #include "mlir/InitAllExtensions.h"
@@ -44,6 +45,17 @@ static void hideRareOptions() {
                                 : llvm::cl::Hidden);
 }
 
+/// Escapes the control characters of names, and leaves the diagnostic to MLIR's
+/// handler. Line breaks stay, since upstream's messages quote whole ops.
+static LogicalResult escapeDiagnostic(Diagnostic &diagnostic) {
+  Diagnostic escaped(diagnostic.getLocation(), diagnostic.getSeverity());
+  escaped << nn::escapeText(diagnostic.str(), "\n");
+  for (Diagnostic &note : diagnostic.getNotes())
+    escaped.attachNote(note.getLocation()) << nn::escapeText(note.str(), "\n");
+  diagnostic = std::move(escaped);
+  return failure();
+}
+
 /// MLIR's own main would destroy an old output before it has a new one.
 static LogicalResult run(StringRef input, StringRef output,
                          DialectRegistry &registry,
@@ -59,6 +71,7 @@ static LogicalResult run(StringRef input, StringRef output,
   MlirOptMainConfig config = given;
   config.setPassPipelineSetupFn([&](PassManager &passes) {
     nn::setParsingMlir(false);
+    passes.getContext()->getDiagEngine().registerHandler(escapeDiagnostic);
     return given.setupPassPipeline(passes);
   });
   nn::setParsingMlir(true);

@@ -92,17 +92,8 @@ static FailureOr<VerifyOptions> readVerifyOptions(const FoldRequest &request,
   if (request.tolerance &&
       !(*request.tolerance >= 0 && std::isfinite(*request.tolerance)))
     return emitToolError(context) << "--verify-tolerance must be 0 or more";
-  VerifyOptions options{request.import.inputShapes, {}, request.tolerance};
-  for (StringRef given : request.verifyInputs) {
-    auto [name, path] = given.split('=');
-    if (path.empty() || fs::exists(given))
-      std::tie(name, path) = std::pair("", given);
-    if (!options.inputs.try_emplace(name.str(), path).second)
-      return emitToolError(context)
-             << "--verify-input needs a different name for each file, as in "
-                "x=input.npy";
-  }
-  return options;
+  return VerifyOptions{request.import.inputShapes, request.verifyInputs,
+                       request.tolerance};
 }
 
 //===----------------------------------------------------------------------===//

@@ -2,6 +2,7 @@
 
 #include "Driver/Fold/Report.h"
 
+#include "Support/Text.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -20,15 +21,6 @@ using Kind = FoldReport::Leftover::Kind;
 // Text
 //===----------------------------------------------------------------------===//
 
-/// A model's names must not be able to steer the terminal.
-static std::string sanitize(StringRef text) {
-  std::string clean = json::isUTF8(text) ? text.str() : json::fixUTF8(text);
-  for (char &c : clean)
-    if (uint8_t(c) < ' ' || c == '\x7f')
-      c = '?';
-  return clean;
-}
-
 /// Fills lines with `items`, separated by commas.
 static void printList(raw_ostream &os, ArrayRef<std::string> items,
                       size_t indent) {
@@ -40,7 +32,7 @@ static void printList(raw_ostream &os, ArrayRef<std::string> items,
       column = 0;
     }
     size_t lead = column == 0 ? indent : 1;
-    os.indent(lead) << sanitize(item)
+    os.indent(lead) << escapeText(item)
                     << (index + 1 < items.size() ? "," : "\n");
     column += lead + item.size() + 1;
   }
@@ -55,7 +47,7 @@ static bool hasChanged(const Report &report) {
 
 static void printTable(raw_ostream &os, const Report &report) {
   auto printRow = [&](StringRef name, auto before, auto after) {
-    os << formatv("{0,-22} {1,7} {2,7}\n", sanitize(name), before, after);
+    os << formatv("{0,-22} {1,7} {2,7}\n", escapeText(name), before, after);
   };
   printRow("Operator", "Before", "After");
   Report::Counts total, others;
@@ -89,7 +81,8 @@ static void printLeftovers(raw_ostream &os, const Report &report, Kind kind,
     bool isUniform = llvm::all_equal(llvm::map_range(
         members, [](const Report::Leftover *one) { return one->reason; }));
     os << "  " << members.size() << " x "
-       << sanitize(isUniform ? StringRef(members[0]->reason) : general) << "\n";
+       << escapeText(isUniform ? StringRef(members[0]->reason) : general)
+       << "\n";
     printList(
         os,
         llvm::map_to_vector(
@@ -115,9 +108,9 @@ static void printVerdict(raw_ostream &os, const Verdict &verdict) {
                   : verdict.unchecked.empty() ? "Verified"
                                               : "Partly verified",
                   verdict.largestError, verdict.tolerance,
-                  sanitize(verdict.worstTensor), verdict.numCompared);
+                  escapeText(verdict.worstTensor), verdict.numCompared);
   for (const auto &[name, shape] : verdict.chosenShapes)
-    os << "  Chose the sizes " << sanitize(name) << "=" << formatShape(shape)
+    os << "  Chose the sizes " << escapeText(name) << "=" << formatShape(shape)
        << "\n";
   if (!verdict.steppedOver.empty()) {
     os << "  Could not evaluate these, so compared their inputs and seeded "
@@ -133,7 +126,7 @@ static void printVerdict(raw_ostream &os, const Verdict &verdict) {
   }
   constexpr size_t mostShown = 10;
   for (StringRef what : ArrayRef(verdict.unchecked).take_front(mostShown))
-    os << "  Could not check " << sanitize(what) << "\n";
+    os << "  Could not check " << escapeText(what) << "\n";
   if (verdict.unchecked.size() > mostShown)
     os << "  Could not check " << verdict.unchecked.size() - mostShown
        << " more, which --report=json lists\n";
@@ -183,7 +176,7 @@ void Report::printText(raw_ostream &os) const {
   if (verdict)
     printVerdict(os, *verdict);
   if (!writtenFiles.empty())
-    os << "\nWrote " << llvm::join(writtenFiles, " and ") << "\n";
+    os << "\nWrote " << escapeText(llvm::join(writtenFiles, " and ")) << "\n";
   else if (!verdict || verdict->passed)
     os << "\nWrote nothing, since there is no -o\n";
 }
@@ -195,6 +188,19 @@ void Report::printText(raw_ostream &os) const {
 /// JSON cannot hold bytes that are not UTF-8.
 static std::string toUtf8(StringRef text) {
   return json::isUTF8(text) ? text.str() : json::fixUTF8(text);
+}
+
+/// Prints JSON `text` with escapes for U+007F to U+009F. These are control
+/// characters too, though JSON allows them as they are.
+static void printEscapedJson(raw_ostream &os, StringRef text) {
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '\xc2' && uint8_t(text[i + 1]) < 0xa0)
+      os << "\\u00" << llvm::toHex(text.substr(++i, 1));
+    else if (text[i] == '\x7f')
+      os << "\\u007F";
+    else
+      os << text[i];
+  }
 }
 
 static json::Array toJson(ArrayRef<std::string> texts) {
@@ -249,7 +255,7 @@ void Report::printJson(raw_ostream &os) const {
                    {"verification", verdict ? json::Value(toJson(*verdict))
                                             : json::Value(nullptr)},
                    {"files", toJson(writtenFiles)}};
-  os << formatv("{0:2}\n", whole);
+  printEscapedJson(os, formatv("{0:2}\n", whole).str());
 }
 
 } // namespace mlir::nn::onnxio

@@ -4,6 +4,7 @@
 
 #include "Driver/Fold/InputShapes.h"
 #include "Driver/Fold/Trace.h"
+#include "Driver/NamedFiles.h"
 #include "Driver/Npy.h"
 #include "Reference/Reference.h"
 #include "llvm/ADT/Sequence.h"
@@ -67,19 +68,18 @@ static void compare(const Checkpoint &point, const Tensor &actual,
 static Objection placeInputs(func::FuncOp function,
                              const VerifyOptions &options,
                              std::map<std::string, Tensor> &inputs) {
-  for (const auto &[given, path] : options.inputs) {
-    std::optional<unsigned> found;
-    for (unsigned i : llvm::seq(function.getNumArguments()))
-      if (getInputName(function, i) == given ||
-          (given.empty() && function.getNumArguments() == 1))
-        found = i;
-    if (!found)
-      return Refusal(given.empty()
-                         ? "--verify-input needs a name, as in x=input.npy"
-                         : "--verify-input: there is no input '" + given + "'");
-    std::string name = getInputName(function, *found);
-    Outcome<Tensor> tensor =
-        readNpy(path, name, function.getArgument(*found).getType());
+  SmallVector<std::string> names;
+  for (unsigned index : llvm::seq(function.getNumArguments()))
+    names.push_back(getInputName(function, index));
+  Outcome<SmallVector<StringRef>> paths =
+      assignFiles("verify-input", options.inputs, names, FileUse::Input);
+  if (!paths)
+    return paths.getRefusal();
+  for (auto [path, name, type] :
+       llvm::zip_equal(*paths, names, function.getArgumentTypes())) {
+    if (path.empty())
+      continue;
+    Outcome<Tensor> tensor = readNpy(path, name, type);
     if (!tensor)
       return Refusal("--verify-input: " + tensor.getRefusal().reason);
     inputs[name] = *tensor;

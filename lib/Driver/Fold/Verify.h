@@ -31,8 +31,8 @@ struct Verdict {
 
 struct VerifyOptions {
   std::map<std::string, SmallVector<int64_t>> inputShapes;
-  /// The paths of .npy files. The empty name stands for the only input.
-  std::map<std::string, std::string> inputs;
+  /// Each is "[NAME=]FILE.npy".
+  std::vector<std::string> inputs;
   /// By default it depends on the element type.
   std::optional<double> tolerance;
 };
