@@ -1,5 +1,6 @@
 nn_add_library(ONNXToNN SOURCES
   Arguments.cpp
+  AttributeTypes.cpp
   ConvertNode.cpp
   ExpandData.cpp
   ExpandIndex.cpp

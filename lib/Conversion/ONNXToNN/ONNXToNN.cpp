@@ -23,6 +23,7 @@
 #include "nn/Conversion/ONNXToNN.h"
 
 #include "Conversion/ONNXToNN/Arguments.h"
+#include "Conversion/ONNXToNN/AttributeTypes.h"
 #include "Conversion/ONNXToNN/Expansion.h"
 #include "Transforms/Utils/Decompositions.h"
 #include "mlir/IR/Verifier.h"
@@ -119,6 +120,8 @@ LogicalResult Converter::refine(Operation *op) {
 }
 
 std::string Converter::inlineBranch(OpaqueOp op, const Node &node) {
+  if (Objection objection = checkAttributeTypes(node))
+    return objection->str();
   std::optional<Tensor> condition = node.getConstant(0, constants);
   if (!condition || condition->getNumElements() != 1)
     return "its condition is not constant";

@@ -1,5 +1,6 @@
 //===- Raise.cpp - From ONNX operators to nn ops --------------------------===//
 
+#include "Conversion/ONNXToNN/AttributeTypes.h"
 #include "Conversion/ONNXToNN/Raiser.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
@@ -119,89 +120,83 @@ struct Rule {
   /// The first `required` inputs must be present, the first `data` become
   /// operands, and there may be `most`.
   size_t required, data, most;
-  /// The attributes of all opsets, each behind a letter for its type: i, f and
-  /// s for one value, and I and F for a list of integers or floats.
+  /// The attributes of all opsets.
   StringRef attributes;
 };
 } // namespace
 
 static const Rule *findRule(StringRef kind) {
   constexpr size_t many = SIZE_MAX;
-  constexpr llvm::StringLiteral legacyBroadcast = "i:axis i:broadcast";
-  constexpr llvm::StringLiteral layerNorm = "i:axis f:epsilon i:stash_type";
+  constexpr llvm::StringLiteral legacyBroadcast = "axis broadcast";
+  constexpr llvm::StringLiteral layerNorm = "axis epsilon stash_type";
   static const llvm::StringMap<Rule> rules = {
       {"Add", {raiseArithmetic<AddOp>, Numbers, 2, 2, 2, legacyBroadcast}},
       {"AveragePool",
        {raisePool, Floats, 1, 1, 1,
-        "s:auto_pad i:ceil_mode i:count_include_pad I:dilations I:kernel_shape "
-        "I:pads I:strides"}},
+        "auto_pad ceil_mode count_include_pad dilations kernel_shape "
+        "pads strides"}},
       {"BatchNormalization",
        {raiseBatchNorm, Floats, 5, 5, 5,
-        "f:epsilon i:is_test f:momentum i:spatial i:training_mode"}},
-      {"Cast", {raiseCast, Any, 1, 1, 1, "i:to i:saturate s:round_mode"}},
-      {"CastLike", {raiseCast, Any, 2, 1, 2, "i:saturate s:round_mode"}},
-      {"Clip", {raiseClip, Floats, 1, 1, 3, "f:min f:max"}},
-      {"Concat", {raiseConcat, Any, 1, many, many, "i:axis"}},
+        "epsilon is_test momentum spatial training_mode"}},
+      {"Cast", {raiseCast, Any, 1, 1, 1, "to saturate round_mode"}},
+      {"CastLike", {raiseCast, Any, 2, 1, 2, "saturate round_mode"}},
+      {"Clip", {raiseClip, Floats, 1, 1, 3, "min max"}},
+      {"Concat", {raiseConcat, Any, 1, many, many, "axis"}},
       {"Conv",
        {raiseConv, Floats, 2, 3, 3,
-        "s:auto_pad I:dilations i:group I:kernel_shape I:pads I:strides"}},
+        "auto_pad dilations group kernel_shape pads strides"}},
       {"ConvTranspose",
        {raiseConvTranspose, Floats, 2, 3, 3,
-        "s:auto_pad I:dilations i:group I:kernel_shape I:output_padding "
-        "I:output_shape I:pads I:strides"}},
+        "auto_pad dilations group kernel_shape output_padding "
+        "output_shape pads strides"}},
       {"DequantizeLinear",
-       {raiseDequantize, Mixed, 2, 3, 3, "i:axis i:block_size i:output_dtype"}},
+       {raiseDequantize, Mixed, 2, 3, 3, "axis block_size output_dtype"}},
       {"Div", {raiseArithmetic<DivOp>, Numbers, 2, 2, 2, legacyBroadcast}},
-      {"Flatten", {raiseFlatten, Any, 1, 1, 1, "i:axis"}},
+      {"Flatten", {raiseFlatten, Any, 1, 1, 1, "axis"}},
       {"Gemm",
-       {raiseGemm, Floats, 2, 3, 3,
-        "f:alpha f:beta i:broadcast i:transA i:transB"}},
+       {raiseGemm, Floats, 2, 3, 3, "alpha beta broadcast transA transB"}},
       {"GlobalAveragePool", {raiseMean, Floats, 1, 1, 1, ""}},
       {"GroupNormalization",
-       {raiseChannelNorm, Mixed, 3, 3, 3,
-        "f:epsilon i:num_groups i:stash_type"}},
+       {raiseChannelNorm, Mixed, 3, 3, 3, "epsilon num_groups stash_type"}},
       {"Identity", {raisePlain<IdentityOp>, Any, 1, 1, 1, ""}},
-      {"InstanceNormalization",
-       {raiseChannelNorm, Mixed, 3, 3, 3, "f:epsilon"}},
+      {"InstanceNormalization", {raiseChannelNorm, Mixed, 3, 3, 3, "epsilon"}},
       {"LayerNormalization", {raiseLayerNorm, Mixed, 2, 3, 3, layerNorm}},
-      {"LeakyRelu", {raiseLeakyRelu, Floats, 1, 1, 1, "f:alpha"}},
-      {"LogSoftmax", {raiseSoftmax, Floats, 1, 1, 1, "i:axis"}},
+      {"LeakyRelu", {raiseLeakyRelu, Floats, 1, 1, 1, "alpha"}},
+      {"LogSoftmax", {raiseSoftmax, Floats, 1, 1, 1, "axis"}},
       {"MatMul", {raisePlain<MatMulOp>, Numbers, 2, 2, 2, ""}},
       {"MaxPool",
        {raisePool, Numbers, 1, 1, 1,
-        "s:auto_pad i:ceil_mode I:dilations I:kernel_shape I:pads "
-        "i:storage_order I:strides"}},
+        "auto_pad ceil_mode dilations kernel_shape pads "
+        "storage_order strides"}},
       {"Mul", {raiseArithmetic<MulOp>, Numbers, 2, 2, 2, legacyBroadcast}},
       {"Neg", {raisePlain<NegOp>, Numbers, 1, 1, 1, ""}},
-      {"Pad", {raisePad, Any, 1, 1, 4, "s:mode I:pads f:value"}},
+      {"Pad", {raisePad, Any, 1, 1, 4, "mode pads value"}},
       {"QuantizeLinear",
        {raiseQuantize, Mixed, 2, 3, 3,
-        "i:axis i:block_size i:output_dtype i:precision i:saturate"}},
+        "axis block_size output_dtype precision saturate"}},
       {"RMSNormalization", {raiseLayerNorm, Floats, 2, 2, 2, layerNorm}},
       {"Reciprocal", {raisePlain<ReciprocalOp>, Floats, 1, 1, 1, ""}},
       {"ReduceMean",
-       {raiseMean, Floats, 1, 1, 2,
-        "I:axes i:keepdims i:noop_with_empty_axes"}},
+       {raiseMean, Floats, 1, 1, 2, "axes keepdims noop_with_empty_axes"}},
       {"Relu", {raisePlain<ReluOp>, Floats, 1, 1, 1, ""}},
-      {"Reshape", {raiseReshape, Any, 2, 1, 2, "i:allowzero"}},
+      {"Reshape", {raiseReshape, Any, 2, 1, 2, "allowzero"}},
       {"Resize",
        {raiseResize, Any, 1, 1, 4,
-        "i:antialias I:axes s:coordinate_transformation_mode f:cubic_coeff_a "
-        "i:exclude_outside f:extrapolation_value s:keep_aspect_ratio_policy "
-        "s:mode s:nearest_mode"}},
-      {"Slice", {raiseSlice, Any, 1, 1, 5, "I:axes I:ends I:starts"}},
-      {"Softmax", {raiseSoftmax, Floats, 1, 1, 1, "i:axis"}},
-      {"Split", {raiseSplit, Any, 1, 1, 2, "i:axis i:num_outputs I:split"}},
+        "antialias axes coordinate_transformation_mode cubic_coeff_a "
+        "exclude_outside extrapolation_value keep_aspect_ratio_policy "
+        "mode nearest_mode"}},
+      {"Slice", {raiseSlice, Any, 1, 1, 5, "axes ends starts"}},
+      {"Softmax", {raiseSoftmax, Floats, 1, 1, 1, "axis"}},
+      {"Split", {raiseSplit, Any, 1, 1, 2, "axis num_outputs split"}},
       {"Sqrt", {raisePlain<SqrtOp>, Floats, 1, 1, 1, ""}},
-      {"Squeeze", {raiseSqueeze, Any, 1, 1, 2, "I:axes"}},
+      {"Squeeze", {raiseSqueeze, Any, 1, 1, 2, "axes"}},
       {"Sub", {raiseArithmetic<SubOp>, Numbers, 2, 2, 2, legacyBroadcast}},
       {"Sum", {raiseSum, Floats, 1, many, many, ""}},
       {"Tanh", {raisePlain<TanhOp>, Floats, 1, 1, 1, ""}},
-      {"Transpose", {raiseTranspose, Any, 1, 1, 1, "I:perm"}},
-      {"Unsqueeze", {raiseUnsqueeze, Any, 1, 1, 2, "I:axes"}},
+      {"Transpose", {raiseTranspose, Any, 1, 1, 1, "perm"}},
+      {"Unsqueeze", {raiseUnsqueeze, Any, 1, 1, 2, "axes"}},
       {"Upsample",
-       {raiseResize, Any, 1, 1, 2,
-        "f:height_scale s:mode F:scales f:width_scale"}}};
+       {raiseResize, Any, 1, 1, 2, "height_scale mode scales width_scale"}}};
   auto found = rules.find(kind);
   return found == rules.end() ? nullptr : &found->second;
 }
@@ -211,24 +206,10 @@ static bool checkAttributes(Raiser &raiser, const Rule &rule) {
     return true;
   for (NamedAttribute setting : raiser.node.settings) {
     StringRef name = setting.getName();
-    char letter = 0;
-    for (StringRef known : llvm::split(rule.attributes, ' '))
-      if (!known.empty() && known.substr(2) == name)
-        letter = known.front();
     // A later opset may have given the operator another meaning.
-    if (!letter || (name == "broadcast" && raiser.node.opset > 6))
+    if (!llvm::is_contained(llvm::split(rule.attributes, ' '), name) ||
+        (name == "broadcast" && raiser.node.opset > 6))
       return raiser.decline("its attribute '" + name + "' is unknown");
-    Attribute value = setting.getValue();
-    auto [fits, expected] =
-        letter == 'i'   ? std::pair(isa<IntegerAttr>(value), "an integer")
-        : letter == 'f' ? std::pair(isa<FloatAttr>(value), "a float")
-        : letter == 'F'
-            ? std::pair(isa<DenseF32ArrayAttr>(value), "a list of floats")
-        : letter == 's'
-            ? std::pair(isa<StringAttr>(value), "a string")
-            : std::pair(isa<DenseI64ArrayAttr>(value), "a list of integers");
-    if (!fits)
-      return raiser.reject("attribute '" + name + "' must be " + expected);
   }
   return true;
 }
@@ -338,6 +319,10 @@ Node alignLegacyOperand(Node node, OpBuilder &builder, Location loc) {
 
 Raised raiseNode(const Node &node, Location loc, ConstantEvaluator &constants) {
   Raiser raiser(node, loc.getContext(), constants);
+  if (Objection objection = checkAttributeTypes(node)) {
+    raiser.reject(objection->str());
+    return raiser.result;
+  }
   const Rule *rule = node.domain.empty() ? findRule(node.kind) : nullptr;
   if (!rule)
     return {};

@@ -1,0 +1,81 @@
+//===- AttributeTypes.cpp - The types of ONNX's attributes ----------------===//
+//
+// Among the operators that are interpreted, an attribute's name tells its type.
+// Only `value` has two.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Conversion/ONNXToNN/AttributeTypes.h"
+
+#include "Conversion/ONNXToNN/Expansion.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringMap.h"
+
+namespace mlir::nn::onnxio {
+
+namespace {
+struct AttributeType {
+  StringRef description;
+  bool (*holds)(Attribute);
+  StringRef names;
+};
+} // namespace
+
+template <typename... Kinds>
+static bool isAttributeOf(Attribute value) {
+  return isa<Kinds...>(value);
+}
+
+static bool isI64Attribute(Attribute value) {
+  auto integer = dyn_cast<IntegerAttr>(value);
+  return integer && integer.getType().isSignlessInteger(64);
+}
+
+/// Null if the name is not known.
+static const AttributeType *findAttributeType(StringRef name) {
+  static const AttributeType types[] = {
+      {"an integer", isI64Attribute,
+       "allowzero antialias axis batch_dims block_size blocksize broadcast "
+       "ceil_mode count_include_pad detect_negative detect_positive end "
+       "exclude_outside exclusive fmod group is_test k keepdims largest "
+       "noop_with_empty_axes num_groups num_outputs output_dtype p precision "
+       "reverse saturate seed select_last_index size sorted spatial start "
+       "stash_type storage_order to training_mode transA transB upper "
+       "value_int"},
+      {"a float", isAttributeOf<FloatAttr>,
+       "alpha beta bias cubic_coeff_a epsilon extrapolation_value gamma "
+       "height_scale lambd max min momentum ratio value_float width_scale"},
+      {"a string", isAttributeOf<StringAttr>,
+       "approximate auto_pad coordinate_transformation_mode "
+       "keep_aspect_ratio_policy mode nearest_mode reduction round_mode"},
+      {"a list of integers", isAttributeOf<DenseI64ArrayAttr>,
+       "axes dilations ends kernel_shape output_padding output_shape pads perm "
+       "split starts strides value_ints"},
+      {"a list of floats", isAttributeOf<DenseF32ArrayAttr>,
+       "scales value_floats"},
+      {"a tensor", isAttributeOf<ElementsAttr, DictionaryAttr>, "value"},
+      {"a graph", isAttributeOf<DictionaryAttr>, "else_branch then_branch"}};
+  static const auto byName = [] {
+    llvm::StringMap<const AttributeType *> all;
+    for (const AttributeType &type : types)
+      for (StringRef known : llvm::split(type.names, ' '))
+        all[known] = &type;
+    return all;
+  }();
+  return byName.lookup(name);
+}
+
+Objection checkAttributeTypes(const Node &node) {
+  if (!node.settings || !node.isStandard() || !findExpansionRule(node))
+    return std::nullopt;
+  for (NamedAttribute setting : node.settings) {
+    StringRef name = setting.getName();
+    const AttributeType *type = findAttributeType(
+        node.is("Pad") && name == "value" ? "value_float" : name);
+    if (type && !type->holds(setting.getValue()))
+      return Refusal("attribute '" + name + "' must be " + type->description);
+  }
+  return std::nullopt;
+}
+
+} // namespace mlir::nn::onnxio
