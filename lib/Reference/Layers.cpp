@@ -105,6 +105,18 @@ static std::vector<double> readFilter(const Tensor &filter,
   return transpose(filter.reshape(sizes), order).toDoubles();
 }
 
+/// One sum of `convolve`, without the taps that read no input. `column` and
+/// `places` have their entries `step` apart.
+static double sumPresentTaps(ArrayRef<double> weights, const double *column,
+                             const int64_t *places, int64_t taps,
+                             int64_t step) {
+  double sum = 0;
+  for (auto [k, weight] : llvm::enumerate(weights))
+    if (places[k % taps * step] >= 0)
+      sum += weight * column[k * step];
+  return sum;
+}
+
 /// Gathers what the taps read for a run of positions, and multiplies each
 /// group's weights with that.
 template <typename OpT>
@@ -142,8 +154,14 @@ static Tensor convolve(OpT op, Inputs inputs, RankedTensorType type) {
       for (int64_t o : llvm::seq(outputs)) {
         MutableArrayRef<double> row(&sums[o * count], count);
         double bias = inputs.size() > 2 ? inputs[2].getDouble(first + o) : 0;
-        for (double &sum : row)
+        for (auto [i, sum] : llvm::enumerate(row)) {
+          // An infinite weight may have met the 0 that stands for no input.
+          if (std::is_same_v<OpT, ConvTransposeOp> && std::isnan(sum))
+            sum = sumPresentTaps(
+                ArrayRef(weights).slice((first + o) * depth, depth),
+                &columns[i], &places[i], planes.taps, count);
           sum = activate(activation, sum + bias);
+        }
         planes.output.write((block * outputs + o) * planes.outputSize + start,
                             row);
       }
