@@ -199,6 +199,22 @@ int64_t ResizedAxis::countTaps() const {
   return 2 * int64_t(std::ceil(reach * getFilterWidth(*this)));
 }
 
+/// A weight of 0 would make NaN of an infinity that it should ignore. So such
+/// taps of the last output read the place of its heaviest, and share that
+/// weight.
+static void shareHeaviestTap(MutableArrayRef<ResizedAxis::Tap> taps) {
+  using Tap = ResizedAxis::Tap;
+  auto isIdle = [](const Tap &tap) { return tap.weights.back() == 0; };
+  Tap &heaviest = *llvm::max_element(taps, [](const Tap &a, const Tap &b) {
+    return a.weights.back() < b.weights.back();
+  });
+  heaviest.weights.back() /= double(llvm::count_if(taps, isIdle) + 1);
+  for (Tap &tap : llvm::make_filter_range(taps, isIdle)) {
+    tap.places.back() = heaviest.places.back();
+    tap.weights.back() = heaviest.weights.back();
+  }
+}
+
 SmallVector<ResizedAxis::Tap> ResizedAxis::getTaps() const {
   auto clamp = [&](int64_t input) {
     return std::clamp<int64_t>(input, 0, inputs - 1);
@@ -222,6 +238,7 @@ SmallVector<ResizedAxis::Tap> ResizedAxis::getTaps() const {
     }
     for (Tap &tap : taps)
       tap.weights.back() /= total;
+    shareHeaviestTap(taps);
   }
   return taps;
 }

@@ -13,6 +13,17 @@ func.func @half(%x: tensor<2xf16>) -> tensor<2xf16> {
   return %y : tensor<2xf16>
 }
 
+// A cast to the same type rounds nothing.
+// WIDE-LABEL: @same_type
+// WIDE-NOT: -> tensor<2xf16>
+// WIDE: nn.sqrt
+func.func @same_type(%h: tensor<2xf16>) {
+  %r = nn.relu %h : (tensor<2xf16>) -> tensor<2xf16>
+  %c = nn.cast %r : (tensor<2xf16>) -> tensor<2xf16>
+  %y = nn.sqrt %c : (tensor<2xf16>) -> tensor<2xf16>
+  return
+}
+
 // VALUE-LABEL: @growth
 // VALUE: nn.constant dense_resource<{{.*}}> : tensor<100x2xf32>
 // VALUE: nn.broadcast {{.*}} -> tensor<1000000000x2xf32>

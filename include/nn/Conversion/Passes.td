@@ -42,7 +42,7 @@ def WidenFloatsPass : Pass<"nn-widen-floats"> {
   let summary = "Makes f16 and bf16 ops compute in f32";
   let description = [{
     Values are rounded only where they leave the nn ops, and by an explicit
-    `nn.cast`. Signatures do not change.
+    `nn.cast` from another type. Signatures do not change.
   }];
 }
 

@@ -245,7 +245,9 @@ Value lowering::lower(Emitter &b, AddNOp op, ValueRange operands) {
   return b.map(inputs, sizes, op.getType().getElementType(), sum);
 }
 
-/// The scale and the shift, if they are constant and finite in `type`.
+/// The scale and the shift, if they are constant and finite in `type`. Where a
+/// mean is so large that the two would cancel, the means come third, and are to
+/// be subtracted first.
 static SmallVector<Value> getConstantAffine(Emitter &b, BatchNormOp op,
                                             ValueRange parameters, Type type) {
   SmallVector<std::vector<double>> data;
@@ -255,20 +257,31 @@ static SmallVector<Value> getConstantAffine(Emitter &b, BatchNormOp op,
       return {};
     data.push_back(tensor.toDoubles());
   }
-  std::vector<double> scale, shift;
+  // The shift may cost four bits of a result near 1.
+  constexpr double maxDeviations = 16;
   double factor = op.getStatisticsFactor();
+  std::vector<double> scale, shift, mean;
+  bool centers = false;
   for (size_t c : llvm::seq(data[0].size())) {
-    scale.push_back((op.getGamma() ? data[2][c] : 1) /
-                    std::sqrt(factor * data[1][c] + op.getEpsilon()));
-    shift.push_back((op.getBeta() ? data.back()[c] : 0) -
-                    factor * data[0][c] * scale[c]);
+    double deviation = std::sqrt(factor * data[1][c] + op.getEpsilon());
+    mean.push_back(factor * data[0][c]);
+    scale.push_back((op.getGamma() ? data[2][c] : 1) / deviation);
+    shift.push_back(op.getBeta() ? data.back()[c] : 0);
+    centers |= std::abs(mean[c]) > maxDeviations * deviation;
+  }
+  for (size_t c : llvm::seq(mean.size())) {
+    double subtracted = centers ? roundTo(type, mean[c]) : 0;
+    shift[c] -= (mean[c] - subtracted) * scale[c];
     if (!std::isfinite(roundTo(type, scale[c])) ||
         !std::isfinite(roundTo(type, shift[c])))
       return {};
   }
   auto vector = RankedTensorType::get(scale.size(), type);
-  return {b.constant(Tensor::fromDoubles(vector, scale)),
-          b.constant(Tensor::fromDoubles(vector, shift))};
+  SmallVector<Value> vectors{b.constant(Tensor::fromDoubles(vector, scale)),
+                             b.constant(Tensor::fromDoubles(vector, shift))};
+  if (centers)
+    vectors.push_back(b.constant(Tensor::fromDoubles(vector, mean)));
+  return vectors;
 }
 
 Value lowering::lower(Emitter &b, BatchNormOp op, ValueRange operands) {
@@ -279,7 +292,10 @@ Value lowering::lower(Emitter &b, BatchNormOp op, ValueRange operands) {
       getConstantAffine(b, op, operands.drop_front(), type);
   if (!affine.empty())
     return mapChannels(b, operands[0], affine, op.getAxis(), [&](ValueRange x) {
-      return b.add(b.multiply(b.convertFloat(x[0], type), x[1]), x[2]);
+      Value input = b.convertFloat(x[0], type);
+      if (x.size() > 3)
+        input = subtract(b, input, x[3]);
+      return b.add(b.multiply(input, x[1]), x[2]);
     });
 
   return mapChannels(

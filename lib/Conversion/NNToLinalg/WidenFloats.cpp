@@ -54,6 +54,10 @@ struct WidenFloats : nn::impl::WidenFloatsPassBase<WidenFloats> {
     SmallVector<CastOp> roundings;
     OpBuilder builder(&getContext());
     for (Operation *op : ops) {
+      // A cast from another type to a short one asks for the rounding.
+      bool rounds =
+          isa<CastOp>(op) && getElementTypeOrSelf(op->getOperand(0)) !=
+                                 getElementTypeOrSelf(op->getResult(0));
       for (OpOperand &operand : op->getOpOperands()) {
         Value value = operand.get();
         Type type = widen(value.getType());
@@ -65,8 +69,7 @@ struct WidenFloats : nn::impl::WidenFloatsPassBase<WidenFloats> {
           known = CastOp::create(builder, value.getLoc(), type, value);
         operand.set(known);
       }
-      // A cast to a short type asks for the rounding.
-      if (isa<CastOp>(op))
+      if (rounds)
         continue;
       builder.setInsertionPointAfter(op);
       for (Value part : op->getResults()) {

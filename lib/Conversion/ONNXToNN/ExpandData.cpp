@@ -30,6 +30,15 @@ static Term expandConstantOfShape(Expansion &e) {
   return e.constant(value->reshape({})).broadcast(e.getList("input", 0));
 }
 
+/// The length of a range of integers, which an f64 may not tell apart.
+static uint64_t countSteps(int64_t start, int64_t limit, int64_t delta) {
+  if (delta > 0 ? limit <= start : limit >= start)
+    return 0;
+  return llvm::divideCeil(delta > 0 ? uint64_t(limit) - start
+                                    : uint64_t(start) - limit,
+                          llvm::AbsoluteValue(delta));
+}
+
 static Term expandRange(Expansion &e) {
   std::vector<double> start = e.getReals("start", 0),
                       limit = e.getReals("limit", 1),
@@ -38,6 +47,12 @@ static Term expandRange(Expansion &e) {
       delta[0] == 0)
     return e.fail("it needs three scalars, and a step other than 0");
   double count = std::ceil((limit[0] - start[0]) / delta[0]);
+  if (!e[0].isFloat())
+    count = double(countSteps(e.getNumber("start", 0, 0),
+                              e.getNumber("limit", 1, 0),
+                              e.getNumber("delta", 2, 1)));
+  if (std::isnan(count))
+    return e.fail("its length is not a number");
   // Runtimes count in f32, in f64 or in integers.
   bool isAgreed =
       std::max(std::abs(start[0]), std::abs(limit[0])) < 0x1p52 &&

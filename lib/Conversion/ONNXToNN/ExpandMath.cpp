@@ -34,8 +34,24 @@ static Term expandSum(Expansion &e) {
   return foldInputs(e, [](Term a, Term b) { return a + b; });
 }
 
-static Term expandMean(Expansion &e) {
-  return expandSum(e) / e[0].like(e.node.inputs.size());
+static Term averageInputs(Expansion &e, Term x) {
+  for (size_t i = 1; i < e.node.inputs.size(); ++i)
+    x = x + e[i].cast(x.getElementType());
+  return x / x.like(e.node.inputs.size());
+}
+
+/// x to the power of the last six bits of `exponent`, by squaring. More bits
+/// overflow, unless x is 1 or -1, where only the last counts.
+static Term multiplyOut(Term x, Term exponent) {
+  Term result = x.like(1), two = exponent.like(2);
+  for (int bit = 0; bit < 6; ++bit) {
+    Term isClear = exponent.combine(BinaryKind::Rem, two)
+                       .compare(Comparison::Equal, exponent.like(0));
+    result = isClear.select(result, result * x);
+    x = x * x;
+    exponent = exponent / two;
+  }
+  return result;
 }
 
 static Term expandPow(Expansion &e) {
@@ -50,18 +66,28 @@ static Term expandPow(Expansion &e) {
   }
   if (x.isFloat() && x.getElementType() == e[1].getElementType())
     return x.combine(BinaryKind::Pow, e[1]);
-  Type wide = e.builder.getF64Type();
-  return x.cast(wide)
-      .combine(BinaryKind::Pow, e[1].cast(wide))
-      .cast(x.getElementType());
+  Type wide = e.builder.getF64Type(), type = x.getElementType();
+  Term real = x.cast(wide).combine(BinaryKind::Pow, e[1].cast(wide));
+  if (!hasLongIntegers(x))
+    return real.cast(type);
+
+  Term whole = e[1].isFloat() ? e[1].apply(UnaryKind::Floor) : e[1];
+  Term size = real.abs();
+  Term isExact =
+      whole.compare(Comparison::Equal, e[1])
+          .min(size.compare(Comparison::Equal, size.clamp(1, 0x1p63)));
+  return isExact.select(multiplyOut(x, whole.cast(e.builder.getI64Type())),
+                        real.cast(type));
 }
 
-/// Without `fmod`, the result has the divisor's sign.
+/// Without `fmod`, the result has the divisor's sign, even if it is zero.
 static Term expandMod(Expansion &e) {
   Term rest = e[0].combine(BinaryKind::Rem, e[1]);
   if (e.node.getInt("fmod", 0))
     return rest;
-  return (e[1] < 0).select(rest > 0, rest < 0).select(rest + e[1], rest);
+  Term isNegative = e[1] < 0;
+  rest = isNegative.select(rest > 0, rest < 0).select(rest + e[1], rest);
+  return rest.isFloat() ? isNegative.select(-rest.abs(), rest.abs()) : rest;
 }
 
 static Term expandSign(Expansion &e) {
@@ -96,71 +122,94 @@ static Term expandPRelu(Expansion &e) {
   return (x < 0).select(x * slope, x);
 }
 
-/// x above zero, and alpha * (exp(x / width) - 1) below.
+/// x above zero, and alpha * (exp(x / width) - 1) below. That difference would
+/// cancel near zero, so exp(t) - 1 is written as tanh(t / 2) * (exp(t) + 1).
 static Term makeElu(Term x, double alpha, double width = 1) {
-  Term power = (width == 1 ? x : x / x.like(width)).apply(UnaryKind::Exp);
-  return (x < 0).select((power - 1) * alpha, x);
+  Term t = width == 1 ? x : x / x.like(width);
+  Term below = (t * 0.5).tanh() * (t.apply(UnaryKind::Exp) + 1);
+  return (x < 0).select(below * alpha, x);
 }
 
-static Term expandSelu(Expansion &e) {
-  return makeElu(e[0], e.node.getFloat("alpha", 1.67326319217681884765625)) *
+static Term elu(Expansion &e, Term x) {
+  return makeElu(x, e.node.getFloat("alpha", 1));
+}
+
+static Term selu(Expansion &e, Term x) {
+  return makeElu(x, e.node.getFloat("alpha", 1.67326319217681884765625)) *
          e.node.getFloat("gamma", 1.05070102214813232421875);
 }
 
-static Term expandCelu(Expansion &e) {
+static Term celu(Expansion &e, Term x) {
   double alpha = e.node.getFloat("alpha", 1);
-  return makeElu(e[0], alpha, alpha);
+  return makeElu(x, alpha, alpha);
 }
 
-static Term expandHardSigmoid(Expansion &e) {
-  return (e[0] * e.node.getFloat("alpha", 0.2f) + e.node.getFloat("beta", 0.5))
+static Term hardSigmoid(Expansion &e, Term x) {
+  return (x * e.node.getFloat("alpha", 0.2f) + e.node.getFloat("beta", 0.5))
       .clamp(0, 1);
 }
 
-static Term expandGelu(Expansion &e) {
-  Term x = e[0];
+static Term hardSwish(Expansion &, Term x) {
+  return x * (x * (1.0 / 6) + 0.5).clamp(0, 1);
+}
+
+static Term swish(Expansion &e, Term x) {
+  return x * (x * e.node.getFloat("alpha", 1)).apply(UnaryKind::Sigmoid);
+}
+
+static Term gelu(Expansion &e, Term x) {
   StringRef form = e.node.getString("approximate", "none");
-  if (form != "none" && form != "tanh")
+  if (form == "none")
+    return x *
+           ((x * llvm::numbers::inv_sqrt2).apply(UnaryKind::Erf) * 0.5 + 0.5);
+  if (form != "tanh")
     return e.fail("'approximate' cannot be '" + form + "'");
-  Term curve =
-      form == "none"
-          ? (x * llvm::numbers::inv_sqrt2).apply(UnaryKind::Erf)
-          : ((x + x * x * x * 0.044715) * std::sqrt(2 / llvm::numbers::pi))
-                .tanh();
-  return x * (curve * 0.5 + 0.5);
+  // (1 + tanh(t)) / 2 cancels below zero, and sigmoid(2 t) is the same.
+  return x * ((x + x * x * x * 0.044715) * std::sqrt(8 / llvm::numbers::pi))
+                 .apply(UnaryKind::Sigmoid);
 }
 
 /// log(1 + exp(x)), without the overflow.
-static Term expandSoftplus(Expansion &e) {
-  Term tail = (-e[0].abs()).apply(UnaryKind::Exp).apply(UnaryKind::Log1p);
-  return e[0].max(e[0].like(0)) + tail;
+static Term softplus(Expansion &, Term x) {
+  Term tail = (-x.abs()).apply(UnaryKind::Exp).apply(UnaryKind::Log1p);
+  return x.max(x.like(0)) + tail;
 }
+
+static Term mish(Expansion &e, Term x) { return x * softplus(e, x).tanh(); }
 
 static Term expandShrink(Expansion &e) {
-  Term x = e[0].isFloat() ? e[0] : e[0].cast(e.builder.getF64Type());
+  Term real = e[0].isFloat() ? e[0].widen() : e[0].cast(e.builder.getF64Type());
   double bias = e.node.getFloat("bias", 0),
          lambda = e.node.getFloat("lambd", 0.5);
-  return (x < -lambda)
-      .select(x + bias, (x > lambda).select(x - bias, x.like(0)))
+  bool staysWhole = hasLongIntegers(e[0]) && bias == std::floor(bias);
+  Term x = staysWhole ? e[0] : real;
+  // An unsigned type has no negative constants.
+  auto add = [&](double step) { return step < 0 ? x - -step : x + step; };
+  return (real < -lambda)
+      .select(add(bias), (real > lambda).select(add(-bias), x.like(0)))
       .cast(e[0].getElementType());
 }
 
-/// The inverse hyperbolic functions work in f64, where x * x cannot overflow.
-static Term expandAsinh(Expansion &e) {
-  Term x = e[0].cast(e.builder.getF64Type()).abs();
-  Term y = (x + x * x / ((x * x + 1).sqrt() + 1)).apply(UnaryKind::Log1p);
-  return (e[0] < 0).select(-y, y).cast(e[0].getElementType());
+/// log(1 + `excess`), where `excess` tends to 2 x - 1. It may overflow for an x
+/// so large that log(2 x) is as exact.
+static Term logOfDouble(Term x, Term excess) {
+  Term isLarge = x > 0x1p28;
+  return isLarge.select(x - 1, excess).apply(UnaryKind::Log1p) +
+         isLarge.select(x.like(llvm::numbers::ln2), x.like(0));
 }
 
-static Term expandAcosh(Expansion &e) {
-  Term x = e[0].cast(e.builder.getF64Type());
-  return (x + (x * x - 1).sqrt())
-      .apply(UnaryKind::Log)
-      .cast(e[0].getElementType());
+static Term areaSine(Expansion &, Term x) {
+  Term size = x.abs(), square = x * x;
+  Term y = logOfDouble(size, size + square / ((square + 1).sqrt() + 1));
+  return (x < 0).select(-y, (x > 0).select(y, x));
 }
 
-static Term expandAtanh(Expansion &e) {
-  return (e[0].apply(UnaryKind::Log1p) - (-e[0]).apply(UnaryKind::Log1p)) * 0.5;
+static Term areaCosine(Expansion &, Term x) {
+  return logOfDouble(x, x - 1 + (x - 1).sqrt() * (x + 1).sqrt());
+}
+
+static Term areaTangent(Expansion &, Term x) {
+  return (x.apply(UnaryKind::Log1p) - (-x).apply(UnaryKind::Log1p)) * 0.5;
 }
 
 static Term expandDropout(Expansion &e) {
@@ -194,17 +243,17 @@ ArrayRef<ExpansionRule> onnxio::getMathRules() {
   static const ExpansionRule rules[] = {
       {"Abs", [](E &e) { return e[0].abs(); }},
       {"Acos", expandUnary<U::Acos>},
-      {"Acosh", expandAcosh},
+      {"Acosh", asFloat<areaCosine>},
       {"Add", nullptr},
       {"And", expandExtreme<BinaryKind::Min>, 2},
       {"Asin", expandUnary<U::Asin>},
-      {"Asinh", expandAsinh},
+      {"Asinh", asFloat<areaSine>},
       {"Atan", expandUnary<U::Atan>},
-      {"Atanh", expandAtanh},
+      {"Atanh", asFloat<areaTangent>},
       {"Cast", nullptr},
       {"CastLike", nullptr},
       {"Ceil", expandUnary<U::Ceil>},
-      {"Celu", expandCelu, 1, "alpha"},
+      {"Celu", asFloat<celu>, 1, "alpha"},
       {"Clip", expandClip, 1, "min max"},
       {"Cos", expandUnary<U::Cos>},
       {"Cosh", expandUnary<U::Cosh>},
@@ -212,18 +261,16 @@ ArrayRef<ExpansionRule> onnxio::getMathRules() {
       {"Div", nullptr},
       {"Dropout", expandDropout, 1, "is_test ratio seed",
        "not in training mode", 1},
-      {"Elu", [](E &e) { return makeElu(e[0], e.node.getFloat("alpha", 1)); },
-       1, "alpha"},
+      {"Elu", asFloat<elu>, 1, "alpha"},
       {"Equal", expandComparison<C::Equal>, 2},
       {"Erf", expandUnary<U::Erf>},
       {"Exp", expandUnary<U::Exp>},
       {"Floor", expandUnary<U::Floor>},
-      {"Gelu", expandGelu, 1, "approximate"},
+      {"Gelu", asFloat<gelu>, 1, "approximate"},
       {"Greater", expandComparison<C::Less, true>, 2},
       {"GreaterOrEqual", expandComparison<C::LessOrEqual, true>, 2},
-      {"HardSigmoid", expandHardSigmoid, 1, "alpha beta"},
-      {"HardSwish",
-       [](E &e) { return e[0] * (e[0] * (1.0 / 6) + 0.5).clamp(0, 1); }},
+      {"HardSigmoid", asFloat<hardSigmoid>, 1, "alpha beta"},
+      {"HardSwish", asFloat<hardSwish>},
       {"IsInf", expandIsInf, 1, "detect_negative detect_positive"},
       {"IsNaN", [](E &e) { return e[0].compare(C::NotEqual, e[0]); }},
       {"LeakyRelu", nullptr},
@@ -231,9 +278,9 @@ ArrayRef<ExpansionRule> onnxio::getMathRules() {
       {"LessOrEqual", expandComparison<C::LessOrEqual>, 2},
       {"Log", expandUnary<U::Log>},
       {"Max", expandExtreme<BinaryKind::Max>},
-      {"Mean", expandMean},
+      {"Mean", asFloat<averageInputs>},
       {"Min", expandExtreme<BinaryKind::Min>},
-      {"Mish", [](E &e) { return e[0] * expandSoftplus(e).tanh(); }},
+      {"Mish", asFloat<mish>},
       {"Mod", expandMod, 2, "fmod"},
       {"Mul", nullptr},
       {"Neg", nullptr},
@@ -246,22 +293,18 @@ ArrayRef<ExpansionRule> onnxio::getMathRules() {
       {"Reciprocal", nullptr},
       {"Relu", [](E &e) { return e[0].max(e[0].like(0)); }},
       {"Round", expandUnary<U::Round>},
-      {"Selu", expandSelu, 1, "alpha gamma"},
+      {"Selu", asFloat<selu>, 1, "alpha gamma"},
       {"Shrink", expandShrink, 1, "bias lambd"},
       {"Sigmoid", expandUnary<U::Sigmoid>},
       {"Sign", expandSign},
       {"Sin", expandUnary<U::Sin>},
       {"Sinh", expandUnary<U::Sinh>},
-      {"Softplus", expandSoftplus},
+      {"Softplus", asFloat<softplus>},
       {"Softsign", [](E &e) { return e[0] / (e[0].abs() + 1); }},
       {"Sqrt", nullptr},
       {"Sub", nullptr},
       {"Sum", expandSum},
-      {"Swish",
-       [](E &e) {
-         return e[0] * (e[0] * e.node.getFloat("alpha", 1)).apply(U::Sigmoid);
-       },
-       1, "alpha"},
+      {"Swish", asFloat<swish>, 1, "alpha"},
       {"Tan", expandUnary<U::Tan>},
       {"Tanh", nullptr},
       {"ThresholdedRelu",

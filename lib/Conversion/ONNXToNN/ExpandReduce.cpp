@@ -36,18 +36,57 @@ static Term expandReduce(Expansion &e) {
 
 static Term sum(Expansion &e, Term x) { return reduce(e, ReduceKind::Sum, x); }
 
-/// Applies a formula for floats, also to integers.
-template <Term (*Formula)(Expansion &, Term)>
-static Term asFloat(Expansion &e) {
-  Term x = e[0].isFloat() ? e[0].widen() : e[0].cast(e.builder.getF64Type());
-  return Formula(e, x).cast(e[0].getElementType());
-}
-
 static Term mean(Expansion &e, Term x) {
   return x.mean(getReducedAxes(e), e.node.getInt("keepdims", 1));
 }
 
-static Term length(Expansion &e, Term x) { return sum(e, x * x).sqrt(); }
+/// The sum of 64-bit integers may overflow, and f64 would round them. So each
+/// is divided first, and the remainders are added apart.
+static Term expandReduceMean(Expansion &e) {
+  Term x = e[0];
+  Ints sizes;
+  for (int64_t axis : getReducedAxes(e))
+    sizes.push_back(x.getShape()[axis]);
+  if (!hasLongIntegers(x) || ShapedType::isDynamicShape(sizes))
+    return asFloat<mean>(e);
+  Term count = x.like(ShapedType::getNumElements(sizes));
+  Term rests = sum(e, x.combine(BinaryKind::Rem, count));
+  Term whole = sum(e, x / count) + rests / count;
+  // The result is rounded toward zero.
+  Term rest = rests.combine(BinaryKind::Rem, count);
+  return (whole > 0).min(rest < 0).select(
+      whole - 1, (whole < 0).min(rest > 0).select(whole + 1, whole));
+}
+
+static Term dropKeptAxes(Expansion &e, Term reduced) {
+  return e.node.getInt("keepdims", 1) ? reduced
+                                      : reduced.squeeze(getReducedAxes(e));
+}
+
+/// A power of two that brings the squares of `x` along `axes` into the range
+/// of its type. It is 1 for all but extreme values.
+static Term getSafeScale(Term x, ArrayRef<int64_t> axes) {
+  if (!x)
+    return {};
+  auto [limit, factor] = x.getElementType().isF64()
+                             ? std::pair(0x1p400, 0x1p600)
+                             : std::pair(0x1p40, 0x1p88);
+  Term peak = x.abs().reduce(ReduceKind::Max, axes);
+  return (peak > limit)
+      .select(x.like(1 / factor),
+              (peak < 1 / limit).select(x.like(factor), x.like(1)));
+}
+
+static Term length(Expansion &e, Term x) {
+  Term scale = getSafeScale(x, getReducedAxes(e));
+  x = x * scale;
+  return sum(e, x * x).sqrt() / dropKeptAxes(e, scale);
+}
+
+static Term expandSumSquare(Expansion &e) {
+  Term x = e[0].isFloat() ? e[0].widen() : e[0];
+  return sum(e, x * x).cast(e[0].getElementType());
+}
 
 static Term logSum(Expansion &e, Term x) {
   return sum(e, x).apply(UnaryKind::Log);
@@ -57,10 +96,7 @@ static Term logSum(Expansion &e, Term x) {
 static Term logSumExp(Expansion &e, Term x) {
   Term peak = x.reduce(ReduceKind::Max, getReducedAxes(e));
   peak = (peak.abs() < HUGE_VAL).select(peak, x.like(0));
-  Term rest = logSum(e, (x - peak).apply(UnaryKind::Exp));
-  return rest + (e.node.getInt("keepdims", 1)
-                     ? peak
-                     : peak.squeeze(getReducedAxes(e)));
+  return dropKeptAxes(e, getLogSumExp(x - peak, getReducedAxes(e)) + peak);
 }
 
 template <bool Smallest>
@@ -89,7 +125,8 @@ static Term expandTopK(Expansion &e) {
   return values;
 }
 
-/// Adds shifted copies, and doubles the shift each time.
+/// Adds shifted copies, and doubles the shift each time. So each sum is
+/// pairwise, and its error grows with the logarithm of its length.
 static Term expandCumSum(Expansion &e) {
   std::optional<Ints> axes =
       e.resolve(e.getNumber("axis", 1, 0), e[0].getRank());
@@ -103,10 +140,12 @@ static Term expandCumSum(Expansion &e) {
     return backward ? x.slice(axis, by, size).padAxis(axis, 0, by)
                     : x.slice(axis, 0, size - by).padAxis(axis, by, 0);
   };
-  Term x = e.node.getInt("exclusive", 0) && size > 0 ? shift(e[0], 1) : e[0];
+  Term x = e[0].isFloat() ? e[0].widen() : e[0];
+  if (e.node.getInt("exclusive", 0) && size > 0)
+    x = shift(x, 1);
   for (int64_t by = 1; by < size; by *= 2)
     x = x + shift(x, by);
-  return x;
+  return x.cast(e[0].getElementType());
 }
 
 /// Before opset 13, all axes from `axis` on count as one.
@@ -191,8 +230,9 @@ static Term expandLpNorm(Expansion &e) {
   int64_t p = e.node.getInt("p", 2);
   if (!axis || (p != 1 && p != 2))
     return e.fail("'p' must be 1 or 2");
-  Term x = e[0].widen(),
-       norm = (p == 1 ? x.abs() : x * x).reduce(ReduceKind::Sum, *axis);
+  Term x = e[0].widen();
+  x = x * getSafeScale(x, *axis);
+  Term norm = (p == 1 ? x.abs() : x * x).reduce(ReduceKind::Sum, *axis);
   norm = p == 1 ? norm : norm.sqrt();
   norm = norm.compare(Comparison::Equal, x.like(0)).select(x.like(1), norm);
   return (x / norm).cast(e[0].getElementType());
@@ -256,11 +296,11 @@ ArrayRef<ExpansionRule> onnxio::getReduceRules() {
       reduction("ReduceLogSum", asFloat<logSum>),
       reduction("ReduceLogSumExp", asFloat<logSumExp>),
       reduction("ReduceMax", expandReduce<ReduceKind::Max>),
-      reduction("ReduceMean", asFloat<mean>),
+      reduction("ReduceMean", expandReduceMean),
       reduction("ReduceMin", expandReduce<ReduceKind::Min>),
       reduction("ReduceProd", expandReduce<ReduceKind::Product>),
       reduction("ReduceSum", expandReduce<ReduceKind::Sum>),
-      reduction("ReduceSumSquare", [](E &e) { return sum(e, e[0] * e[0]); }),
+      reduction("ReduceSumSquare", expandSumSquare),
       {"Softmax", nullptr},
       {"TopK", expandTopK, 1, "axis k largest sorted", "constant k", 1},
   };

@@ -52,6 +52,19 @@ public:
   SmallVector<Term> otherOutputs;
 };
 
+/// Applies a formula for floats to the first input. Short floats would round
+/// its constants and overflow on the way, so they become f32, and integers f64.
+template <Term (*Formula)(Expansion &, Term)>
+Term asFloat(Expansion &e) {
+  Term x = e[0].isFloat() ? e[0].widen() : e[0].cast(e.builder.getF64Type());
+  return Formula(e, x).cast(e[0].getElementType());
+}
+
+/// Whether the elements are integers with more digits than an f64 has.
+inline bool hasLongIntegers(Term x) {
+  return x && x.getElementType().isInteger(64);
+}
+
 struct ExpansionRule {
   static constexpr size_t none = SIZE_MAX;
 

@@ -80,6 +80,8 @@ Term nn::buildResize(TermBuilder &terms, ResizeOp op) {
       op.getMode() != ResizeMode::Nearest && !x.isFloat() && !axes.empty();
   if (rounds)
     x = x.cast(terms.builder.getF64Type());
+  else if (op.getMode() != ResizeMode::Nearest && !axes.empty())
+    x = x.widen(); // The weights of short floats would not add up to 1.
   for (const ResizedAxis &axis : llvm::reverse(axes))
     if (x)
       x = resizeAxis(terms, x, axis);

@@ -19,18 +19,28 @@ static Term softmax(Term x, ArrayRef<int64_t> axes) {
 
 /// The largest elements add 1 each to the sum under the logarithm. They are
 /// counted apart, since that 1 would round the small terms away.
-static Term logSoftmax(Term x, ArrayRef<int64_t> axes) {
-  x = x - x.reduce(ReduceKind::Max, axes);
+Term nn::getLogSumExp(Term x, ArrayRef<int64_t> axes) {
   Term zero = x.like(0), isPeak = x.compare(Comparison::Equal, zero);
   Term peaks = isPeak.select(x.like(1), zero).reduce(ReduceKind::Sum, axes);
   Term others = isPeak.select(zero, x.apply(UnaryKind::Exp))
                     .reduce(ReduceKind::Sum, axes);
-  return x - (peaks - 1 + others).apply(UnaryKind::Log1p);
+  return (peaks - 1 + others).apply(UnaryKind::Log1p);
+}
+
+static Term logSoftmax(Term x, ArrayRef<int64_t> axes) {
+  x = x - x.reduce(ReduceKind::Max, axes);
+  return x - getLogSumExp(x, axes);
 }
 
 /// Several last axes count as one long row, which vectorizes better.
 static Term overAxes(Term x, ArrayRef<int64_t> axes,
                      Term (*formula)(Term, ArrayRef<int64_t>)) {
+  // The sum of a long row is past the range of f16.
+  int64_t length = multiplySizes(llvm::map_to_vector(
+      axes, [&](int64_t axis) { return x.getShape()[axis]; }));
+  if (ShapedType::isDynamic(length) ||
+      double(length) > getLargestFinite(x.getElementType()))
+    x = x.widen();
   int64_t count = axes.size(), first = x.getRank() - count;
   ArrayRef<int64_t> row = x.getShape().drop_front(first);
   if (axes != ArrayRef(listAxes(first, x.getRank())) ||
