@@ -6,6 +6,7 @@ nn_add_library(CPUToVector SOURCES
   Direct.cpp
   Emitter.cpp
   Launch.cpp
+  LongSums.cpp
   Map.cpp
   Microkernel.cpp
   Reduce.cpp

@@ -36,8 +36,8 @@ private:
   void emitPrologue(Emitter &e, Int begin, Int end) const;
   void emitTile(Emitter &e, const Task &task, Int number,
                 const Tile &tile) const;
-  Values emitTapRow(Emitter &e, const Tile &tile, Product product,
-                    int64_t pixelStride, Values state) const;
+  Values emitTapRow(Emitter &e, LongSums &sums, const Tile &tile,
+                    Product product, int64_t pixelStride, Values state) const;
   Product getWeights(Emitter &e, const Task &task) const;
   void prefetchActivations(Emitter &e, const Task &task,
                            const Tile &tile) const;
@@ -118,8 +118,9 @@ Product DirectKernel::getWeights(Emitter &e, const Task &task) const {
 
 /// `product` is that of the first tap. Neighbouring taps share a loop as long
 /// as they skip the same pixels.
-Values DirectKernel::emitTapRow(Emitter &e, const Tile &tile, Product product,
-                                int64_t pixelStride, Values state) const {
+Values DirectKernel::emitTapRow(Emitter &e, LongSums &sums, const Tile &tile,
+                                Product product, int64_t pixelStride,
+                                Values state) const {
   const Axis &axis = tile.axis;
   Pointer origin = *product.inputs[0];
   auto getSkipped = [&](int64_t tap) {
@@ -145,7 +146,7 @@ Values DirectKernel::emitTapRow(Emitter &e, const Tile &tile, Product product,
           part.inputs[pixel] = first + pixel * axis.stride * pixelStride;
       for (Pointer &weights : part.weights)
         weights = weights + tap * (geometry.channels * part.weightStride);
-      return emitProduct(e, part, old);
+      return emitProduct(e, sums, part, old);
     };
     if (seamless) {
       state = emitTaps(begin, state);
@@ -153,7 +154,8 @@ Values DirectKernel::emitTapRow(Emitter &e, const Tile &tile, Product product,
       for (int64_t tap = begin; tap < end; ++tap)
         state = emitTaps(tap, state);
     } else {
-      state = e.loop(begin, end, state, emitTaps);
+      state = sums.loop(begin, end, end - begin, geometry.channels, state,
+                        emitTaps);
     }
   }
   return state;
@@ -206,6 +208,7 @@ void DirectKernel::emitTile(Emitter &e, const Task &task, Int number,
     state.push_back(i < task.vectors ? emitBody(e, init, points)[0]
                                      : state[i % task.vectors]);
   }
+  LongSums sums(e, state, getPositions(state.size()), geometry.getDepth());
   Int inBlock = number - task.firstTile;
   if (prefetches) {
     int64_t panelSize = geometry.getDepth() * product.weightStride;
@@ -221,19 +224,21 @@ void DirectKernel::emitTile(Emitter &e, const Task &task, Int number,
     product.inputStride = input->strides[last + 2];
     Pointer base = e.getPointer(*input) + task.group * input->strides[last + 1];
     state = tiling.forEachTapRow(
-        e, tile, *input, state, [&](Int offset, Int tap, const Values &old) {
+        sums, geometry.channels, tile, *input, state,
+        [&](Int offset, Int tap, const Values &old) {
           Product row = product;
           row.inputs.push_back(base + offset);
           for (Pointer &weights : row.weights)
             weights = weights + tap * (geometry.channels * row.weightStride);
-          return emitTapRow(e, tile, row, input->strides[last], old);
+          return emitTapRow(e, sums, tile, row, input->strides[last], old);
         });
   } else {
     product.inputStride = 1;
     product.inputs.push_back(getStaged(e, inBlock * tiling.getMaxWidth()));
-    state = emitTapRow(e, tile, product, getStagedPitch(geometry), state);
+    state = emitTapRow(e, sums, tile, product, getStagedPitch(geometry), state);
   }
 
+  state = sums.finish(state);
   state.truncate(tile.width * task.vectors);
   emitEpilogue(e, epilogue, state, tile.width, panels.lanes, getIndex);
 }

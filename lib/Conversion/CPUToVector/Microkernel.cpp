@@ -49,12 +49,14 @@ static Values emitSteps(Emitter &e, const Product &product, Int first,
   return state;
 }
 
-Values emitProduct(Emitter &e, const Product &product, const Values &state) {
+Values emitProduct(Emitter &e, LongSums &sums, const Product &product,
+                   const Values &state) {
   int64_t unroll = product.steps % 4 && product.steps % 3 == 0 ? 3 : 4;
   int64_t trips = product.steps / unroll;
-  Values result = e.loop(0, trips, state, [&](Int trip, const Values &old) {
-    return emitSteps(e, product, trip * unroll, unroll, old);
-  });
+  Values result = sums.loop(
+      0, trips, trips, unroll, state, [&](Int trip, const Values &old) {
+        return emitSteps(e, product, trip * unroll, unroll, old);
+      });
   return emitSteps(e, product, trips * unroll, product.steps % unroll, result);
 }
 

@@ -10,7 +10,7 @@
 #define NN_LIB_CONVERSION_CPUTOVECTOR_MICROKERNEL_H
 
 #include "CPU/IR/Schedule.h"
-#include "Conversion/CPUToVector/Emitter.h"
+#include "Conversion/CPUToVector/LongSums.h"
 
 namespace mlir::nn::cpu {
 
@@ -42,7 +42,8 @@ struct Product {
 
 /// Adds `product` to the row-major accumulators in `state`. If it prefetches,
 /// `state` ends with the address to go on from.
-Values emitProduct(Emitter &e, const Product &product, const Values &state);
+Values emitProduct(Emitter &e, LongSums &sums, const Product &product,
+                   const Values &state);
 
 } // namespace mlir::nn::cpu
 

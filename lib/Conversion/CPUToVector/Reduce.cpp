@@ -2,22 +2,44 @@
 
 #include "Conversion/CPUToVector/Body.h"
 #include "Conversion/CPUToVector/Kernels.h"
+#include "Conversion/CPUToVector/LongSums.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 namespace mlir::nn::cpu {
 
-/// Loops over `extents`, with the indices so far in `index`.
+/// A reduction has time for short runs, since each term is a load.
+constexpr int64_t reductionRun = 128;
+
+/// Loops over `extents`, with the indices so far in `index`. `body` adds
+/// `terms` terms to `sums`.
 static Values
-emitLoops(Emitter &e, ArrayRef<int64_t> extents, SmallVector<Int> index,
-          const Values &init,
+emitLoops(LongSums &sums, ArrayRef<int64_t> extents, int64_t terms,
+          SmallVector<Int> index, const Values &init,
           function_ref<Values(ArrayRef<Int>, const Values &)> body) {
   if (extents.empty())
     return body(index, init);
   index.emplace_back();
-  return e.loop(0, extents.front(), init, [&](Int i, const Values &carried) {
-    index.back() = i;
-    return emitLoops(e, extents.drop_front(), index, carried, body);
-  });
+  ArrayRef<int64_t> inner = extents.drop_front();
+  return sums.loop(0, extents.front(), extents.front(), product(inner) * terms,
+                   init, [&](Int i, const Values &carried) {
+                     index.back() = i;
+                     return emitLoops(sums, inner, terms, index, carried, body);
+                   });
+}
+
+/// Whether all that the body does with `accumulator` is to add a term to it.
+static bool isSum(BlockArgument accumulator) {
+  if (!accumulator.hasOneUse())
+    return false;
+  OpOperand &use = *accumulator.use_begin();
+  Operation *op = use.getOwner();
+  Operation *yield = accumulator.getOwner()->getTerminator();
+  bool adds = isa<arith::AddFOp>(op) ||
+              (isa<arith::SubFOp>(op) && use.getOperandNumber() == 0) ||
+              (isa<math::FmaOp>(op) && use.getOperandNumber() == 2);
+  return adds && op->hasOneUse() &&
+         yield->getOperand(accumulator.getArgNumber()) == op->getResult(0);
 }
 
 /// Keeps several vectors of results in registers while the reduced loops run.
@@ -45,12 +67,17 @@ static void emitVertical(Emitter &e, ReduceOp op, int64_t dim, int64_t lanes) {
                      old.empty() ? old : old.slice(vector * results, results)));
       return updated;
     };
-    Values sums = emitLoops(e, op.getReduced(), SmallVector<Int>(task),
-                            emitAll(init, task, {}),
-                            [&](ArrayRef<Int> index, const Values &old) {
-                              return emitAll(update, index, old);
-                            });
-    emitAll(op.getEpilogueBlock(), task, sums);
+    Values state = emitAll(init, task, {});
+    auto positions =
+        llvm::filter_to_vector(getPositions(state.size()), [&](int64_t i) {
+          return isSum(update.getArgument(i % results));
+        });
+    LongSums sums(e, state, positions, product(op.getReduced()), reductionRun);
+    state = emitLoops(sums, op.getReduced(), 1, SmallVector<Int>(task), state,
+                      [&](ArrayRef<Int> index, const Values &old) {
+                        return emitAll(update, index, old);
+                      });
+    emitAll(op.getEpilogueBlock(), task, sums.finish(state));
   });
 }
 
@@ -64,12 +91,17 @@ static void emitHorizontal(Emitter &e, ReduceOp op, int64_t lanes) {
   int64_t last = op.getSizes().size() + op.getReduced().size() - 1;
   int64_t unroll = std::min<int64_t>(length / lanes, 4), step = unroll * lanes;
   int64_t inVectors = length / lanes * lanes;
+  ArrayRef<int64_t> rows = op.getReduced().drop_back();
+  int64_t rowTerms = std::max(ceilDiv(length, step), length - inVectors);
   e.forEachTask(op.getSizes(), [&](ArrayRef<Int> task, Value) {
     Points single{SmallVector<Int>(task), 0, 1};
     Value identity = arith::ConstantOp::create(e, getIdentity(combiner, type));
     // `unroll` vectors, and then one lane for the elements that fill none.
-    Values sums(unroll, e.broadcast(identity, lanes));
-    sums.push_back(emitBody(e, init, single)[0]);
+    Values state(unroll, e.broadcast(identity, lanes));
+    state.push_back(emitBody(e, init, single)[0]);
+    bool adds = combiner == arith::AtomicRMWKind::addf;
+    LongSums sums(e, state, getPositions(adds ? state.size() : 0),
+                  product(rows) * rowTerms, reductionRun);
     auto reduceRow = [&](ArrayRef<Int> row, const Values &start) {
       auto accumulate = [&](Values values, Int first, int64_t count,
                             bool tail) {
@@ -81,19 +113,20 @@ static void emitHorizontal(Emitter &e, ReduceOp op, int64_t lanes) {
         }
         return values;
       };
-      Values values = e.loop(0, length / step, start, [&](Int i, auto &old) {
-        return accumulate(old, i * step, unroll, false);
-      });
+      Values values = sums.loop(
+          0, length / step, length / step, 1, start, [&](Int i, auto &old) {
+            return accumulate(old, i * step, unroll, false);
+          });
       values = accumulate(values, length / step * step, length % step / lanes,
                           false);
       return e.loop(inVectors, length, values, [&](Int i, auto &old) {
         return accumulate(old, i, 1, true);
       });
     };
-    sums = emitLoops(e, op.getReduced().drop_back(), single.index, sums,
-                     reduceRow);
-    Value rest = sums.pop_back_val(), sum = sums.pop_back_val();
-    for (Value other : sums)
+    state = sums.finish(
+        emitLoops(sums, rows, rowTerms, single.index, state, reduceRow));
+    Value rest = state.pop_back_val(), sum = state.pop_back_val();
+    for (Value other : state)
       sum = emitCombiner(e, combiner, sum, other);
     for (int64_t half = lanes / 2; half > 0; half /= 2) {
       Value low = vector::ExtractStridedSliceOp::create(e, sum, 0, half, 1);

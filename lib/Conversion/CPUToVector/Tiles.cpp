@@ -81,7 +81,8 @@ void Tiling::dispatch(Emitter &e, ArrayRef<Run> candidates, ArrayRef<Int> index,
 }
 
 Values Tiling::forEachTapRow(
-    Emitter &e, const Tile &tile, const View &input, const Values &init,
+    LongSums &sums, int64_t channels, const Tile &tile, const View &input,
+    const Values &init,
     function_ref<Values(Int offset, Int tap, const Values &)> body) const {
   std::function<Values(size_t, Int, Int, const Values &)> visit =
       [&](size_t dim, Int offset, Int tap, const Values &carried) {
@@ -99,10 +100,16 @@ Values Tiling::forEachTapRow(
           begin = countTapsBelow(0);
           end = min(countTapsBelow(axis.inputs), end);
         }
-        return e.loop(begin, end, carried, [&](Int k, const Values &values) {
-          Int row = offset + (base + k * axis.dilation) * input.strides[dim];
-          return visit(dim + 1, row, tap * axis.taps + k, values);
-        });
+        int64_t terms = channels;
+        for (const Axis &inner : ArrayRef(axes).drop_front(dim + 1))
+          terms *= inner.taps;
+        return sums.loop(begin, end, axis.taps, terms, carried,
+                         [&](Int k, const Values &values) {
+                           Int row = offset + (base + k * axis.dilation) *
+                                                  input.strides[dim];
+                           return visit(dim + 1, row, tap * axis.taps + k,
+                                        values);
+                         });
       };
   return visit(0, 0, 0, init);
 }

@@ -4,7 +4,7 @@
 #define NN_LIB_CONVERSION_CPUTOVECTOR_TILES_H
 
 #include "CPU/IR/Schedule.h"
-#include "Conversion/CPUToVector/Emitter.h"
+#include "Conversion/CPUToVector/LongSums.h"
 
 namespace mlir::nn::cpu {
 
@@ -52,9 +52,11 @@ public:
 
   /// Loops over the taps of all axes but the last that read the input. `body`
   /// gets the offset in `input` of the tile's first tap in that row, and the
-  /// row-major number of the first of the row's taps.
+  /// row-major number of the first of the row's taps. Each tap adds
+  /// `channels` terms to `sums`.
   Values forEachTapRow(
-      Emitter &e, const Tile &tile, const View &input, const Values &init,
+      LongSums &sums, int64_t channels, const Tile &tile, const View &input,
+      const Values &init,
       function_ref<Values(Int offset, Int tap, const Values &)> body) const;
 
 private:

@@ -137,9 +137,13 @@ void WindowKernel::emitTile(Emitter &e, const Tile &tile, Int vector) const {
     }
     return sums;
   };
-  Values sums =
-      tiling.forEachTapRow(e, tile, input, Values(tile.width, first), emitRow);
-  emitEpilogue(e, epilogue, sums, tile.width, lanes, getIndex);
+  Values state(tile.width, first);
+  bool adds = combiner == arith::AtomicRMWKind::addf;
+  LongSums sums(e, state, getPositions(adds ? tile.width : 0),
+                geometry.getDepth());
+  state = sums.finish(tiling.forEachTapRow(sums, geometry.channels, tile, input,
+                                           state, emitRow));
+  emitEpilogue(e, epilogue, state, tile.width, lanes, getIndex);
 }
 
 void WindowKernel::emit(Emitter &e) const {

@@ -164,11 +164,12 @@ void WinogradKernel::emitProducts(Emitter &e, Int begin, Int end, Int group,
                                     vector * lanes);
 
         Values state(tile.width * vectors, e.splat(0, lanes));
+        LongSums sums(e, state, getPositions(state.size()), geometry.channels);
         product.prefetchPerStep = double(product.weightStride) / blockTiles;
         state.push_back(
             e.materialize(product.weights[0] + pointSize +
                           (number - begin) * (pointSize / blockTiles)));
-        state = emitProduct(e, product, state);
+        state = sums.finish(emitProduct(e, sums, product, state));
         for (int64_t i = 0; i < tile.width * vectors; ++i)
           e.store(state[i], getProducts(e, patch + i / vectors, i % vectors) +
                                 point * lanes);
