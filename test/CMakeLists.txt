@@ -4,6 +4,7 @@ if(NOT NN_LIT)
 endif()
 
 add_subdirectory(Conversion)
+add_subdirectory(Driver)
 add_subdirectory(fuzz)
 add_subdirectory(tools)
 add_subdirectory(Transforms)

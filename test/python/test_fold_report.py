@@ -139,12 +139,13 @@ def test_verify_finds_sizes_that_fit(tmp_path):
 def test_verify_input_and_nan(tmp_path):
     net = Net()
     x = net.input(2, 3, 6, 7, names=("n",), name="x")
-    model = net.model(net.norm(net.conv(net.node("Sqrt", x), 4)))
+    root = net.node("Sqrt", net.node("Sub", x, net.constant([2, 2, 2, 2, -2, -2, -2])))
+    model = net.model(net.norm(net.conv(root, 4)))
     verdict = fold(model, tmp_path, "--verify")[1]["verification"]
-    assert verdict["compared"] == 0
-    assert "NaN" in verdict["unchecked"][0]
+    assert (verdict["compared"], verdict["complete"]) == (1, False)
+    assert "values are NaN" in verdict["unchecked"][0]
 
-    np.save(tmp_path / "x.npy", np.abs(net.feeds[x][:1]))
+    np.save(tmp_path / "x.npy", np.abs(net.feeds[x][:1]) + 2)
     for given in (f"x={tmp_path / 'x.npy'}", tmp_path / "x.npy"):
         verdict = fold(model, tmp_path, "--verify-input", given)[1]["verification"]
         assert (verdict["compared"], verdict["unchecked"], verdict["chosen_shapes"]) == (1, [], {})

@@ -160,9 +160,14 @@ LogicalResult FoldTool::verify(const VerifyOptions &options) {
   if (!verdict)
     return fail(verdict.getRefusal());
   report.verdict = *verdict;
-  if (verdict->passed)
+  if (verdict->hasPassed())
     return success();
   (void)printReport();
+  if (verdict->isAccurate())
+    return fail(Refusal(
+        "--verify could check nothing that changed, so nothing was written; "
+        "pass inputs that the model accepts with --verify-input NAME=FILE.npy, "
+        "or their sizes with --input-shape, or leave out --verify"));
   return fail(Refusal("the folded model's error is too large in " +
                       verdict->worstTensor + ", so nothing was written"));
 }

@@ -57,32 +57,67 @@ static InputShapes proposeShapes(func::FuncOp function,
   return shapes;
 }
 
-static int64_t countRejectedNodes(ModuleOp module) {
-  int64_t count = 0;
-  module.walk([&](OpaqueOp op) { count += op->hasAttr(key::whyOpaque); });
-  return count;
+/// The first results of the nodes that are not the nn op one would expect.
+static llvm::StringSet<> findRejectedNodes(ModuleOp module) {
+  llvm::StringSet<> names;
+  // A branch need not fit sizes at which it is not taken.
+  for (OpaqueOp op : getMain(module).getOps<OpaqueOp>())
+    if (op->hasAttr(key::whyOpaque) && op.getNumResults() > 0)
+      names.insert(getValueName(op.getResult(0)));
+  return names;
 }
 
-std::optional<InputShapes> chooseShapes(const ModelHandle &model,
-                                        ModuleOp dynamic,
-                                        const InputShapes &fixed) {
-  SmallVector<int64_t> sizes{32, 64, 224, 256, 128, 16, 8};
+/// The types in `module`. Where they leave sizes open, the model's declarations
+/// are a better guess than none, even if they are no facts.
+static NamedTypes collectTypes(ModuleOp module, const ModelHandle &model) {
+  NamedTypes types = model.getDeclaredTypes(module.getContext());
+  auto add = [&](Value value) {
+    RankedTensorType type = getRankedType(value);
+    if (!type || getValueName(value).empty())
+      return;
+    Type &known = types[getValueName(value)];
+    auto declared = dyn_cast_or_null<RankedTensorType>(known);
+    Shape shape(type.getShape());
+    if (declared && declared.getRank() == type.getRank())
+      for (auto [size, guess] : llvm::zip_equal(shape, declared.getShape()))
+        size = ShapedType::isDynamic(size) ? guess : size;
+    known = type.clone(shape);
+  };
+  module.walk([&](Block *block) {
+    llvm::for_each(block->getArguments(), add);
+    for (Operation &op : *block)
+      llvm::for_each(op.getResults(), add);
+  });
+  return types;
+}
+
+ShapeSearch::ShapeSearch(const ModelHandle &model, ModuleOp dynamic,
+                         InputShapes fixed)
+    : model(model), dynamic(dynamic), fixed(std::move(fixed)),
+      alwaysRejected(findRejectedNodes(dynamic)) {
+  SmallVector<int64_t> sizes{32, 48, 64, 224, 256, 128, 16, 8};
   llvm::append_range(sizes, llvm::seq_inclusive(1, 640));
-  int64_t nodeBudget = 1 << 19, tolerated = countRejectedNodes(dynamic);
-  for (int64_t size : sizes) {
-    for (int64_t batch : {2, 1}) {
-      InputShapes chosen = proposeShapes(getMain(dynamic), fixed, batch, size);
-      if (chosen.empty())
-        return chosen;
-      OnnxImportOptions options{fixed, /*freezeInitializers=*/true};
-      options.inputShapes.insert(chosen.begin(), chosen.end());
-      auto module = model.importToIR(dynamic.getContext(), options);
-      if (module && countRejectedNodes(**module) <= tolerated)
-        return chosen;
-      nodeBudget -= model.getNumNodes();
-      if (nodeBudget < 0)
-        return std::nullopt;
-    }
+  for (int64_t size : llvm::reverse(sizes))
+    candidates.append({{1, size}, {2, size}});
+}
+
+std::optional<ShapeChoice> ShapeSearch::next() {
+  while (!candidates.empty() && nodeBudget >= 0) {
+    auto [batch, size] = candidates.pop_back_val();
+    InputShapes chosen = proposeShapes(getMain(dynamic), fixed, batch, size);
+    if (!tried.insert(chosen).second)
+      continue;
+    nodeBudget -= model.getNumNodes();
+    OnnxImportOptions options{fixed, /*freezeInitializers=*/true};
+    options.inputShapes.insert(chosen.begin(), chosen.end());
+    auto module = model.importToIR(dynamic.getContext(), options);
+    if (!module)
+      continue;
+    llvm::StringSet<> rejected = findRejectedNodes(**module);
+    if (chosen.empty() || llvm::all_of(rejected.keys(), [&](StringRef name) {
+          return alwaysRejected.contains(name);
+        }))
+      return ShapeChoice{chosen, collectTypes(**module, model)};
   }
   return std::nullopt;
 }

@@ -99,12 +99,14 @@ static std::string formatShape(ArrayRef<int64_t> shape) {
 
 static void printVerdict(raw_ostream &os, const Verdict &verdict) {
   os << "\n";
-  if (verdict.numCompared == 0)
+  if (verdict.numCompared == 0 && verdict.isAccurate())
     os << "Not verified: nothing could be compared.\n";
+  else if (verdict.missedAllChanges && verdict.isAccurate())
+    os << "Not verified: nothing that changed could be compared.\n";
   else
     os << formatv("{0}: the largest error is {1:e1} (limit {2:e1}), in {3}; "
                   "tensors compared: {4}.\n",
-                  !verdict.passed             ? "Verification failed"
+                  !verdict.isAccurate()       ? "Verification failed"
                   : verdict.unchecked.empty() ? "Verified"
                                               : "Partly verified",
                   verdict.largestError, verdict.tolerance,
@@ -112,6 +114,9 @@ static void printVerdict(raw_ostream &os, const Verdict &verdict) {
   for (const auto &[name, shape] : verdict.chosenShapes)
     os << "  Chose the sizes " << escapeText(name) << "=" << formatShape(shape)
        << "\n";
+  if (verdict.numProbed > 0)
+    os << "  Tensors drawn from a batch norm's statistics: "
+       << verdict.numProbed << "\n";
   if (!verdict.steppedOver.empty()) {
     os << "  Could not evaluate these, so compared their inputs and seeded "
           "their results:\n";
@@ -177,7 +182,7 @@ void Report::printText(raw_ostream &os) const {
     printVerdict(os, *verdict);
   if (!writtenFiles.empty())
     os << "\nWrote " << escapeText(llvm::join(writtenFiles, " and ")) << "\n";
-  else if (!verdict || verdict->passed)
+  else if (!verdict || verdict->hasPassed())
     os << "\nWrote nothing, since there is no -o\n";
 }
 
@@ -215,7 +220,7 @@ static json::Object toJson(const Verdict &verdict) {
     steppedOver[toUtf8(kind)] = count;
   bool hasError =
       verdict.numCompared > 0 && std::isfinite(verdict.largestError);
-  return json::Object{{"passed", verdict.passed},
+  return json::Object{{"passed", verdict.hasPassed()},
                       {"complete", verdict.unchecked.empty()},
                       {"compared", verdict.numCompared},
                       {"largest_error", hasError
@@ -224,6 +229,7 @@ static json::Object toJson(const Verdict &verdict) {
                       {"largest_error_in", toUtf8(verdict.worstTensor)},
                       {"tolerance", verdict.tolerance},
                       {"chosen_shapes", std::move(shapes)},
+                      {"probed", verdict.numProbed},
                       {"not_evaluated", std::move(steppedOver)},
                       {"unchecked", toJson(verdict.unchecked)}};
 }

@@ -2,36 +2,107 @@
 
 #include "Driver/Fold/Trace.h"
 
+#include "Conversion/ONNXToNN/Expansion.h"
 #include "Driver/Fold/Report.h"
-#include "Reference/Reference.h"
-#include "nn/Interfaces/FoldInterfaces.h"
+#include "Target/ONNX/Models.h"
 #include "llvm/Support/xxhash.h"
+
+#include <cmath>
 
 namespace mlir::nn::onnxio {
 
-/// Larger activations are left unchecked, so that memory stays bounded.
-static constexpr int64_t maxCheckedElements = int64_t(1) << 27;
+//===----------------------------------------------------------------------===//
+// Where the models meet
+//===----------------------------------------------------------------------===//
 
-static bool isAffordable(RankedTensorType type) {
-  return type && Tensor::getByteSize(type) &&
-         type.getNumElements() <= maxCheckedElements;
+static bool holdsFloats(Value value) {
+  return isa<FloatType>(getElementTypeOrSelf(value));
 }
 
-void Trace::seed(Value value, const std::string &key) {
-  RankedTensorType type = getRankedType(value);
-  if (!type)
+/// Whether a fold could get `value` wrong.
+static bool isComputedFloat(Value value) {
+  return holdsFloats(value) && isa<OpResult>(value) &&
+         !value.getDefiningOp<ConstantOp>();
+}
+
+void Trace::record(const std::string &key, const Twine &label,
+                   const TracedValue &value) {
+  if (!source || source->points.contains(key))
+    points[key] = {label.str(), value};
+  if (source || !value.tensor)
     return;
-  // Sizes that are still open here depend on data, or on an unknown operator.
-  Shape shape(type.getShape());
-  for (auto [axis, size] : llvm::enumerate(shape))
-    if (ShapedType::isDynamic(size))
-      size = axis == 0 ? 1 : 16;
-  if (isAffordable(type.clone(shape)))
-    values[value] = makeSeededTensor(type.clone(shape), llvm::xxh3_64bits(key));
+  std::vector<double> numbers = value.tensor.toDoubles();
+  numBadSizes += numbers.empty();
+  // Some infinities are meant, as in a masked attention.
+  numBadValues +=
+      llvm::any_of(numbers, [](double x) { return std::isnan(x); }) ||
+      (!numbers.empty() &&
+       llvm::all_of(numbers, [](double x) { return std::isinf(x); }));
 }
 
-/// Nearest-neighbour resampling. It stands in for a Resize that stays opaque,
-/// since an affine passes through all of its modes alike.
+std::string Trace::recordInputs(Operation *op, Inputs inputs) {
+  std::string name = describeAsNode(op);
+  std::string key = name + std::to_string(occurrences[name]++);
+  for (auto [index, operand, input] :
+       llvm::enumerate(op->getOperands(), inputs))
+    if (source || isComputedFloat(operand))
+      record(key + " input " + std::to_string(index),
+             "input " + Twine(index) + " of " + name, input);
+  return key;
+}
+
+void Trace::share(Value value, const std::string &key,
+                  function_ref<TracedValue()> make) {
+  TracedValue traced =
+      source ? source->shared.lookup(key) : (shared[key] = make());
+  auto type = dyn_cast<TensorType>(value.getType());
+  if (traced.tensor && type &&
+      (type.getElementType() != traced.tensor.getElementType() ||
+       failed(verifyCompatibleShape(type, traced.tensor.getType()))))
+    traced.tensor = {};
+  if (!traced.tensor && traced.whyMissing.empty())
+    traced.whyMissing =
+        "the models differ at '" + getValueName(value).str() + "'";
+  traced.recipe = llvm::hash_value(key);
+  values[value] = traced;
+}
+
+TracedValue Trace::makeUp(Value value, StringRef key, RankedTensorType type) {
+  if (!sampler)
+    return {{}, 0, "no sizes were found that fit the dynamic inputs"};
+  if (Tensor tensor =
+          sampler->sample(value, type ? type : sampler->guessType(value), key))
+    return {tensor};
+  return {{},
+          0,
+          "'" + getValueName(value).str() +
+              "' has no known rank and type, or is too large"};
+}
+
+void Trace::probe(Value value) {
+  auto found = probes.find(getValueName(value));
+  if (found == probes.end() ||
+      !isa<func::FuncOp>(value.getParentBlock()->getParentOp()))
+    return;
+  std::string key = "tensor '" + found->first().str() + "'";
+  TracedValue computed = values.lookup(value);
+  if (isa<OpResult>(value))
+    record(key, key, computed);
+  share(value, key, [&] {
+    if (computed.tensor) {
+      computed.tensor = sampleLike(computed.tensor, found->second, key);
+      ++numProbed;
+    }
+    return computed;
+  });
+}
+
+//===----------------------------------------------------------------------===//
+// Ops that are evaluated
+//===----------------------------------------------------------------------===//
+
+/// Nearest-neighbour resampling. It stands in for a Resize that does not
+/// compile, since an affine passes through all of its modes alike.
 static Tensor resample(const Tensor &input, RankedTensorType type) {
   ArrayRef<int64_t> from = input.getShape(), to = type.getShape();
   if (from.size() != to.size() || input.getNumElements() == 0)
@@ -49,74 +120,172 @@ static Tensor resample(const Tensor &input, RankedTensorType type) {
   return result;
 }
 
+static Node getNodeIfOpaque(Operation *op) {
+  auto opaque = dyn_cast<OpaqueOp>(op);
+  return opaque ? Node::of(opaque) : Node();
+}
+
+static llvm::hash_code getRecipe(Operation *op, ArrayRef<TracedValue> inputs) {
+  if (auto constant = dyn_cast<ConstantOp>(op)) {
+    Outcome<Tensor> value = Tensor::fromAttribute(constant.getValue());
+    ArrayRef<char> bytes = value ? value->getBytes() : ArrayRef<char>();
+    return llvm::hash_combine(
+        constant.getType(),
+        llvm::xxh3_64bits(StringRef(bytes.data(), bytes.size())));
+  }
+  llvm::hash_code recipe =
+      llvm::hash_combine(op->getName(), op->hashProperties());
+  for (const TracedValue &input : inputs)
+    recipe = llvm::hash_combine(recipe, input.recipe);
+  return recipe;
+}
+
+bool Trace::evaluate(Operation *op, Inputs inputs) {
+  using Fault = Evaluation::Fault;
+  Node node = getNodeIfOpaque(op);
+  if (isa<OpaqueOp>(op) && (!findExpansionRule(node) || op->getNumRegions()))
+    return false;
+  const TracedValue *missing = llvm::find_if(
+      inputs, [](const TracedValue &input) { return !input.tensor; });
+  Evaluation evaluation;
+  std::string why;
+  if (missing != inputs.end()) {
+    why = missing->whyMissing;
+  } else {
+    evaluation = evaluateModelOp(
+        op, Tensors(llvm::map_range(inputs, [](const TracedValue &input) {
+          return input.tensor;
+        })));
+    if (evaluation.fault != Fault::None)
+      why = describeAsNode(op) + " failed: " + evaluation.reason;
+  }
+
+  if (evaluation.fault == Fault::Unsupported && isa<OpaqueOp>(op)) {
+    // A fold may have changed the input of these, so they are no place to meet.
+    bool isResize = node.isAnyOf({"Resize", "Upsample"});
+    if (!isResize && !isEvaluable(node))
+      return false;
+    RankedTensorType type =
+        isResize && sampler && node.getInput(0) && node.numOutputs == 1
+            ? sampler->guessType(op->getResult(0))
+            : nullptr;
+    if (Tensor resized = type ? resample(inputs[0].tensor, type) : Tensor())
+      evaluation = {{resized}};
+    else
+      evaluation.fault = Fault::Sizes;
+  }
+  numBadSizes += evaluation.fault == Fault::Sizes;
+  numBadValues += evaluation.fault == Fault::Values;
+  evaluation.results.resize(op->getNumResults());
+  llvm::hash_code recipe = getRecipe(op, inputs);
+  for (auto [index, result] : llvm::enumerate(op->getResults()))
+    values[result] = {evaluation.results[index],
+                      llvm::hash_combine(recipe, index), why};
+  return true;
+}
+
+//===----------------------------------------------------------------------===//
+// Ops that are stepped over
+//===----------------------------------------------------------------------===//
+
+void Trace::runSubgraph(Region &region, Inputs inputs, const std::string &key) {
+  Operation *op = region.getParentOp();
+  bool isLoop = getNodeIfOpaque(op).is("Loop");
+  for (BlockArgument argument : region.getArguments()) {
+    std::string name =
+        key + " input " + std::to_string(argument.getArgNumber());
+    share(argument, name, [&]() -> TracedValue {
+      // What a loop carries starts like the matching operand. Its floats are
+      // made up, since they tend to start as zeros, which hide the weights.
+      size_t fromEnd = region.getNumArguments() - argument.getArgNumber();
+      if (isLoop && argument.getArgNumber() >= 2 && fromEnd <= inputs.size())
+        if (const Tensor &first = inputs[inputs.size() - fromEnd].tensor)
+          return isa<FloatType>(first.getElementType())
+                     ? makeUp(argument, name, first.getType())
+                     : TracedValue{first};
+      return makeUp(argument, name);
+    });
+  }
+  runBlock(region.front());
+  for (auto [index, value] :
+       llvm::enumerate(region.front().getTerminator()->getOperands()))
+    if (source || isComputedFloat(value))
+      record(key + " output " + std::to_string(index),
+             "output " + Twine(index) + " of subgraph " +
+                 Twine(region.getRegionNumber()) + " of " + describeAsNode(op),
+             values.lookup(value));
+}
+
+/// The outputs of the branch that `op` takes, if it is an If and that is known.
+static ValueRange getTakenOutputs(Operation *op, ArrayRef<TracedValue> inputs) {
+  Node node = getNodeIfOpaque(op);
+  if (!node.is("If") || inputs.size() != 1 || !inputs[0].tensor ||
+      inputs[0].tensor.getNumElements() != 1)
+    return {};
+  auto branch = dyn_cast_or_null<DictionaryAttr>(
+      node.get(inputs[0].tensor.getInt(0) ? "then_branch" : "else_branch"));
+  auto index = branch ? branch.getAs<IntegerAttr>(entry::region) : nullptr;
+  if (!index)
+    return {};
+  return op->getRegion(index.getInt()).front().getTerminator()->getOperands();
+}
+
+void Trace::stepOver(Operation *op, Inputs inputs) {
+  std::string key = recordInputs(op, inputs);
+  for (Region &region : op->getRegions())
+    runSubgraph(region, inputs,
+                key + " subgraph " + std::to_string(region.getRegionNumber()));
+  ValueRange taken = getTakenOutputs(op, inputs);
+  if (taken.empty())
+    ++steppedOver[getOperatorName(op)];
+  for (auto [index, result] : llvm::enumerate(op->getResults())) {
+    std::string name = key + " output " + std::to_string(index);
+    share(result, name, [&, index = index, result = result] {
+      return index < taken.size() ? values.lookup(taken[index])
+                                  : makeUp(result, name);
+    });
+  }
+}
+
+//===----------------------------------------------------------------------===//
+// The run
+//===----------------------------------------------------------------------===//
+
 /// Whether a rounding error in the op's input can make its result jump.
 static bool isDiscontinuous(Operation *op, const Node &node) {
-  return op->getNumOperands() > 0 && op->getNumResults() == 1 &&
-         isa<FloatType>(getElementTypeOrSelf(op->getOperand(0))) &&
-         !node.isAnyOf({"Shape", "Size"}) &&
-         (node.isAnyOf({"Floor", "Ceil", "Mod"}) ||
+  return op->getNumOperands() > 0 && op->getNumResults() > 0 &&
+         holdsFloats(op->getOperand(0)) && !node.isAnyOf({"Shape", "Size"}) &&
+         (node.isAnyOf({"Ceil", "Floor", "Hardmax", "Mod", "Round", "Shrink",
+                        "Sign", "ThresholdedRelu", "TopK"}) ||
           getElementTypeOrSelf(op->getResult(0)).isInteger());
 }
 
-/// Whether to compare the inputs of an op that could be evaluated. A saturated
-/// softmax would hide an error in its input.
-static bool isBoundary(Operation *op, const Node &node) {
-  return isDiscontinuous(op, node) || isa<SoftmaxOp>(op);
-}
-
-void Trace::evaluate(Operation *op, ArrayRef<Tensor> inputs) {
-  if (llvm::any_of(inputs, [](const Tensor &input) { return !input; }))
+void Trace::runOp(Operation *op, Inputs inputs) {
+  Node node = getNodeIfOpaque(op);
+  if (node.domain == marker::domain) {
+    for (Value result : op->getResults())
+      values[result].whyMissing =
+          "the type of '" + getValueName(result).str() + "' is not supported";
     return;
-  for (Value result : op->getResults())
-    if (RankedTensorType type = getRankedType(result))
-      if (type.hasStaticShape() && !isAffordable(type))
-        return;
-  auto results = cast<EvaluableOpInterface>(op).evaluate(inputs, maxElements);
-  if (results)
-    for (auto [result, tensor] : llvm::zip_equal(op->getResults(), *results))
-      values[result] = tensor;
-}
-
-void Trace::stepOver(Operation *op, ArrayRef<Tensor> inputs) {
-  std::string name = describeAsNode(op);
-  std::string key = name + std::to_string(occurrences[name]++);
-  ++steppedOver[getOperatorName(op)];
-  // Folds change only floats.
-  auto record = [&](Value value, const Tensor &tensor, const Twine &what) {
-    if (isa<FloatType>(getElementTypeOrSelf(value)) && isa<OpResult>(value) &&
-        !value.getDefiningOp<ConstantOp>())
-      points[(key + what).str()] = {(what + " of " + name).str(), tensor};
-  };
-  for (auto [index, input] : llvm::enumerate(inputs))
-    record(op->getOperand(index), input, "input " + Twine(index));
-  for (Region &region : op->getRegions()) {
-    std::string body = "subgraph " + std::to_string(region.getRegionNumber());
-    for (BlockArgument argument : region.getArguments()) {
-      // What a loop carries starts with the shape of the matching operand.
-      size_t fromEnd = region.getNumArguments() - argument.getArgNumber();
-      if (getOperatorName(op) == "Loop" && argument.getArgNumber() >= 2 &&
-          fromEnd <= inputs.size())
-        if (const Tensor &first = inputs[inputs.size() - fromEnd];
-            first &&
-            succeeded(
-                verifyCompatibleShape(argument.getType(), first.getType())) &&
-            getElementTypeOrSelf(argument) == first.getElementType())
-          argument.setType(first.getType());
-      seed(argument, key + body + std::to_string(argument.getArgNumber()));
-    }
-    run(region.front());
-    for (auto [index, value] :
-         llvm::enumerate(region.front().getTerminator()->getOperands()))
-      record(value, values.lookup(value),
-             "output " + Twine(index) + " of " + body);
   }
-  for (OpResult result : op->getResults())
-    seed(result, key + std::to_string(result.getResultNumber()));
+  if (!evaluate(op, inputs))
+    return stepOver(op, inputs);
+  // A saturated softmax would hide an error in its input.
+  bool jumps = isDiscontinuous(op, node);
+  if ((!jumps && !isa<SoftmaxOp>(op) && !node.is("Softmax")) ||
+      llvm::all_of(op->getOperands(),
+                   [&](Value input) { return constants.isConstant(input); }))
+    return;
+  std::string key = recordInputs(op, inputs);
+  if (jumps)
+    for (OpResult result : op->getResults())
+      share(result, key + " output " + std::to_string(result.getResultNumber()),
+            [&] { return values.lookup(result); });
 }
 
-void Trace::run(Block &block) {
+void Trace::runBlock(Block &block) {
   for (Operation &op : block.without_terminator()) {
-    SmallVector<Tensor> inputs;
+    SmallVector<TracedValue> inputs;
     for (Value operand : op.getOperands()) {
       inputs.push_back(values.lookup(operand));
       auto [uses, isFirst] = pendingUses.try_emplace(operand);
@@ -125,44 +294,41 @@ void Trace::run(Block &block) {
       if (--uses->second == 0)
         values.erase(operand);
     }
-
-    auto opaque = dyn_cast<OpaqueOp>(op);
-    Node node = opaque ? Node::of(opaque) : Node();
-    auto evaluable = dyn_cast<EvaluableOpInterface>(op);
-    if (auto constant = dyn_cast<ConstantOp>(op)) {
-      if (Outcome<Tensor> value = Tensor::fromAttribute(constant.getValue()))
-        values[constant] = *value;
-    } else if (node.isAnyOf({"Resize", "Upsample"}) && node.numOutputs == 1 &&
-               node.getInput(0)) {
-      RankedTensorType type = getRankedType(op.getResult(0));
-      if (inputs[0] && isAffordable(type))
-        values[op.getResult(0)] = resample(inputs[0], type);
-    } else if (evaluable && evaluable.isEvaluable() &&
-               (!isBoundary(&op, node) ||
-                constants.isConstant(op.getResult(0)))) {
-      evaluate(&op, inputs);
-    } else if (node.domain != marker::domain) {
-      stepOver(&op, inputs);
-    }
+    runOp(&op, inputs);
+    for (Value result : op.getResults())
+      probe(result);
   }
 }
 
-Trace::Trace(func::FuncOp function,
-             const std::map<std::string, Tensor> &given) {
+void Trace::runFunction(func::FuncOp function,
+                        const std::map<std::string, Tensor> &given) {
   for (BlockArgument argument : function.getArguments()) {
     std::string name = getInputName(function, argument.getArgNumber());
-    if (auto found = given.find(name); found != given.end())
-      values[argument] = found->second;
-    else
-      seed(argument, name);
+    share(argument, "input '" + name + "'", [&] {
+      auto found = given.find(name);
+      return found == given.end() ? makeUp(argument, name)
+                                  : TracedValue{found->second};
+    });
+    probe(argument);
   }
-  run(function.front());
+  runBlock(function.front());
   for (auto [index, value] :
        llvm::enumerate(function.front().getTerminator()->getOperands())) {
     auto name = function.getResultAttrOfType<StringAttr>(index, key::valueName);
     std::string label = "output '" + name.str() + "'";
-    points[label] = {label, values.lookup(value)};
+    record(label, label, values.lookup(value));
   }
+}
+
+Trace::Trace(func::FuncOp function, const std::map<std::string, Tensor> &given,
+             const Sampler *sampler, const Probes &probes)
+    : sampler(sampler), probes(probes) {
+  runFunction(function, given);
+}
+
+Trace::Trace(func::FuncOp function, const Trace &source)
+    : source(&source), sampler(source.sampler), probes(source.probes) {
+  runFunction(function, {});
 }
 
 } // namespace mlir::nn::onnxio

@@ -13,8 +13,12 @@ namespace mlir::nn::onnxio {
 class ModelHandle;
 
 struct Verdict {
-  bool passed = true;
-  /// The outputs, and the inputs of operators that could not be evaluated.
+  bool hasPassed() const { return isAccurate() && !missedAllChanges; }
+  bool isAccurate() const { return largestError <= tolerance; }
+
+  /// The models differ, but in nothing that could be compared.
+  bool missedAllChanges = false;
+  /// The outputs, and the other places where the models meet.
   int64_t numCompared = 0;
   /// Relative to the largest magnitude in a tensor. If the check failed, these
   /// describe a tensor that failed it.
@@ -23,6 +27,8 @@ struct Verdict {
 
   /// The inputs whose dynamic sizes were chosen here.
   std::map<std::string, SmallVector<int64_t>> chosenShapes;
+  /// How many tensors were replaced by samples of a batch norm's statistics.
+  int64_t numProbed = 0;
   /// How often each kind of operator had its results replaced by seeded values.
   std::map<std::string, int64_t> steppedOver;
   /// What could not be checked, and why.
@@ -37,7 +43,7 @@ struct VerifyOptions {
   std::optional<double> tolerance;
 };
 
-/// Imports both models afresh with static sizes, so that the exporter's work is
+/// Imports both models afresh, so that the exporter's work is
 /// checked too, and evaluates them. Refuses inputs that do not fit the model.
 Outcome<Verdict> verifyModels(const ModelHandle &before,
                               const ModelHandle &after,

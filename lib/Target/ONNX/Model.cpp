@@ -2,6 +2,7 @@
 
 #include "Target/ONNX/Model.h"
 
+#include "Target/ONNX/Codec.h"
 #include "Target/ONNX/Translate.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/LEB128.h"
@@ -79,18 +80,32 @@ int64_t ModelHandle::getNumNodes() const {
   return model->proto.graph().node_size();
 }
 
-static void visitOperators(const pb::GraphProto &graph,
-                           function_ref<void(StringRef)> visit) {
-  for (const pb::NodeProto &node : graph.node()) {
-    visit(node.op_type());
-    forEachSubgraph(node, [&](const pb::GraphProto &inner) {
-      visitOperators(inner, visit);
-    });
-  }
+/// Calls `visit` on `graph`, and on all graphs inside it.
+static void visitGraphs(const pb::GraphProto &graph,
+                        function_ref<void(const pb::GraphProto &)> visit) {
+  visit(graph);
+  for (const pb::NodeProto &node : graph.node())
+    forEachSubgraph(
+        node, [&](const pb::GraphProto &inner) { visitGraphs(inner, visit); });
+}
+
+llvm::StringMap<Type>
+ModelHandle::getDeclaredTypes(MLIRContext *context) const {
+  llvm::StringMap<Type> types;
+  visitGraphs(model->proto.graph(), [&](const pb::GraphProto &graph) {
+    for (const auto *list :
+         {&graph.input(), &graph.value_info(), &graph.output()})
+      for (const pb::ValueInfoProto &info : *list)
+        types[info.name()] = decodeType(info.type(), context);
+  });
+  return types;
 }
 
 void ModelHandle::forEachOperator(function_ref<void(StringRef)> visit) const {
-  visitOperators(model->proto.graph(), visit);
+  visitGraphs(model->proto.graph(), [&](const pb::GraphProto &graph) {
+    for (const pb::NodeProto &node : graph.node())
+      visit(node.op_type());
+  });
 }
 
 //===----------------------------------------------------------------------===//

@@ -6,6 +6,7 @@
 #include "Support/MappedFile.h"
 #include "nn/Support/Outcome.h"
 #include "nn/Target/ONNX.h"
+#include "llvm/ADT/StringMap.h"
 
 #include <functional>
 #include <memory>
@@ -45,6 +46,8 @@ public:
   ArrayRef<std::string> getDataFiles() const;
   /// The nodes of the main graph.
   int64_t getNumNodes() const;
+  /// The types that the model declares for tensors, in subgraphs too.
+  llvm::StringMap<Type> getDeclaredTypes(MLIRContext *context) const;
   /// Calls `visit` with the operator of each node, in subgraphs too.
   void forEachOperator(function_ref<void(StringRef)> visit) const;
 
