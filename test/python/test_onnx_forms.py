@@ -136,6 +136,12 @@ def test_an_input_keeps_a_type_that_its_conv_does_not_take(tmp_path):
     assert fold(model, tmp_path)[0].graph.input == model.graph.input
 
 
+def test_a_constant_whose_attribute_has_the_wrong_type(tmp_path):
+    net = Net()
+    onnx.save(net.model(net.node("Constant", value_float=2, shape=[])), tmp_path / "in.onnx")
+    assert "value_float" in refuse("nn-fold", tmp_path / "in.onnx")
+
+
 def test_an_empty_default_can_be_verified(tmp_path):
     net = Net()
     y = net.norm(net.conv(net.input(1, 2, 4, 4), 3))

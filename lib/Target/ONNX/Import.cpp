@@ -1,5 +1,6 @@
 //===- Import.cpp - From a model in memory to the IR ----------------------===//
 
+#include "Conversion/ONNXToNN/AttributeTypes.h"
 #include "Dialect/ShapeRules.h"
 #include "Support/NamedSizes.h"
 #include "Target/ONNX/Codec.h"
@@ -324,7 +325,8 @@ Importer::importAttributes(const pb::NodeProto &proto, const Scope &scope,
 /// The value of a Constant node, if `nn.constant` can hold it.
 static ElementsAttr getConstantValue(const Node &node, Builder &builder) {
   if (!node.domain.empty() || node.kind != "Constant" || !node.inputs.empty() ||
-      node.numOutputs != 1 || node.settings.size() != 1)
+      node.numOutputs != 1 || node.settings.size() != 1 ||
+      checkAttributeTypes(node))
     return {};
   if (auto elements = dyn_cast_or_null<ElementsAttr>(node.get("value")))
     return elements;
