@@ -82,6 +82,27 @@ def test_goes_on_with_the_branch_that_is_taken(tmp_path):
     assert verify(net.model(conv_norm(net, y)), tmp_path)["compared"] == 3
 
 
+def test_goes_on_with_what_a_loop_carries(tmp_path):
+    net = Net()
+    body = net.subgraph()
+    body.input(value=np.int64(0))
+    go_on = body.node("Identity", body.input(value=True))
+    graph = body.finish(go_on, conv_norm(body, body.input(2, 4, 3, 5)))
+    start = net.ints(3), net.constant(True, bool), net.input(2, 4, 3, 5)
+    y = conv_norm(net, net.node("Loop", *start, body=graph, shape=[2, 4, 3, 5]))
+    model = net.model(net.node("Add", y, net.weights(3, 5)))
+    verdict = fold(model, tmp_path, "--verify")[1]["verification"]
+    assert (verdict["compared"], verdict["unchecked"], verdict["not_evaluated"]) == (2, [], {"Loop": 1})
+    assert_catches_a_wrong_weight(model, tmp_path)
+
+
+def test_a_batch_size_that_a_constant_fixes(tmp_path):
+    net = Net()
+    y = conv_norm(net, net.input(4, 3, 2, 2, names=("n",), name="x"))
+    model = net.model(net.node("Reshape", y, net.ints([4, 16])))
+    assert verify(model, tmp_path)["chosen_shapes"] == {"x": [4, 3, 2, 2]}
+
+
 def test_sizes_at_which_a_window_fits(tmp_path):
     """As in a text recognizer. The computed reshape is not understood until the sizes are fixed."""
     net = Net(opset=11)

@@ -95,10 +95,17 @@ ShapeSearch::ShapeSearch(const ModelHandle &model, ModuleOp dynamic,
                          InputShapes fixed)
     : model(model), dynamic(dynamic), fixed(std::move(fixed)),
       alwaysRejected(findRejectedNodes(dynamic)) {
-  SmallVector<int64_t> sizes{32, 48, 64, 224, 256, 128, 16, 8};
-  llvm::append_range(sizes, llvm::seq_inclusive(1, 640));
-  for (int64_t size : llvm::reverse(sizes))
-    candidates.append({{1, size}, {2, size}});
+  auto add = [&](ArrayRef<int64_t> batches, ArrayRef<int64_t> sizes) {
+    for (int64_t size : sizes)
+      for (int64_t batch : batches)
+        candidates.emplace_back(batch, size);
+  };
+  constexpr int64_t usual[] = {32, 48, 64, 224, 256, 128, 16, 8};
+  add({2, 1}, usual);
+  // An exporter may have left the batch size of its example in a constant.
+  add({3, 4, 8, 16}, usual);
+  add({2, 1}, llvm::to_vector(llvm::seq_inclusive<int64_t>(1, 640)));
+  std::reverse(candidates.begin(), candidates.end());
 }
 
 std::optional<ShapeChoice> ShapeSearch::next() {

@@ -118,7 +118,7 @@ static void printVerdict(raw_ostream &os, const Verdict &verdict) {
     os << "  Tensors drawn from a batch norm's statistics: "
        << verdict.numProbed << "\n";
   if (!verdict.steppedOver.empty()) {
-    os << "  Could not evaluate these, so compared their inputs and seeded "
+    os << "  Could not evaluate these, so compared their inputs and made up "
           "their results:\n";
     printList(
         os,

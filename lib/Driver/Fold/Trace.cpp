@@ -230,19 +230,34 @@ static ValueRange getTakenOutputs(Operation *op, ArrayRef<TracedValue> inputs) {
   return op->getRegion(index.getInt()).front().getTerminator()->getOperands();
 }
 
+/// The outputs of the body of a Loop that its next iteration takes in.
+static ValueRange getCarriedOutputs(Operation *op) {
+  if (!getNodeIfOpaque(op).is("Loop") || op->getNumRegions() != 1)
+    return {};
+  Block &body = op->getRegion(0).front();
+  ValueRange outputs = body.getTerminator()->getOperands();
+  // The iteration's number and the condition come first.
+  if (body.getNumArguments() < 2 || outputs.empty())
+    return {};
+  return outputs.drop_front().take_front(body.getNumArguments() - 2);
+}
+
 void Trace::stepOver(Operation *op, Inputs inputs) {
   std::string key = recordInputs(op, inputs);
   for (Region &region : op->getRegions())
     runSubgraph(region, inputs,
                 key + " subgraph " + std::to_string(region.getRegionNumber()));
   ValueRange taken = getTakenOutputs(op, inputs);
-  if (taken.empty())
+  if (taken.empty()) {
     ++steppedOver[getOperatorName(op)];
+    taken = getCarriedOutputs(op);
+  }
   for (auto [index, result] : llvm::enumerate(op->getResults())) {
     std::string name = key + " output " + std::to_string(index);
     share(result, name, [&, index = index, result = result] {
-      return index < taken.size() ? values.lookup(taken[index])
-                                  : makeUp(result, name);
+      TracedValue inner =
+          index < taken.size() ? values.lookup(taken[index]) : TracedValue();
+      return inner.tensor ? inner : makeUp(result, name);
     });
   }
 }
