@@ -67,7 +67,9 @@ def test_tutorial(tmp_path):
     printed = run_in_checkout([block for block in blocks("tutorial.md", "sh") if "export.py" not in block], tmp_path)
 
     *reports, classes = blocks("tutorial.md", "text")
-    assert without_numbers("".join(reports)) - without_numbers(printed) == {"..."}
+    for shown in without_numbers("".join(reports)) - without_numbers(printed):
+        assert shown.endswith("...")
+        assert any(line.startswith(shown.removesuffix("...")) for line in without_numbers(printed))
     assert re.search(r"^BatchNormalization +3 +0\nConv +8 +4$", printed, re.MULTILINE)
     lines = printed.splitlines()[-len(classes.splitlines()) :]
     for line, index in zip(lines, np.argsort(-scores)[:5], strict=True):
