@@ -243,6 +243,20 @@ static void mapIntegers(Operation *op, Inputs inputs, Tensor &result) {
   }
 }
 
+/// A 64-bit integer would be rounded twice on its way through f64 to a shorter
+/// float. So the bits that f64 lacks are replaced by one that says if any is
+/// set.
+static void castLongIntegers(const Tensor &input, Tensor &result) {
+  constexpr int64_t lost = (1 << 11) - 1;
+  bool isUnsigned = input.getElementType().isUnsignedInteger();
+  for (int64_t e : llvm::seq(result.getNumElements())) {
+    int64_t value = input.getInt(e);
+    if (!llvm::isInt<54>(value) || (isUnsigned && value < 0))
+      value = (value | ((value & lost) + lost)) & ~lost;
+    result.setDouble(e, isUnsigned ? double(uint64_t(value)) : double(value));
+  }
+}
+
 /// Reshapes per-channel vectors so that NumPy's broadcasting places them.
 static void alignVectors(Operation *op, MutableArrayRef<Tensor> inputs) {
   ArrayRef<int64_t> shape = inputs[0].getShape();
@@ -283,8 +297,11 @@ Tensor reference::computeElementwise(Operation *op, Inputs inputs,
       operand = broadcast(operand, type.getShape());
 
   Tensor result = Tensor::allocate(uniform ? type.clone({1}) : type);
-  if (isa<QuantizeOp>(op) || isa<FloatType>(type.getElementType()) ||
-      isa<FloatType>(inputs.back().getElementType()))
+  if (isa<CastOp>(op) && inputs[0].getElementType().isInteger(64) &&
+      isa<Float32Type, BFloat16Type>(type.getElementType()))
+    castLongIntegers(operands[0], result);
+  else if (isa<QuantizeOp>(op) || isa<FloatType>(type.getElementType()) ||
+           isa<FloatType>(inputs.back().getElementType()))
     mapFloats(op, operands, result);
   else
     mapIntegers(op, operands, result);

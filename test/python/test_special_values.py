@@ -148,6 +148,9 @@ def long_integers(n):
     n.add("Cast", [x], x.astype(np.uint64), to=TensorProto.UINT64)
     n.add("Cast", [x], x.astype(np.int32), to=TensorProto.INT32)
     n.add("Cast", [np.uint64([2**64 - 1])], np.float32([2**64]), to=TensorProto.FLOAT)
+    # Just past a tie, by less than an f64 can tell.
+    near_tie, above = 2**60 + 2**36 + 1, 2**60 + 2**37
+    n.add("Cast", [[near_tie, -near_tie, 3]], np.float32([above, -above, 3]), rtol=0, to=TensorProto.FLOAT)
     n.add("Cast", [np.float32([NAN, INF, -1e30, -2.9])], [0, top, -top - 1, -2], to=TensorProto.INT64)
     for bounds in (odd, odd + 5, 1), (odd + 6, odd, -4), (-top, top, 2**62), (top, -top, -top - 1), (odd + 1, odd, 1):
         n.add("Range", [], np.array(range(*bounds), np.int64), bounds)
