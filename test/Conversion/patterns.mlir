@@ -22,9 +22,11 @@ func.func @layers(%x: tensor<?x2x?x5xf32>, %w: tensor<3x2x3x3xf32>) -> tensor<?x
   return %y : tensor<?x3x?x2xf32>
 }
 
-// This op becomes other nn ops first.
+// This op becomes other nn ops first. One phase has two taps, and the other one.
 // CHECK-LABEL: @transposed
-// CHECK: linalg.conv_1d_ncw_fcw
+// CHECK: linalg.conv_1d_ncw_fcw {{.*}} tensor<3x2x2xf32>) outs
+// CHECK: linalg.conv_1d_ncw_fcw {{.*}} tensor<3x2x1xf32>) outs
+// CHECK: tensor.concat
 func.func @transposed(%x: tensor<1x2x4xf32>, %w: tensor<2x3x3xf32>, %b: tensor<3xf32>) -> tensor<1x3x9xf32> {
   %y = nn.conv_transpose %x, %w, %b strides = [2]
       : (tensor<1x2x4xf32>, tensor<2x3x3xf32>, tensor<3xf32>) -> tensor<1x3x9xf32>

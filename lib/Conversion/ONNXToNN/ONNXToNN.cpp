@@ -25,6 +25,7 @@
 #include "Conversion/ONNXToNN/Arguments.h"
 #include "Conversion/ONNXToNN/AttributeTypes.h"
 #include "Conversion/ONNXToNN/Expansion.h"
+#include "Support/Text.h"
 #include "Transforms/Utils/Decompositions.h"
 #include "mlir/IR/Verifier.h"
 #include "nn/Conversion/Passes.h"
@@ -215,11 +216,11 @@ LogicalResult Converter::report() {
   InFlightDiagnostic error = emitError(scope->getLoc())
                              << "these operators cannot be compiled:";
   for (const auto &[label, problem] : problems) {
-    error << "\n  " << label << " (" << problem.count
+    error << "\n  " << escapeText(label) << " (" << problem.count
           << (problem.count == 1 ? " node" : " nodes");
     if (!problem.firstNode.empty())
-      error << (problem.count == 1 ? ", '" : ", first '") << problem.firstNode
-            << "'";
+      error << (problem.count == 1 ? ", '" : ", first '")
+            << escapeText(problem.firstNode) << "'";
     error << ")";
   }
   auto isDynamic = [](Type type) {
@@ -227,8 +228,8 @@ LogicalResult Converter::report() {
     return tensor && !tensor.hasStaticShape();
   };
   if (function && llvm::any_of(function.getArgumentTypes(), isDynamic))
-    error
-        << "\nsome inputs have dynamic sizes; --nn-set-input-shapes fixes them";
+    error << "\n"
+          << "some inputs have dynamic sizes; --nn-set-input-shapes fixes them";
   return error;
 }
 
