@@ -56,7 +56,7 @@ def save(path, kind, inputs, **attributes):
 @pytest.mark.parametrize("tool", ["nn-run", "nn-fold"])
 @pytest.mark.parametrize(
     ("kind", "inputs", "name", "value"),
-    [("Elu", ["x"], "alpha", 2), ("ReduceMax", ["x"], "keepdims", 0.0)],
+    [("Elu", ["x"], "alpha", 2), ("ReduceMax", ["x"], "keepdims", 0.0), ("Constant", [], "value_float", 2)],
 )
 def test_tools_name_the_node(tool, kind, inputs, name, value, tmp_path):
     message = refuse(tool, save(tmp_path / "m.onnx", kind, inputs, **{name: value}))
