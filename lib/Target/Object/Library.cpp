@@ -4,6 +4,7 @@
 
 #include "CPU/Transforms/Processors.h"
 #include "Support/Files.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
@@ -41,7 +42,7 @@ struct Workspace {
     return success(file && succeeded(body(file->getStream())) &&
                    succeeded(file->commit()));
   }
-  LogicalResult fail(const Twine &message) const {
+  InFlightDiagnostic fail(const Twine &message) const {
     return emitError(UnknownLoc::get(&context), message);
   }
 
@@ -96,9 +97,16 @@ static LogicalResult link(const LoweredModel &model, StringRef name,
     return success();
   if (auto output = llvm::MemoryBuffer::getFile(log))
     message += (*output)->getBuffer().trim();
+  InFlightDiagnostic error =
+      workspace.fail("linking with '" + command[0] + "' failed:");
+  // Only a line break that stands alone is printed as one.
+  for (StringRef line : llvm::split(message, '\n'))
+    if (!line.empty())
+      error << "\n  " << line.str();
   if (StringRef(message).contains("libomp"))
-    message += "\nInstall the target's OpenMP runtime, or use --threads=1.";
-  return workspace.fail("linking with '" + command[0] + "' failed: " + message);
+    error << "\n  "
+          << "Install the target's OpenMP runtime, or use --threads=1.";
+  return error;
 }
 
 /// Writes the library or object whose file is called `name` to `out`.
