@@ -23,27 +23,21 @@ static SmallVector<Value> getInputs(Operation *op) {
   return op->getOperands();
 }
 
-static Outcome<Tensors> evaluateOp(Operation *op, ArrayRef<Tensor> inputs,
-                                   UnknownOpHandler handleUnknown,
-                                   int64_t budget) {
-  EvaluableOpInterface evaluable = asEvaluable(op);
-  if (evaluable &&
-      llvm::all_of(inputs, [](const Tensor &x) { return bool(x); }))
-    return evaluable.evaluate(inputs, budget);
-  Refusal refusal("{op} cannot be evaluated", op);
-  if (Attribute attribute; matchPattern(op, m_Constant(&attribute))) {
-    Outcome<Tensor> stored = Tensor::fromAttribute(attribute);
-    if (stored)
-      return Tensors{*stored};
-    refusal = Refusal("{op} cannot be read: " + stored.getRefusal().str(), op);
-  }
-  return handleUnknown ? handleUnknown(op, inputs) : refusal;
+static Outcome<Tensors> evaluateOp(Operation *op, ArrayRef<Tensor> inputs) {
+  constexpr int64_t maxSteps = int64_t(1) << 40;
+  if (EvaluableOpInterface evaluable = asEvaluable(op))
+    return evaluable.evaluate(inputs, maxSteps);
+  Attribute attribute;
+  if (!matchPattern(op, m_Constant(&attribute)))
+    return Refusal("{op} cannot be evaluated", op);
+  Outcome<Tensor> stored = Tensor::fromAttribute(attribute);
+  if (!stored)
+    return Refusal("{op} cannot be read: " + stored.getRefusal().str(), op);
+  return Tensors{*stored};
 }
 
 Outcome<Tensors> nn::evaluateFunction(func::FuncOp function,
-                                      ArrayRef<Tensor> arguments,
-                                      UnknownOpHandler handleUnknown,
-                                      int64_t budget) {
+                                      ArrayRef<Tensor> arguments) {
   if (!function.getBody().hasOneBlock())
     return Refusal("{op} does not have exactly one block", function);
   Block &body = function.front();
@@ -69,7 +63,7 @@ Outcome<Tensors> nn::evaluateFunction(func::FuncOp function,
     for (Value input : used)
       if (lastUser[input] == &op)
         values.erase(input);
-    Outcome<Tensors> results = evaluateOp(&op, inputs, handleUnknown, budget);
+    Outcome<Tensors> results = evaluateOp(&op, inputs);
     if (!results)
       return results;
     for (auto [result, tensor] : llvm::zip_equal(op.getResults(), *results))

@@ -20,19 +20,10 @@ void registerReferenceModels(DialectRegistry &registry);
 
 using Tensors = SmallVector<Tensor>;
 
-/// Stands in for an op that cannot be evaluated, and gives one tensor for each
-/// of its results. A null tensor is a value that is not known: every op that
-/// reads it comes here too.
-using UnknownOpHandler =
-    function_ref<Outcome<Tensors>(Operation *op, ArrayRef<Tensor> operands)>;
-
-/// The results of `function`. Without a handler, an op that cannot be evaluated
-/// is a refusal. No op may take more than `budget` steps. A value is freed
-/// after its last use.
+/// The results of `function`. An op that cannot be evaluated is a refusal. A
+/// value is freed after its last use.
 Outcome<Tensors> evaluateFunction(func::FuncOp function,
-                                  ArrayRef<Tensor> arguments,
-                                  UnknownOpHandler handleUnknown = nullptr,
-                                  int64_t budget = int64_t(1) << 40);
+                                  ArrayRef<Tensor> arguments);
 
 /// Values that depend only on `seed`: floats in [-2, 2), and integers that are
 /// small enough to serve as indices. `type` is static.
