@@ -3,6 +3,7 @@
 #include "Dialect/FoldModels.h"
 #include "Support/Shapes.h"
 
+#include <algorithm>
 #include <cmath>
 
 using namespace mlir;
@@ -61,6 +62,7 @@ struct BatchNormModel : AffineModel<BatchNormModel, BatchNormOp> {
 
     int64_t channels = values[0].size();
     std::vector<double> scale(channels), shift(channels), magnitude(channels);
+    std::vector<double> means(channels), deviations(channels);
     for (int64_t c = 0; c < channels; ++c) {
       double mean = values[0][c] * norm.getStatisticsFactor();
       double deviation = std::sqrt(values[1][c] * norm.getStatisticsFactor() +
@@ -68,38 +70,69 @@ struct BatchNormModel : AffineModel<BatchNormModel, BatchNormOp> {
       scale[c] = values[2][c] / deviation;
       shift[c] = values[3][c] - mean * scale[c];
       magnitude[c] = std::abs(mean) + deviation;
+      means[c] = mean;
+      deviations[c] = deviation;
     }
     AffineForm form;
     form.channelAxes = {{norm.getAxis(), channels}};
     form.affine = {form.channelAxes, std::move(scale), std::move(shift)};
     form.inputMagnitude.emplace(form.channelAxes, std::move(magnitude),
                                 std::vector<double>{0});
+    form.inputStatistics.emplace(form.channelAxes, std::move(deviations),
+                                 std::move(means));
     form.isBatchNorm = form.holdsScale = form.holdsShift = true;
     form.parameterType = getElementTypeOrSelf(norm.getGamma() ? norm.getGamma()
                                                               : norm.getMean());
     return form;
   }
 
-  /// Neutral statistics, so that gamma and beta are the scale and the shift.
+  /// The op keeps its statistics, so that it still subtracts the mean before it
+  /// scales. Gamma and beta make up for their rounding. A statistic with which
+  /// they would not fit their type becomes neutral.
   void setAffine(Operation *op, RewriterBase &rewriter, const AffineForm &form,
                  const ChannelAffine &affine) const {
     auto norm = cast<BatchNormOp>(op);
+    Type meanType = getElementTypeOrSelf(norm.getMean());
+    Type varianceType = getElementTypeOrSelf(norm.getVariance());
+    ChannelAffine statistics = form.inputStatistics.value_or(ChannelAffine());
+    std::vector<double> means = statistics.getShiftOver(form.channelAxes);
+    std::vector<double> variances = statistics.getScaleOver(form.channelAxes);
+    std::vector<double> gammas = affine.getScaleOver(form.channelAxes);
+    std::vector<double> betas = affine.getShiftOver(form.channelAxes);
+    double epsilon = norm.getEpsilon();
+    double largest = getLargestFinite(form.parameterType);
+    double least = getSmallestNormal(form.parameterType);
+    for (auto [mean, variance, gamma, beta] :
+         llvm::zip_equal(means, variances, gammas, betas)) {
+      mean = roundTo(meanType, mean);
+      if (!(std::abs(beta + gamma * mean) <= largest))
+        mean = 0;
+      beta += gamma * mean;
+
+      // Taking epsilon off again leaves an f64 rounding error for a zero.
+      variance = variance * variance - epsilon;
+      variance =
+          variance > 1e-14 * epsilon ? roundTo(varianceType, variance) : 0;
+      double size = std::abs(gamma) * std::sqrt(variance + epsilon);
+      if (variance + epsilon < getSmallestNormal(rewriter.getF32Type()) ||
+          !(size <= largest) || (gamma != 0 && size < least))
+        variance = roundTo(varianceType, std::max(1 - epsilon, 0.0));
+      gamma *= std::sqrt(variance + epsilon);
+    }
+
     auto create = [&](Type type, ArrayRef<double> values) {
       return createConstant(rewriter, op->getLoc(), form.channelAxes[0].size,
-                            getElementTypeOrSelf(type), values);
+                            type, values);
     };
-    Value mean = create(norm.getMean().getType(), 0.0);
-    Value variance = create(norm.getVariance().getType(), 1.0);
-    Value gamma =
-        create(form.parameterType, affine.getScaleOver(form.channelAxes));
-    Value beta =
-        create(form.parameterType, affine.getShiftOver(form.channelAxes));
+    Value mean = create(meanType, means);
+    Value variance = create(varianceType, variances);
+    Value gamma = create(form.parameterType, gammas);
+    Value beta = create(form.parameterType, betas);
     rewriter.modifyOpInPlace(op, [&] {
       norm.getMeanMutable().assign(mean);
       norm.getVarianceMutable().assign(variance);
       norm.getGammaMutable().assign(gamma);
       norm.getBetaMutable().assign(beta);
-      norm.setEpsilonAttr(rewriter.getF64FloatAttr(0));
       norm.setRescaleFactorAttr(rewriter.getF64FloatAttr(1));
     });
   }

@@ -1,5 +1,6 @@
 nn_add_library(Fold SOURCES
   Algebra/Accuracy.cpp
+  Algebra/Cancellation.cpp
   Algebra/Combine.cpp
   Algebra/Crossings.cpp
   Algebra/Reindex.cpp
@@ -8,6 +9,7 @@ nn_add_library(Fold SOURCES
   Branches/SumTreePruning.cpp
   Engine/DeadOps.cpp
   Engine/FoldEngine.cpp
+  Engine/GrowthBudget.cpp
   Engine/Options.cpp
   Engine/PendingAffine.cpp
   Engine/PendingLinear.cpp

@@ -21,4 +21,4 @@ nn_add_library(Hosts SOURCES
   Tosa/Elementwise.cpp
   Tosa/Layers.cpp
   Tosa/Registration.cpp
-  LINK NNInterfaces)
+  LINK NNFold NNInterfaces)

@@ -6,11 +6,13 @@
 #a = dense<[1.0, -2.0, 0.5]> : !c
 #v = dense<[4.0, 0.25, 1.0]> : !c
 
-// s = [0.5, 2, 1] and t = [-0.5, 4, -0.5], then times a, and plus v.
+// The statistics stay. Gamma becomes a, and beta becomes v.
 // CHECK-LABEL: @scale_layer
-// CHECK: %[[G:.*]] = nn.constant dense<[5.000000e-01, -4.000000e+00, 5.000000e-01]>
-// CHECK: %[[B:.*]] = nn.constant dense<[3.500000e+00, -7.750000e+00, 7.500000e-01]>
-// CHECK: nn.batch_norm %arg0 {{.*}} gamma = %[[G]] beta = %[[B]] axis = 2 epsilon = 0.000000e+00
+// CHECK-NEXT: %[[M:.*]] = nn.constant dense<[1.000000e+00, -2.000000e+00, 5.000000e-01]>
+// CHECK-NEXT: %[[V:.*]] = nn.constant dense<[4.000000e+00, 2.500000e-01, 1.000000e+00]>
+// CHECK-NEXT: %[[G:.*]] = nn.constant dense<[1.000000e+00, -2.000000e+00, 5.000000e-01]>
+// CHECK-NEXT: %[[B:.*]] = nn.constant dense<[4.000000e+00, 2.500000e-01, 1.000000e+00]>
+// CHECK: nn.batch_norm %arg0 mean = %[[M]] variance = %[[V]] gamma = %[[G]] beta = %[[B]] axis = 2 epsilon = 0.000000e+00
 // CHECK: nn.relu6
 func.func @scale_layer(%x: !y) -> !y {
   %a = nn.constant #a

@@ -28,15 +28,28 @@ func.func @refuses_a_parameter_that_is_not_constant(%x: !y, %mean: !c) -> !y {
   return %0 : !y
 }
 
-// The first scale would underflow f16. The second product would be rounded to
-// f16 before a shift of 1000 cancels most of it.
+// A shift of 1000 would cancel most of the product, so the mean goes first. f16
+// holds 1000 of it, and the shift makes up for the rest.
 !h = tensor<2x3xf16>
+// CHECK-LABEL: @subtracts_a_large_mean
+// CHECK-NEXT: %[[M:.*]] = nn.constant dense<1.000000e+03>
+// CHECK-NEXT: %[[CENTERED:.*]] = nn.sub %arg0, %[[M]]
+// CHECK: nn.mul %[[CENTERED]]
+// CHECK-NEXT: nn.constant dense<-1.250000e-01>
+func.func @subtracts_a_large_mean(%x: !h) -> !h {
+  %one = nn.constant dense<1.0> : !c
+  %far = nn.constant dense<1000.125> : !c
+  %0 = nn.batch_norm %x mean = %far variance = %one : (!h, !c, !c) -> !h
+  return %0 : !h
+}
+
+// The first scale would underflow f16, and the second mean would overflow it.
 // CHECK-LABEL: @refuses_what_f16_cannot_hold
 // CHECK-COUNT-2: nn.batch_norm
 func.func @refuses_what_f16_cannot_hold(%x: !h) -> (!h, !h) {
   %one = nn.constant dense<1.0> : !c
   %huge = nn.constant dense<1.0e10> : !c
-  %far = nn.constant dense<1.0e3> : !c
+  %far = nn.constant dense<1.0e5> : !c
   %0 = nn.batch_norm %x mean = %one variance = %huge : (!h, !c, !c) -> !h
   %1 = nn.batch_norm %x mean = %far variance = %one : (!h, !c, !c) -> !h
   return %0, %1 : !h, !h

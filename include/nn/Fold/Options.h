@@ -35,7 +35,8 @@ struct FoldOptions {
   /// floats, but can spread the ranges that int8 quantization must cover.
   bool forQuantization = false;
   /// Weights that are computed from much less data, like a splat, are only
-  /// written out if they take at most this many bytes.
+  /// written out if they take at most this many bytes. Other new constants
+  /// may add as much in one fold, and 16 times as much in all.
   int64_t maxExpandedBytes = int64_t(1) << 26;
 
   /// Whether to fill in `FoldReport::leftovers`.

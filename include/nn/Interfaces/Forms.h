@@ -39,6 +39,14 @@ struct AffineForm {
   ChannelAffine::Axes channelAxes;
   /// The type in which `setAffine` stores values. Null means the data's type.
   Type parameterType;
+
+  /// The deviation of the input as a scale, and its mean as a shift, if the op
+  /// stores them. `setAffine` gets them as they are after the folds, and must
+  /// keep subtracting the mean first.
+  std::optional<ChannelAffine> inputStatistics;
+  /// Whether `setAffine` stays accurate without statistics, even where a large
+  /// shift cancels the scaled input.
+  bool avoidsCancellation = false;
 };
 
 /// One dimension of the weights, viewed so that each has a single meaning.

@@ -3,6 +3,7 @@
 #include "Fold/Branches/SumTree.h"
 
 #include "Fold/Algebra/Accuracy.h"
+#include "Fold/Algebra/Cancellation.h"
 #include "Fold/Algebra/Combine.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/MapVector.h"
@@ -123,6 +124,34 @@ SmallVector<Branch> SumTree::getBranches(ArrayRef<Term> terms) {
   });
 }
 
+/// Checks that no part of the merged bias is so large that it must cancel.
+Objection SumTree::checkShifts(const Cut &cut, ArrayRef<Term> terms,
+                               const Term &target) {
+  Affines shifts;
+  std::optional<double> size;
+  for (int index : cut.erased) {
+    const Node &node = nodes[index];
+    if (node.children.empty())
+      continue;
+    const Outcome<PendingAffine> &pending =
+        engine.getAffine(node.value.getDefiningOp());
+    if (!pending)
+      continue;
+    shifts.push_back(node.shift);
+    size = std::max(size, getResultSize(pending->original,
+                                        pending->affine.then(node.weight)));
+  }
+  for (const Branch &branch : getBranches(terms))
+    if (branch.linear && findLargest(branch.scale.getScale()) > 1)
+      shifts.push_back(branch.linear->getForm().bias.then(branch.scale));
+  for (const ChannelAffine &shift : shifts)
+    if (Objection objection = checkCancellation(
+            shift, Sensitivity::forSize(size), ShiftHolder::Layer,
+            engine.getLinear(target.linear)->getStorageType(), target.linear))
+      return objection;
+  return std::nullopt;
+}
+
 /// Merges all of `terms` into `target`, which is one of them, or changes
 /// nothing.
 Objection SumTree::merge(ArrayRef<Term> terms, const Term &target,
@@ -154,8 +183,15 @@ Objection SumTree::merge(ArrayRef<Term> terms, const Term &target,
   merged.absorbOutput(weight.inverse());
   Objection objection = linear.checkOutput(merged.getForm().bias);
   objection = objection ? objection : merged.checkStorage();
+  objection = objection ? objection : checkShifts(*cut, terms, target);
+  int64_t addedBytes = merged.getWrittenBiasBytes();
+  for (const Term &term : terms)
+    addedBytes -= term.linear ? engine.getHeldBytes(term.linear) : 0;
+  GrowthBudget &budget = engine.getGrowthBudget();
+  objection = objection ? objection : budget.check(addedBytes, target.linear);
   if (objection || dryRun)
     return objection;
+  budget.spend(addedBytes);
   engine.setLinear(target.linear, std::move(merged));
   applyCut(*cut, terms, target);
   return std::nullopt;

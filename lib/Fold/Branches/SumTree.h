@@ -87,6 +87,8 @@ private:
   Objection checkTerm(const Term &term);
   Objection mergeGroup(ArrayRef<Term> group, bool dryRun);
   Objection merge(ArrayRef<Term> terms, const Term &target, bool dryRun);
+  Objection checkShifts(const Cut &cut, ArrayRef<Term> terms,
+                        const Term &target);
   Outcome<Cut> planCut(ArrayRef<Term> terms, const Term &target);
   void applyCut(const Cut &cut, ArrayRef<Term> terms, const Term &target);
   void replaceNode(int index, Value value);

@@ -134,26 +134,31 @@ const Outcome<Crossing> &FoldEngine::getCrossing(Operation *op) {
                   : crossing.emplace(describeCrossing(op, constants));
 }
 
-void FoldEngine::markChanged(Operation *op) {
+int64_t FoldEngine::getHeldBytes(Operation *op) {
+  std::optional<int64_t> &bytes = getRoles(op).heldBytes;
+  return bytes ? *bytes : bytes.emplace(getOwnedBytes(op, constants));
+}
+
+void FoldEngine::markChanged(Operation *op, int64_t writtenBytes) {
+  getRoles(op).heldBytes = std::max(getHeldBytes(op), writtenBytes);
   if (!std::exchange(getRoles(op).isChanged, true))
     changed.push_back(op);
 }
 
 void FoldEngine::setLinear(Operation *op, PendingLinear linear) {
+  markChanged(op, linear.getWrittenBiasBytes());
   **getRoles(op).linear = std::move(linear);
-  markChanged(op);
 }
 
-void FoldEngine::setAffine(Operation *op, ChannelAffine affine) {
+void FoldEngine::setAffine(Operation *op, PendingAffine affine) {
   PendingAffine &pending = **getRoles(op).affine;
-  // A batch norm's statistics describe its old input.
-  pending.original.inputMagnitude.reset();
   // An op that only passed the change on may be unable to store an affine, so
   // it must not be marked as changed.
-  if (areClose(pending.affine, affine))
-    return;
-  pending.affine = std::move(affine);
-  markChanged(op);
+  if (areClose(pending.affine, affine.affine))
+    affine.affine = pending.affine;
+  else
+    markChanged(op, affine.getWrittenBytes());
+  pending = std::move(affine);
 }
 
 void FoldEngine::noteChanged(Value value) {

@@ -26,6 +26,7 @@
 #define NN_LIB_FOLD_ENGINE_FOLDENGINE_H
 
 #include "Fold/Engine/DialectHooks.h"
+#include "Fold/Engine/GrowthBudget.h"
 #include "Fold/Engine/PendingAffine.h"
 #include "Fold/Engine/PendingLinear.h"
 #include "nn/Fold/Options.h"
@@ -47,7 +48,7 @@ public:
              const DialectHooks &hooks,
              ConstantEvaluator constants = ConstantEvaluator())
       : rewriter(rewriter), options(options), hooks(hooks),
-        constants(std::move(constants)) {}
+        constants(std::move(constants)), growth(options) {}
 
   RewriterBase &getRewriter() { return rewriter; }
   const FoldOptions &getOptions() const { return options; }
@@ -76,7 +77,11 @@ public:
 
   /// Records new parameters for `op`, which `commit` writes.
   void setLinear(Operation *op, PendingLinear linear);
-  void setAffine(Operation *op, ChannelAffine affine);
+  void setAffine(Operation *op, PendingAffine affine);
+
+  /// The bytes that go when `op` does, or when it gets new constants.
+  int64_t getHeldBytes(Operation *op);
+  GrowthBudget &getGrowthBudget() { return growth; }
 
   /// Tells the client that `value` stays in the IR, but holds other numbers.
   void noteChanged(Value value);
@@ -103,17 +108,19 @@ private:
     std::optional<Outcome<PendingLinear>> linear;
     std::optional<Outcome<PendingAffine>> affine;
     std::optional<Outcome<Crossing>> crossing;
+    std::optional<int64_t> heldBytes;
     bool isChanged = false;
   };
 
   Roles &getRoles(Operation *op);
-  void markChanged(Operation *op);
+  void markChanged(Operation *op, int64_t writtenBytes);
   void forget(Operation *op);
 
   RewriterBase &rewriter;
   const FoldOptions &options;
   const DialectHooks &hooks;
   ConstantEvaluator constants;
+  GrowthBudget growth;
   DenseMap<Operation *, std::unique_ptr<Roles>> roles;
   DenseMap<Operation *, int64_t> positions;
 

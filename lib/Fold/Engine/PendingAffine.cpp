@@ -12,7 +12,9 @@
 #include "Fold/Engine/PendingAffine.h"
 
 #include "Fold/Algebra/Accuracy.h"
+#include "Fold/Algebra/Cancellation.h"
 #include "Fold/Algebra/Crossings.h"
+#include "Fold/Engine/GrowthBudget.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -45,7 +47,9 @@ PendingAffine::absorb(const ChannelAffine &before,
   ChannelAffine wanted = before.then(affine).then(after);
   ChannelAffine::Axes axes = original.channelAxes;
   axes.append(original.affine.getAxes());
-  bool fits = wanted.variesOnlyAlong(axes);
+  // Statistics follow `before`, even where a scale of zero hides it.
+  bool fits = wanted.variesOnlyAlong(axes) &&
+              (!original.inputStatistics || before.variesOnlyAlong(axes));
   bool holdsScale = fits && original.holdsScale;
   bool holdsShift = fits && original.holdsShift;
   bool isBackward = !after.isIdentity();
@@ -78,12 +82,37 @@ PendingAffine::absorb(const ChannelAffine &before,
                                    : result.held.then(result.rest)))
     return Refusal("{op} cannot take changes on both sides", op);
   Type type = getElementTypeOrSelf(op->getResult(0));
+  result.statistics = original.inputStatistics;
+  if (result.statistics && fits && !before.isIdentity())
+    result.statistics = getStatisticsBefore(*result.statistics, before);
+  // Beside a mean that stays, the op stores only the shift at that mean.
+  ChannelAffine stored = result.held;
+  if (result.statistics && before.isIdentity())
+    stored = result.statistics->withoutScale().then(stored);
   for (Objection objection :
-       {checkStorable(result.held, original.parameterType, op),
+       {checkStorable(stored, original.parameterType, op),
         checkDeferrable(holdsShift ? entering : ChannelAffine(), type, op),
         checkGrownBias(affine, isBackward ? affine : result.held, type, op),
         checkActivation(op, original.activation, result.rest)})
     if (objection)
       return *objection;
   return result;
+}
+
+void PendingAffine::update(Absorption absorption) {
+  affine = std::move(absorption.held);
+  original.inputStatistics = std::move(absorption.statistics);
+  original.inputMagnitude.reset();
+  if (original.inputStatistics)
+    original.inputMagnitude = getMagnitude(*original.inputStatistics);
+}
+
+int64_t PendingAffine::getWrittenBytes() const {
+  int64_t channels = affine.getScale().size();
+  // A vector is written whole, even if its elements are equal.
+  if (original.channelAxes.size() == 1)
+    channels = std::max(channels, original.channelAxes[0].size);
+  int64_t constants =
+      original.inputStatistics ? 4 : original.holdsScale + original.holdsShift;
+  return getBytesOf(constants * channels, original.parameterType);
 }

@@ -23,6 +23,8 @@ struct PendingAffine {
     /// The remainder, which other ops must take: those before this op if
     /// `after` is not the identity, and otherwise those after it.
     ChannelAffine rest;
+    /// The statistics of the op's new input, if it has any.
+    std::optional<ChannelAffine> statistics = std::nullopt;
   };
 
   /// Composes `before`, this op and `after`, in that order, and splits the
@@ -30,8 +32,14 @@ struct PendingAffine {
   Outcome<Absorption> absorb(const ChannelAffine &before,
                              const ChannelAffine &after) const;
 
+  /// Makes the op apply what it holds of `absorption`.
+  void update(Absorption absorption);
+  /// The bytes of the constants that the op would write.
+  int64_t getWrittenBytes() const;
+
   Operation *op;
-  /// What the op said about itself before any fold.
+  /// What the op said about itself before any fold. Only what it says of its
+  /// input follows the folds.
   AffineForm original;
   /// What it applies after the folds so far.
   ChannelAffine affine;

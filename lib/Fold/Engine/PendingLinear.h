@@ -36,6 +36,10 @@ public:
   const LinearForm &getForm() const { return form; }
   int64_t getNumWeights() const { return weights.getNumElements(); }
 
+  Type getStorageType() const { return storageType; }
+  /// The bytes of the bias that `commit` would write.
+  int64_t getWrittenBiasBytes() const;
+
   /// Whether the op could absorb `affine`, judged without reading weights.
   Objection checkInput(const ChannelAffine &affine) const;
   Objection checkOutput(const ChannelAffine &affine) const;

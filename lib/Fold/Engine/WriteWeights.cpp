@@ -9,6 +9,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Fold/Algebra/Accuracy.h"
+#include "Fold/Engine/GrowthBudget.h"
 #include "Fold/Engine/PendingLinear.h"
 #include "Support/MappedFile.h"
 
@@ -147,6 +148,15 @@ ElementsAttr PendingLinear::writeWeights() const {
   if (resourceName.empty())
     return cast<ElementsAttr>(result.toDenseAttribute());
   return cast<ElementsAttr>(result.toResourceAttribute(resourceName));
+}
+
+int64_t PendingLinear::getWrittenBiasBytes() const {
+  if (!biasChanged)
+    return 0;
+  return getBytesOf(
+      std::max<int64_t>(form.bias.getShift().size(),
+                        ChannelAffine::countChannels(form.outputAxes)),
+      form.biasType);
 }
 
 ElementsAttr PendingLinear::writeBias() const {

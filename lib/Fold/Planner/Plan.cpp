@@ -3,6 +3,8 @@
 #include "Fold/Planner/Plan.h"
 
 #include "Fold/Algebra/Accuracy.h"
+#include "Fold/Algebra/Cancellation.h"
+#include "Fold/Algebra/Combine.h"
 #include "Fold/Planner/Propagation.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -76,6 +78,25 @@ static Objection checkShiftBefore(FoldEngine &engine, Value input,
                          getElementTypeOrSelf(input), removedOp);
 }
 
+/// Counts the bytes that the plan adds, and checks them against the budget.
+static Objection checkAddedBytes(FoldEngine &engine, Plan &plan) {
+  plan.addedBytes = -engine.getHeldBytes(plan.removedOp);
+  Operation *largest = plan.removedOp;
+  int64_t most = 0;
+  auto add = [&](Operation *op, int64_t written) {
+    int64_t bytes = std::max<int64_t>(written - engine.getHeldBytes(op), 0);
+    plan.addedBytes += bytes;
+    largest = bytes > most ? op : largest;
+    most = std::max(most, bytes);
+  };
+  for (const auto &[op, linear] : plan.linears)
+    add(op, linear.getWrittenBiasBytes());
+  for (const auto &[op, pending] : plan.affines)
+    if (!areClose(engine.getAffine(op)->affine, pending.affine))
+      add(op, pending.getWrittenBytes());
+  return engine.getGrowthBudget().check(plan.addedBytes, largest);
+}
+
 Outcome<Plan> PlanSearch::find(Operation *removedOp, Route route) {
   exceededBudget = false;
   const PendingAffine &pending = *engine.getAffine(removedOp);
@@ -112,8 +133,11 @@ Outcome<Plan> PlanSearch::find(Operation *removedOp, Route route) {
     return *objection;
 
   Plan plan{removedOp};
+  Sensitivity atResult = Sensitivity::forSize(getResultSize(form, whole));
+  Sensitivity atInput = atResult;
+  atInput.gain *= findLargest(forward.getScale());
   Objection first =
-      Propagation(*this, plan).run(input, back, /*isForward=*/false);
+      Propagation(*this, plan, atInput).run(input, back, /*isForward=*/false);
   if (first && !exceededBudget)
     return *first;
   if (!first && plan.otherUser)
@@ -122,7 +146,7 @@ Outcome<Plan> PlanSearch::find(Operation *removedOp, Route route) {
       return *objection;
   // Try the forward part even if the backward part ran out of budget. If it is
   // refused, the caller need not retry with a larger budget.
-  Objection second = Propagation(*this, plan)
+  Objection second = Propagation(*this, plan, atResult)
                          .run(removedOp->getResult(0), forward,
                               /*isForward=*/true);
   if (second)
@@ -133,10 +157,23 @@ Outcome<Plan> PlanSearch::find(Operation *removedOp, Route route) {
   }
   if (Objection objection = checkGain(engine, plan, whole))
     return *objection;
+  // A batch norm takes the shift into its mean, where nothing cancels.
+  bool entersOnlyMeans =
+      plan.linears.empty() && llvm::all_of(plan.affines, [](auto &entry) {
+        return entry.second.original.inputStatistics.has_value();
+      });
+  if (!entersOnlyMeans)
+    if (Objection objection =
+            checkCancellation(forward, atResult, ShiftHolder::Elementwise,
+                              getElementTypeOrSelf(input), removedOp))
+      return *objection;
+  if (Objection objection = checkAddedBytes(engine, plan))
+    return *objection;
   return plan;
 }
 
 void Plan::apply(FoldEngine &engine) {
+  engine.getGrowthBudget().spend(addedBytes);
   for (auto &[op, linear] : linears)
     engine.setLinear(op, std::move(linear));
   for (auto &[op, affine] : affines)

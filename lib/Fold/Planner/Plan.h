@@ -52,12 +52,14 @@ struct Plan {
   Operation *removedOp;
   /// The new parameters of the ops that absorb it.
   llvm::MapVector<Operation *, PendingLinear> linears;
-  llvm::MapVector<Operation *, ChannelAffine> affines;
+  llvm::MapVector<Operation *, PendingAffine> affines;
   /// The values that will hold other numbers.
   SmallVector<Value> values;
   /// If the plan changes a value with several users, one that must undo the
   /// change.
   Operation *otherUser = nullptr;
+  /// The bytes that the new biases and affines add to the model.
+  int64_t addedBytes = 0;
 
   void apply(FoldEngine &engine);
 };

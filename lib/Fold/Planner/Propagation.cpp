@@ -93,6 +93,10 @@ Objection Propagation::assign(Value value, Change change, Operation *source) {
     return objection;
   change.cause = current;
   change.source = source;
+  if (current)
+    change.gain = changes[current].gain;
+  if (auto *scaling = affines.find(source); scaling != affines.end())
+    change.gain *= findLargest(scaling->second.affine.getScale());
   // Only crossed ops are verified in `finish`, so only their requests may be
   // combined with later ones.
   change.isFinal = !change.isRequested || !crossings.contains(source);
@@ -286,8 +290,9 @@ Objection Propagation::finish() {
       return objection;
   if (Objection objection = checkSharedMagnitudes())
     return objection;
-  for (auto &[op, affine] : affines)
-    plan.affines[op] = affine;
+  for (Operation *op : affines.keys())
+    if (Objection objection = finishAffine(op))
+      return objection;
   llvm::append_range(plan.values, changes.keys());
   return std::nullopt;
 }

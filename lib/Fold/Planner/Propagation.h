@@ -29,6 +29,7 @@
 #ifndef NN_LIB_FOLD_PLANNER_PROPAGATION_H
 #define NN_LIB_FOLD_PLANNER_PROPAGATION_H
 
+#include "Fold/Algebra/Cancellation.h"
 #include "Fold/Planner/Plan.h"
 #include "llvm/ADT/SetVector.h"
 
@@ -52,6 +53,9 @@ struct Change {
   /// The changed value that led to this one, and the op between the two.
   Value cause;
   Operation *source = nullptr;
+  /// The largest factor by which the affine ops that stay will multiply the new
+  /// value, on its way to where the propagation started.
+  double gain = 1;
 };
 
 /// A worklist that pops the op with the highest priority, and holds no op
@@ -79,8 +83,10 @@ private:
 
 class Propagation {
 public:
-  Propagation(PlanSearch &search, Plan &plan)
-      : search(search), engine(search.engine), plan(plan) {}
+  /// `sensitivity` is that of the value where the propagation starts.
+  Propagation(PlanSearch &search, Plan &plan, Sensitivity sensitivity)
+      : search(search), engine(search.engine), plan(plan),
+        sensitivity(sensitivity) {}
 
   /// Adds to the plan what it takes for `affine` to be applied to `start`: by
   /// its users if `isForward`, and otherwise by the ops that compute it.
@@ -111,6 +117,8 @@ private:
   Objection visitLinear(Operation *op, bool isBackward);
   Objection finishLinear(Operation *op);
   Objection visitAffine(Operation *op, bool isBackward);
+  Objection finishAffine(Operation *op);
+  std::optional<Sensitivity> getSensitivity(Value value) const;
   Objection visitCrossing(Operation *op, bool isBackward);
   Objection crossBackward(Operation *op, const Crossing &crossing);
   Objection crossForward(Operation *op, const Crossing &crossing);
@@ -123,13 +131,14 @@ private:
   PlanSearch &search;
   FoldEngine &engine;
   Plan &plan;
+  Sensitivity sensitivity;
   llvm::MapVector<Value, Change> changes;
   /// The ops to visit backward, and those to visit forward.
   OpQueue producers, users;
   /// The layers reached, and the ops crossed.
   llvm::SetVector<Operation *> linears, crossings;
   /// The affine ops reached, and what each will apply.
-  llvm::MapVector<Operation *, ChannelAffine> affines;
+  llvm::MapVector<Operation *, PendingAffine> affines;
   /// The crossed ops that were visited backward.
   DenseSet<Operation *> visitedBackward;
   /// The changed values that another op must undo, each with one such op.

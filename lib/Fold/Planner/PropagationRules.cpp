@@ -58,14 +58,40 @@ Objection Propagation::visitLinear(Operation *op, bool isBackward) {
   return request(addend, *affine, /*isDeferred=*/false, op);
 }
 
+/// How much an error in `value` matters, if it was asked to do the work of the
+/// removed op.
+std::optional<Sensitivity> Propagation::getSensitivity(Value value) const {
+  const auto *known = changes.find(value);
+  if (known == changes.end() || !known->second.isRequested ||
+      known->second.isDeferred)
+    return std::nullopt;
+  return Sensitivity{sensitivity.gain * known->second.gain,
+                     sensitivity.isMeasured};
+}
+
+/// The size of `value`, if its only user has statistics.
+static std::optional<double> getSizeFromUser(FoldEngine &engine, Value value) {
+  if (!value.hasOneUse())
+    return std::nullopt;
+  const Outcome<PendingAffine> &user = engine.getAffine(*value.user_begin());
+  return user ? getResultSize(user->original, {}) : std::nullopt;
+}
+
 Objection Propagation::finishLinear(Operation *op) {
   PendingLinear &linear =
       plan.linears.try_emplace(op, *engine.getLinear(op)).first->second;
   Value input = op->getOperand(linear.getForm().inputOperand);
   current = changes.contains(input) ? input : op->getResult(0);
-  if (Objection objection =
-          linear.absorbInput(*get(input, /*asDeferred=*/true, op)))
+  ChannelAffine entering = *get(input, /*asDeferred=*/true, op);
+  if (Objection objection = linear.absorbInput(entering))
     return objection;
+  ChannelAffine bias = linear.getForm().bias;
+  Type type = linear.getStorageType();
+  if (entering.hasShift())
+    if (std::optional<double> size = getSizeFromUser(engine, op->getResult(0)))
+      if (Objection objection = checkCancellation(
+              bias, Sensitivity::forSize(size), ShiftHolder::Layer, type, op))
+        return objection;
   ChannelAffine output = *get(op->getResult(0), /*asDeferred=*/false, op);
   if (std::optional<unsigned> operand = linear.getForm().addendOperand) {
     Outcome<ChannelAffine> addend =
@@ -75,13 +101,19 @@ Objection Propagation::finishLinear(Operation *op) {
     output = output.withoutShift();
   }
   linear.absorbOutput(output);
-  return linear.checkStorage();
+  if (Objection objection = linear.checkStorage())
+    return objection;
+  std::optional<Sensitivity> atResult = getSensitivity(op->getResult(0));
+  if (!atResult)
+    return std::nullopt;
+  return checkNewShift(bias, output, *atResult, ShiftHolder::Layer,
+                       output.hasScale() ? type : linear.getForm().biasType,
+                       op);
 }
 
 Objection Propagation::visitAffine(Operation *op, bool isBackward) {
-  PendingAffine pending = *engine.getAffine(op);
-  pending.affine =
-      plan.affines.contains(op) ? plan.affines[op] : pending.affine;
+  PendingAffine pending =
+      plan.affines.contains(op) ? plan.affines[op] : *engine.getAffine(op);
   const AffineForm &form = pending.original;
   Value input = op->getOperand(form.inputOperand), result = op->getResult(0);
   if (Objection objection = checkOtherUser(input, op))
@@ -95,7 +127,8 @@ Objection Propagation::visitAffine(Operation *op, bool isBackward) {
   Outcome<PendingAffine::Absorption> absorbed = pending.absorb(*before, *after);
   if (!absorbed)
     return absorbed.getRefusal();
-  affines[op] = absorbed->held;
+  pending.update(*absorbed);
+  affines[op] = pending;
 
   if (absorbed->rest.isIdentity())
     return std::nullopt;
@@ -104,6 +137,28 @@ Objection Propagation::visitAffine(Operation *op, bool isBackward) {
   if (isBackward)
     return request(input, absorbed->rest, /*isDeferred=*/false, op);
   return assign(result, {absorbed->rest, /*isDeferred=*/true}, op);
+}
+
+/// Checks the shift that `op` will store, and adds the op to the plan.
+Objection Propagation::finishAffine(Operation *op) {
+  const PendingAffine &pending = affines[op];
+  const AffineForm &form = pending.original;
+  plan.affines[op] = pending;
+  std::optional<Sensitivity> atResult = getSensitivity(op->getResult(0));
+  if (!atResult || !form.holdsShift || form.avoidsCancellation)
+    return std::nullopt;
+  current = op->getResult(0);
+  if (!form.inputStatistics)
+    return checkNewShift(engine.getAffine(op)->affine.withoutScale(),
+                         changes[current].affine, *atResult,
+                         ShiftHolder::Elementwise, form.parameterType, op);
+  // The op stores the mean of its result. That can only cancel if the
+  // statistics of the removed op contradict its own.
+  if (!atResult->isMeasured)
+    return std::nullopt;
+  return checkCancellation(form.inputStatistics->then(pending.affine),
+                           *atResult, ShiftHolder::Elementwise,
+                           form.parameterType, op);
 }
 
 //===----------------------------------------------------------------------===//
@@ -167,6 +222,12 @@ Objection Propagation::completeOperands(Operation *op, const Crossing &crossing,
           affine.then(isSum ? scaleShift(shift, crossing.signs[i]) : shift);
     if (!fitsOperand(op, data[i], affine))
       return Refusal("an operand of {op} is broadcast along the channels", op);
+    // This operand would carry a shift that only the sum cancels.
+    if (isDeferred && !isBackward)
+      if (Objection objection = checkCancellation(
+              affine, {std::min(sensitivity.gain, 1.0)},
+              ShiftHolder::Elementwise, getElementTypeOrSelf(data[i]), op))
+        return objection;
     if (Objection objection = request(data[i], affine, isDeferred, op))
       return objection;
   }

@@ -6,10 +6,12 @@
 //   generic(x, s, t) { max(x * s + t, 0) }     ->     generic(x) { max(x, 0) }
 //
 // To absorb an affine itself, a generic is rebuilt with one multiplication and
-// one addition before its tail.
+// one addition before its tail. Where a large shift could cancel the product,
+// it subtracts the root of the affine first, as a batch norm does its mean.
 //
 //===----------------------------------------------------------------------===//
 
+#include "Fold/Algebra/Accuracy.h"
 #include "Hosts/Common/Analysis.h"
 #include "Hosts/Common/Constants.h"
 #include "Hosts/Common/Descriptions.h"
@@ -20,6 +22,8 @@
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/IRMapping.h"
+
+#include <cmath>
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -33,8 +37,8 @@ public:
 
   /// Creates what is left of the op without its affine.
   Value buildTail(OpBuilder &builder);
-  /// A generic that applies `affine`, and then the tail.
-  Value rebuild(OpBuilder &builder, const ChannelAffine &affine);
+  /// A generic that applies the affine `whole`, and then the tail.
+  Value rebuild(OpBuilder &builder, const ChannelAffine &whole);
 
 private:
   unsigned addInput(Value value, AffineMap map);
@@ -98,10 +102,27 @@ Value SplitOp::cloneTail(OpBuilder &builder, IRMapping &mapping, Value value) {
   return mapping.lookup(formula.steps[formula.result].source);
 }
 
-Value SplitOp::rebuild(OpBuilder &builder, const ChannelAffine &affine) {
+/// The shift c for which `affine`, applied as s * (x - c) + t, has the least t.
+/// That form is accurate for every x. It is zero where the plain form will do.
+static ChannelAffine findRoot(const ChannelAffine &affine, Type type) {
+  if (!checkDeferrable(affine, type, nullptr))
+    return {};
+  std::vector<double> roots(affine.inverse().getShift());
+  // A larger root is far from any usual input, and x - c could overflow.
+  for (double &root : roots)
+    root =
+        std::abs(root) < getLargestFinite(type) / 4 ? roundTo(type, root) : 0;
+  return {affine.getAxes(), {1}, std::move(roots)};
+}
+
+Value SplitOp::rebuild(OpBuilder &builder, const ChannelAffine &whole) {
   SmallVector<AffineMap> oldMaps = op.getIndexingMapsArray();
   addInput(op->getOperand(operand), oldMaps[operand]);
-  std::optional<unsigned> scale, shift;
+  ChannelAffine root = findRoot(whole, formula.steps[data].type);
+  ChannelAffine affine = root.then(whole);
+  std::optional<unsigned> center, scale, shift;
+  if (root.hasShift())
+    center = addParameter(builder, root, root.getShift());
   if (affine.hasScale())
     scale = addParameter(builder, affine, affine.getScale());
   if (affine.hasShift())
@@ -120,6 +141,8 @@ Value SplitOp::rebuild(OpBuilder &builder, const ChannelAffine &affine) {
 
   auto buildBody = [&](OpBuilder &body, Location loc, ValueRange arguments) {
     Value value = arguments[0];
+    if (center)
+      value = arith::SubFOp::create(body, loc, value, arguments[*center]);
     if (scale)
       value = arith::MulFOp::create(body, loc, value, arguments[*scale]);
     if (shift)
@@ -159,7 +182,8 @@ Outcome<AffineForm> hosts::describeLinalgAffine(Operation *op,
   Outcome<AffineForm> form = describeElementwiseAffine(op, constants);
   // A named op would have to turn into a generic to store a new affine.
   if (form)
-    form->holdsScale = form->holdsShift = isa<linalg::GenericOp>(op);
+    form->holdsScale = form->holdsShift = form->avoidsCancellation =
+        isa<linalg::GenericOp>(op);
   return form;
 }
 

@@ -15,7 +15,9 @@
 #include "nn/Transforms/Folds.h"
 
 #include "Fold/Engine/DeadOps.h"
+#include "Fold/Engine/GrowthBudget.h"
 #include "Fold/Sweeps/Sweeps.h"
+#include "Transforms/Utils/LocalRules.h"
 #include "Transforms/Utils/NNHooks.h"
 #include "mlir/Rewrite/PatternApplicator.h"
 #include "nn/Transforms/Patterns.h"
@@ -46,7 +48,7 @@ class FoldDriver {
 public:
   FoldDriver(Operation *root, const FoldOptions &options)
       : root(root), options(options), rewriter(root->getContext()),
-        deadOps(root) {
+        deadOps(root), growth(options) {
     rewriter.setListener(options.listener);
   }
 
@@ -64,6 +66,8 @@ private:
   NNHooks hooks;
   PatternRewriter rewriter;
   DeadOpSweeper deadOps;
+  /// For the biases that the patterns write.
+  GrowthBudget growth;
   FoldReport report;
 };
 } // namespace
@@ -88,6 +92,11 @@ int64_t FoldDriver::applyPatterns(Populate populate,
   root->walk([&](Operation *op) {
     if (op == root || !filter(op))
       return;
+    bool writesBias = populate == populateFuseBiasAddPatterns ||
+                      populate == populateFuseAddSubPatterns;
+    int64_t addedBytes = writesBias ? getBytesAddedToBias(op) : 0;
+    if (growth.check(addedBytes, op))
+      return;
     // A conv absorbs one pad at a time and stays in place, so it is tried
     // again.
     bool repeats = populate == populateFusePadPatterns;
@@ -95,6 +104,7 @@ int64_t FoldDriver::applyPatterns(Populate populate,
       watcher.operands = op->getOperands();
       if (failed(applicator.matchAndRewrite(op, watched)))
         break;
+      growth.spend(addedBytes);
       ++count;
     } while (repeats);
   });

@@ -3,6 +3,8 @@
 #include "Transforms/Utils/LocalRules.h"
 
 #include "Fold/Algebra/Accuracy.h"
+#include "Fold/Algebra/Cancellation.h"
+#include "Fold/Engine/GrowthBudget.h"
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -54,7 +56,10 @@ static std::optional<Bias> getNewBias(Value input, Value shifted) {
   if (shift->affine.hasScale())
     return std::nullopt;
   Type type = getElementTypeOrSelf(input);
-  if (checkNotRounding(shift->affine, type, producer))
+  ShiftHolder holder =
+      isa<BiasAddOp>(producer) ? ShiftHolder::Elementwise : ShiftHolder::Layer;
+  if (checkNotRounding(shift->affine, type, producer) ||
+      checkNewShift(bias->values, shift->affine, {}, holder, type, producer))
     return std::nullopt;
   bias->values = bias->values.then(shift->affine);
   if (checkStorable(bias->values, type, producer))
@@ -64,6 +69,26 @@ static std::optional<Bias> getNewBias(Value input, Value shifted) {
 
 bool nn::canAddToBias(Value input, Value shifted) {
   return getNewBias(input, shifted).has_value();
+}
+
+int64_t nn::getBytesAddedToBias(Operation *op) {
+  if (!isa<AddOp, SubOp, BiasAddOp>(op))
+    return 0;
+  for (Value input : op->getOperands()) {
+    Operation *producer = input.getDefiningOp();
+    if (!isa_and_present<ConvOp, ConvTransposeOp, DenseOp, BiasAddOp>(
+            producer) ||
+        !input.hasOneUse())
+      continue;
+    std::optional<Bias> bias = getNewBias(input, op->getResult(0));
+    if (!bias)
+      continue;
+    int64_t bytes = getBytesOf(bias->axes[0].size, getElementTypeOrSelf(input));
+    auto constants = ConstantEvaluator::forOneRewrite();
+    return bytes - getOwnedBytes(op, constants) -
+           getOwnedBytes(producer, constants);
+  }
+  return 0;
 }
 
 Value nn::addToBias(PatternRewriter &rewriter, Value input, Value shifted) {

@@ -23,6 +23,9 @@ bool canAddToBias(Value input, Value shifted);
 /// Adds that constant to the bias, and returns the replacement for `shifted`.
 Value addToBias(PatternRewriter &rewriter, Value input, Value shifted);
 
+/// The bytes that the model gains if `op` goes into the bias of its producer.
+int64_t getBytesAddedToBias(Operation *op);
+
 } // namespace mlir::nn
 
 #endif // NN_LIB_TRANSFORMS_UTILS_LOCALRULES_H

@@ -83,6 +83,7 @@ def FuseTanh : ActivationIntoProducer<NN_TanhOp, "Tanh">;
 #ifdef RULES_RESOLVE
 def IsResolvable : Constraint<CPred<"canResolve($0)">,
     "has constant parameters whose scale and shift fit the data's type">;
+def Centered : NativeCodeCall<"subtractMean($_builder, $0, $1)">;
 def ScaleOf : NativeCodeCall<"createScale($_builder, $0)">;
 def ShiftOf : NativeCodeCall<"createShift($_builder, $0)">;
 defvar none = ConstantEnumCase<NN_Activation, "none">;
@@ -90,7 +91,8 @@ defvar none = ConstantEnumCase<NN_Activation, "none">;
 // batch_norm(x) = x * s + (beta - mean * s), s = gamma / sqrt(variance + eps)
 def ResolveBatchNorm : Pat<
   (NN_BatchNormOp:$norm $input, $_, $_, $_, $_, $_, $_, $_),
-  (NN_AddOp (NN_MulOp $input, (ScaleOf $norm), none, (returnType $norm)),
+  (NN_AddOp (NN_MulOp (Centered $input, $norm), (ScaleOf $norm), none,
+                      (returnType $norm)),
             (ShiftOf $norm), none),
   [(IsResolvable $norm)]>;
 #endif
