@@ -1,5 +1,7 @@
 """A graph that grows by seeded random steps. random_graphs.py has the steps."""
 
+import math
+
 import numpy as np
 import onnx
 from onnx_support import Net
@@ -18,6 +20,8 @@ def step(weight, ranks=(2, 3, 4, 5)):
 
 
 class RandomNet(Net):
+    most_elements = 20000
+
     def __init__(self, seed, outer=None):
         super().__init__(seed, outer=outer)
         self.values = list(outer.values) if outer else []
@@ -39,7 +43,7 @@ class RandomNet(Net):
         """Often a tensor that is in use already, and sometimes one that a node provides."""
         if shape in self.shared and self.chance(0.25):
             return self.shared[shape]
-        values = (self.rng.normal(size=shape) / np.sqrt(np.prod(shape[1:]))).astype(self.dtype)
+        values = (self.rng.normal(size=shape) / np.sqrt(math.prod(shape[1:]))).astype(self.dtype)
         self.shared[shape] = self.provide(values) if self.chance(0.15) else self.constant(values)
         return self.shared[shape]
 
@@ -51,10 +55,11 @@ class RandomNet(Net):
         if way == "node":
             return self.node("Constant", value=onnx.numpy_helper.from_array(values))
         if way == "cast":
-            return self.node("Cast", self.constant(values, self.pick(np.float16, np.float64)), to=1)
+            code = onnx.helper.np_dtype_to_tensor_dtype(values.dtype)
+            return self.node("Cast", self.constant(values, self.pick(np.float16, np.float64)), to=code)
         if way == "reshape":
             return self.node("Reshape", self.constant(values.ravel()), self.ints(values.shape))
-        if way == "dequantize" and self.opset >= 10:
+        if way == "dequantize" and self.opset >= (10 if self.dtype == np.float32 else 19):
             return self.node("DequantizeLinear", self.constant(values * 20, np.int8), self.constant(0.05))
         if way in ("input", "default") and self.depth == 0:
             name = self.input(value=values)
@@ -109,7 +114,7 @@ class RandomNet(Net):
             except onnx.shape_inference.InferenceError:
                 made = []
             made = [made] if isinstance(made, str) else made
-            if made and all(min(self.shape(v)) > 0 and np.prod(self.shape(v)) < 20000 for v in made):
+            if made and all(min(self.shape(v)) > 0 and math.prod(self.shape(v)) < self.most_elements for v in made):
                 self.values += made
                 x = self.pick(*made)
             else:
