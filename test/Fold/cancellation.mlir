@@ -200,3 +200,19 @@ func.func @statistics_vary_only_along_the_channels(%x: !row) -> !row {
   %1 = nn.batch_norm %0 mean = %v variance = %v gamma = %zero beta = %v : (!row, !one, !one, !one, !one) -> !row
   return %1 : !row
 }
+
+// The first norm could absorb the mul, if the second undid that. But the new
+// beta would be rounded, and the second norm multiplies the error by 316.
+// CHECK-LABEL: @refuses_to_round_a_dead_channel_anew(
+// CHECK-COUNT-2: nn.batch_norm
+// CHECK: nn.mul
+func.func @refuses_to_round_a_dead_channel_anew(%x: !x) -> (!x, !x) {
+  %m = nn.constant dense<[0.5, 0.7, -0.25]> : !c
+  %v = nn.constant #variance
+  %g = nn.constant dense<[1.0, 0.0, -0.5]> : !c
+  %s = nn.constant #scale
+  %0 = nn.batch_norm %x mean = %m variance = %v gamma = %g beta = %m : (!x, !c, !c, !c, !c) -> !x
+  %1 = nn.batch_norm %0 mean = %m variance = %v : (!x, !c, !c) -> !x
+  %2 = nn.mul %0, %s : (!x, !k) -> !x
+  return %1, %2 : !x, !x
+}

@@ -144,6 +144,18 @@ Objection Propagation::finishAffine(Operation *op) {
   const PendingAffine &pending = affines[op];
   const AffineForm &form = pending.original;
   plan.affines[op] = pending;
+  // A norm's input that is computed anew is rounded anew, at the size of its
+  // mean, and the norm magnifies that.
+  auto *input = changes.find(op->getOperand(form.inputOperand));
+  if (form.inputStatistics && input != changes.end() &&
+      (input->second.isRequested || !input->second.isDeferred)) {
+    current = input->first;
+    if (Objection objection = checkCancellation(
+            form.inputStatistics->then(pending.affine.withoutShift()),
+            Sensitivity::forSize(getResultSize(form, pending.affine)),
+            ShiftHolder::Layer, getElementTypeOrSelf(current), op))
+      return objection;
+  }
   std::optional<Sensitivity> atResult = getSensitivity(op->getResult(0));
   if (!atResult || !form.holdsShift || form.avoidsCancellation)
     return std::nullopt;
