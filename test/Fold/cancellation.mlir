@@ -216,3 +216,14 @@ func.func @refuses_to_round_a_dead_channel_anew(%x: !x) -> (!x, !x) {
   %2 = nn.mul %0, %s : (!x, !k) -> !x
   return %1, %2 : !x, !x
 }
+
+// The shift of 3 is moderate, but the weights would make it a bias of -36.
+// CHECK-LABEL: @refuses_a_shift_that_the_weights_enlarge(
+// CHECK: nn.sub
+func.func @refuses_a_shift_that_the_weights_enlarge(%x: !x) -> !x {
+  %m = nn.constant dense<3.0> : !k
+  %w = nn.constant dense<4.0> : !w
+  %0 = nn.sub %x, %m : (!x, !k) -> !x
+  %1 = nn.conv %0, %w : (!x, !w) -> !x
+  return %1 : !x
+}

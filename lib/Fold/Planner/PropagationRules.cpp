@@ -87,11 +87,17 @@ Objection Propagation::finishLinear(Operation *op) {
     return objection;
   ChannelAffine bias = linear.getForm().bias;
   Type type = linear.getStorageType();
-  if (entering.hasShift())
-    if (std::optional<double> size = getSizeFromUser(engine, op->getResult(0)))
-      if (Objection objection = checkCancellation(
-              bias, Sensitivity::forSize(size), ShiftHolder::Layer, type, op))
-        return objection;
+  if (entering.hasShift()) {
+    // The weights can enlarge a moderate shift. Without statistics, only what
+    // the bias gains is known to cancel.
+    std::optional<double> size = getSizeFromUser(engine, op->getResult(0));
+    ChannelAffine gained =
+        bias.then(engine.getLinear(op)->getForm().bias.inverse());
+    if (Objection objection =
+            checkCancellation(size ? bias : gained, Sensitivity::forSize(size),
+                              ShiftHolder::Layer, type, op))
+      return objection;
+  }
   ChannelAffine output = *get(op->getResult(0), /*asDeferred=*/false, op);
   if (std::optional<unsigned> operand = linear.getForm().addendOperand) {
     Outcome<ChannelAffine> addend =
