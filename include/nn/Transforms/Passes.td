@@ -72,7 +72,8 @@ def NNResolveBatchNorm : Pass<"nn-resolve-batch-norm"> {
   let summary = "Turn a constant batch norm into a mul and an add";
   let description = [{
     This removes no work, so it is not part of `nn-fuse`. It serves targets that
-    have no batch norm.
+    have no batch norm. Where a large mean would have to cancel, an `nn.sub` of
+    it comes first.
   }];
 }
 
