@@ -3,6 +3,7 @@
 //
 // RUN: nn-opt --nn-fuse=explain %s 2> %t.remarks | FileCheck %s
 // RUN: grep remark: %t.remarks | FileCheck %s --check-prefix=WHY
+// RUN: nn-opt --nn-propagate-affine %s | FileCheck %s --check-prefix=ALONE
 // RUN: nn-compare --passes=nn-fuse %s
 // RUN: nn-compare --passes=nn-fuse,nn-fuse %s
 // RUN: nn-compare --passes=nn-merge-branches %s
@@ -226,4 +227,21 @@ func.func @refuses_a_shift_that_the_weights_enlarge(%x: !x) -> !x {
   %0 = nn.sub %x, %m : (!x, !k) -> !x
   %1 = nn.conv %0, %w : (!x, !w) -> !x
   return %1 : !x
+}
+
+// The mul could move through the add into the norm. But the add's constant and
+// the norm's mean are equal in channel 1, and would be rounded apart.
+// ALONE-LABEL: @refuses_to_round_a_dead_channel_on_the_way(
+// ALONE: nn.mul
+// ALONE: nn.add
+// ALONE: nn.batch_norm
+func.func @refuses_to_round_a_dead_channel_on_the_way(%x: !x) -> !x {
+  %m = nn.constant dense<[0.5, 0.7, -0.25]> : !c
+  %t = nn.constant dense<[[0.5], [0.7], [-0.25]]> : !k
+  %v = nn.constant #variance
+  %s = nn.constant #scale
+  %0 = nn.mul %x, %s : (!x, !k) -> !x
+  %1 = nn.add %0, %t : (!x, !k) -> !x
+  %2 = nn.batch_norm %1 mean = %m variance = %v : (!x, !c, !c) -> !x
+  return %2 : !x
 }

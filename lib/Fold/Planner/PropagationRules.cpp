@@ -151,10 +151,11 @@ Objection Propagation::finishAffine(Operation *op) {
   const AffineForm &form = pending.original;
   plan.affines[op] = pending;
   // A norm's input that is computed anew is rounded anew, at the size of its
-  // mean, and the norm magnifies that.
+  // mean, and the norm magnifies that. Straight behind the removed op, it is
+  // rounded less than before.
   auto *input = changes.find(op->getOperand(form.inputOperand));
   if (form.inputStatistics && input != changes.end() &&
-      (input->second.isRequested || !input->second.isDeferred)) {
+      (input->second.isRequested || input->second.source != plan.removedOp)) {
     current = input->first;
     if (Objection objection = checkCancellation(
             form.inputStatistics->then(pending.affine.withoutShift()),
