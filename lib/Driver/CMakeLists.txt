@@ -30,6 +30,7 @@ if(NN_ENABLE_CODEGEN)
   nn_add_library(Compiler SOURCES
     CompileMain.cpp
     Compiler.cpp
+    Edits.cpp
     Model.cpp
     RunMain.cpp
     Timing.cpp

@@ -23,10 +23,10 @@ int nn::compileMain(int argc, char **argv) {
   cl::opt<std::string> target(
       "target", cl::value_desc("TRIPLE"), category,
       cl::desc("The target, such as aarch64-linux-gnu (default: the host's)"));
-  cl::opt<unsigned> threads(claimOptionName("threads"), cl::value_desc("N"),
-                            category,
-                            cl::desc("1 gives code without OpenMP. With 0, the "
-                                     "default, nn_model_create chooses"));
+  cl::opt<unsigned> threads(
+      claimOptionName("threads"), cl::value_desc("N"), category,
+      cl::desc("1 gives code that starts no threads. With 0, the default, "
+               "nn_model_create chooses"));
   cl::opt<bool> listOperators(
       "list-operators", category,
       cl::desc("Print the ONNX operators that can be compiled"),

@@ -30,7 +30,7 @@ nn::lowerModel(ModuleOp module, const CodegenOptions &options, bool runsHere) {
     return emitToolError(*context)
            << "the name '" << options.name << "' is not a C identifier";
   FailureOr<func::FuncOp> entry = cpu::getEntryFunction(module);
-  if (failed(entry) || failed(checkStaticInputs(*entry)))
+  if (failed(entry) || failed(checkInputs(*entry)))
     return failure();
   // The options decide the target, whatever the file asks for.
   (*entry)->removeAttr(cpu::CPUDialect::TargetAttrHelper::getNameStr());
@@ -86,13 +86,25 @@ nn::compileInMemory(ModuleOp module, CodegenOptions options, unsigned threads) {
   return JitModel::create(*model, threads);
 }
 
-Invocation::Invocation(JitModel &model, ArrayRef<Tensor> given) : model(model) {
+Invocation::Invocation(JitModel &model, ArrayRef<Tensor> given)
+    : model(model), outputs(model.getSignature().outputs.size()) {
   for (const Tensor &argument : given) {
-    arguments.push_back(argument.expandSplat());
-    inputs.push_back(arguments.back().getBytes().data());
+    const Tensor &whole = arguments.emplace_back(argument.expandSplat());
+    inputs.push_back({const_cast<char *>(whole.getBytes().data()),
+                      whole.getShape().data(), int32_t(whole.getShape().size()),
+                      cpu::getTypeNumber(whole.getElementType())});
   }
-  for (const cpu::TensorSpec &output : model.getSignature().outputs) {
-    results.push_back(Tensor::allocate(output.type));
-    outputs.push_back(results.back().getMutableBytes().data());
+}
+
+SmallVector<Tensor> Invocation::getResults() const {
+  SmallVector<Tensor> results;
+  for (auto [output, spec] :
+       llvm::zip_equal(outputs, model.getSignature().outputs)) {
+    results.push_back(
+        Tensor::allocate(spec.type.clone(ArrayRef(output.shape, output.rank))));
+    MutableArrayRef<char> bytes = results.back().getMutableBytes();
+    std::copy_n(static_cast<const char *>(output.data), bytes.size(),
+                bytes.begin());
   }
+  return results;
 }

@@ -20,7 +20,7 @@ struct CodegenOptions {
   std::string name = "nn_model";
   /// As in `CPUPipelineOptions`.
   std::string cpu, triple;
-  /// Run on the caller's thread alone, and so need no OpenMP runtime.
+  /// Run on the caller's thread alone.
   bool singleThreaded = false;
   bool fuse = true, winograd = true;
   /// Time each kernel. Only the JIT can.
@@ -28,7 +28,7 @@ struct CodegenOptions {
 };
 
 /// Runs `--nn-linalg-pipeline` and `--nn-cpu-pipeline` on the entry function,
-/// whose inputs must have static shapes. With `runsHere`, refuses a model that
+/// whose inputs must have ranks. With `runsHere`, refuses a model that
 /// this process could not run.
 FailureOr<cpu::LoweredModel>
 lowerModel(ModuleOp module, const CodegenOptions &options, bool runsHere);
@@ -41,20 +41,21 @@ LogicalResult compileToFile(ModuleOp module, StringRef path,
 FailureOr<std::unique_ptr<cpu::JitModel>>
 compileInMemory(ModuleOp module, CodegenOptions options, unsigned threads);
 
-/// The buffers for running a compiled model.
+/// The arguments and results of a call of a compiled model.
 class Invocation {
 public:
-  /// `given` has the types of the model's signature.
+  /// `given` has a tensor for each input of the model's signature.
   Invocation(cpu::JitModel &model, ArrayRef<Tensor> given);
 
-  LogicalResult run() { return model.run(inputs, outputs); }
-  const SmallVector<Tensor> &getResults() const { return results; }
+  /// On failure, the model has the reason.
+  LogicalResult run() { return model.call(inputs.data(), outputs.data()); }
+  /// Copies of the last run's outputs.
+  SmallVector<Tensor> getResults() const;
 
 private:
   cpu::JitModel &model;
-  SmallVector<Tensor> arguments, results;
-  SmallVector<const void *> inputs;
-  SmallVector<void *> outputs;
+  SmallVector<Tensor> arguments;
+  SmallVector<RuntimeTensor> inputs, outputs;
 };
 
 } // namespace mlir::nn

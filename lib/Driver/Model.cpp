@@ -6,9 +6,11 @@
 #include "Dialect/ShapeRules.h"
 #include "Driver/Files.h"
 #include "Support/NamedSizes.h"
+#include "Support/Text.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "mlir/Dialect/Tosa/Transforms/Passes.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "mlir/Pass/PassManager.h"
 #include "nn/Pipelines/Pipelines.h"
 #include "nn/Transforms/Passes.h"
@@ -28,6 +30,9 @@ ModelFlags::ModelFlags()
       inputShapes("input-shape", cl::value_desc("NAME=SIZES"),
                   cl::cat(getToolCategory()),
                   cl::desc("Fix an input's sizes, as in x=1x3x224x224")),
+      typicalShapes("typical-shape", cl::value_desc("NAME=SIZES"),
+                    cl::cat(getToolCategory()),
+                    cl::desc("Tune for these sizes, and still accept others")),
       noFuse("no-fuse", cl::cat(getToolCategory()), cl::desc("Skip the folds")),
       noWinograd("no-winograd", cl::cat(getToolCategory()),
                  cl::desc("Use only direct convolutions, which round less")),
@@ -121,45 +126,78 @@ LogicalResult nn::setInputTypes(ModuleOp module, ArrayRef<Type> types) {
   return passes.run(module);
 }
 
+/// The input that `flag` gives `shape` for, which must have its rank.
+static FailureOr<unsigned> findInput(func::FuncOp function,
+                                     const InputShape &shape, StringRef flag) {
+  SmallVector<std::string> names;
+  for (unsigned index : llvm::seq(function.getNumArguments()))
+    names.push_back(getInputName(function, index));
+  bool isOnly = shape.name.empty() && names.size() == 1;
+  unsigned index = isOnly ? 0 : llvm::find(names, shape.name) - names.begin();
+  if (index == names.size())
+    return emitToolError(*function.getContext())
+           << flag << " names '" << shape.name << "', but the inputs are "
+           << quoteNames(names);
+  Type declared = function.getArgumentTypes()[index];
+  auto type = dyn_cast<TensorType>(declared);
+  if (!type || (type.hasRank() && type.getShape().size() != shape.sizes.size()))
+    return emitToolError(*function.getContext())
+           << flag << " gives " << formatShape(shape.sizes) << " for '"
+           << names[index] << "', which is " << declared;
+  return index;
+}
+
+static LogicalResult applyTypicalShapes(func::FuncOp function,
+                                        ArrayRef<InputShape> shapes) {
+  MLIRContext *context = function.getContext();
+  for (const InputShape &shape : shapes) {
+    FailureOr<unsigned> index = findInput(function, shape, "--typical-shape");
+    if (failed(index))
+      return failure();
+    auto type = cast<TensorType>(function.getArgumentTypes()[*index]);
+    auto error = [&] {
+      return emitToolError(*context)
+             << "--typical-shape gives " << formatShape(shape.sizes) << " for '"
+             << getInputName(function, *index) << "', which ";
+    };
+    if (type.hasRank() &&
+        failed(verifyCompatibleShape(type.getShape(), shape.sizes)))
+      return error() << "is " << formatShape(type.getShape());
+    uint64_t count = 1;
+    for (int64_t size : shape.sizes)
+      count = llvm::SaturatingMultiply<uint64_t>(count, size);
+    if (count > maxElements)
+      return error() << "is more than 2^40 elements";
+    function.setArgAttr(*index, cpu::typicalShapeAttrName,
+                        DenseI64ArrayAttr::get(context, shape.sizes));
+  }
+  return success();
+}
+
 static LogicalResult applyInputShapes(ModuleOp module,
                                       ArrayRef<InputShape> shapes) {
-  FailureOr<func::FuncOp> function = cpu::getEntryFunction(module);
-  if (failed(function))
-    return failure();
-  onnxio::freezeDefaults(*function);
-  SmallVector<Type> types(function->getArgumentTypes());
-  SmallVector<std::string> names;
-  for (unsigned index : llvm::seq(function->getNumArguments()))
-    names.push_back(getInputName(*function, index));
+  func::FuncOp function = *cpu::getEntryFunction(module);
+  SmallVector<Type> types(function.getArgumentTypes());
   for (const InputShape &shape : shapes) {
-    bool isOnly = shape.name.empty() && names.size() == 1;
-    size_t index = isOnly ? 0 : llvm::find(names, shape.name) - names.begin();
-    if (index == names.size())
-      return emitToolError(*module.getContext())
-             << "--input-shape names '" << shape.name
-             << "', but the inputs are '" << llvm::join(names, "', '") << "'";
-    auto type = dyn_cast<TensorType>(types[index]);
-    if (!type ||
-        (type.hasRank() && type.getShape().size() != shape.sizes.size()))
-      return emitToolError(*module.getContext())
-             << "--input-shape gives " << formatShape(shape.sizes) << " for '"
-             << names[index] << "', which is " << types[index];
-    types[index] = type.clone(shape.sizes);
+    FailureOr<unsigned> index = findInput(function, shape, "--input-shape");
+    if (failed(index))
+      return failure();
+    types[*index] = cast<TensorType>(types[*index]).clone(shape.sizes);
   }
   carryNamedSizes(
       types, llvm::map_to_vector(llvm::seq<unsigned>(types.size()),
                                  [&](unsigned index) {
-                                   return function->getArgAttrOfType<ArrayAttr>(
+                                   return function.getArgAttrOfType<ArrayAttr>(
                                        index, "onnx.dim_names");
                                  }));
   return setInputTypes(module, types);
 }
 
-OwningOpRef<ModuleOp> ModelFlags::load(MLIRContext &context) const {
-  FailureOr<std::vector<InputShape>> shapes =
-      parseInputShapes(inputShapes, context);
-  std::shared_ptr<MappedFile> file =
-      succeeded(shapes) ? openInput(model, context) : nullptr;
+static OwningOpRef<ModuleOp> readModel(const std::string &model,
+                                       ArrayRef<InputShape> shapes,
+                                       const ModelEdits &edits,
+                                       MLIRContext &context) {
+  std::shared_ptr<MappedFile> file = openInput(model, context);
   if (!file)
     return nullptr;
   if (isMlir(model, *file)) {
@@ -167,16 +205,23 @@ OwningOpRef<ModuleOp> ModelFlags::load(MLIRContext &context) const {
     registerPipelineDialects(registry);
     context.appendDialectRegistry(registry);
     OwningOpRef<ModuleOp> module = parseMlir(std::move(file), model, context);
-    if (!module || failed(applyInputShapes(*module, *shapes)))
+    if (!module)
+      return nullptr;
+    FailureOr<func::FuncOp> function = cpu::getEntryFunction(*module);
+    if (failed(function) || failed(applyEdits(*module, edits)))
+      return nullptr;
+    onnxio::freezeDefaults(*function);
+    if (failed(applyInputShapes(*module, shapes)))
       return nullptr;
     return module;
   }
 #if NN_ENABLE_ONNX
   OnnxImportOptions options;
   options.freezeInitializers = true;
-  for (const InputShape &shape : *shapes)
+  for (const InputShape &shape : shapes)
     options.inputShapes[shape.name] = shape.sizes;
-  OwningOpRef<ModuleOp> module = importOnnx(file, model, &context, options);
+  OwningOpRef<ModuleOp> module =
+      importOnnx(file, model, &context, options, /*dataFiles=*/nullptr, edits);
   // So that every error names the file.
   if (module)
     module->walk(
@@ -186,28 +231,73 @@ OwningOpRef<ModuleOp> ModelFlags::load(MLIRContext &context) const {
         });
   return module;
 #else
-  emitToolError(context) << "'" << model.getValue()
+  emitToolError(context) << "'" << model
                          << "' is not MLIR, and this build cannot read ONNX";
   return nullptr;
 #endif
 }
 
-static LogicalResult checkStaticInput(func::FuncOp function, unsigned index) {
-  Type type = function.getArgumentTypes()[index];
-  std::string name = getInputName(function, index);
-  auto error = [&] {
-    return emitError(function.getLoc()) << "input '" << name << "' ";
-  };
-  auto tensor = dyn_cast<TensorType>(type);
+OwningOpRef<ModuleOp> ModelFlags::load(MLIRContext &context) const {
+  auto fixed = parseInputShapes(inputShapes, context);
+  auto typical = parseInputShapes(typicalShapes, context, "--typical-shape");
+  if (failed(fixed) || failed(typical))
+    return nullptr;
+  OwningOpRef<ModuleOp> module = readModel(model, *fixed, edits.get(), context);
+  if (!module)
+    return nullptr;
+  func::FuncOp function = *cpu::getEntryFunction(*module);
+#if NN_ENABLE_ONNX
+  onnxio::exposeAnnotations(function, cpu::metadataAttrName);
+#endif
+  if (failed(applyTypicalShapes(function, *typical)))
+    return nullptr;
+  return module;
+}
+
+static InFlightDiagnostic emitInputError(func::FuncOp function,
+                                         unsigned index) {
+  return emitError(function.getLoc())
+         << "input '" << getInputName(function, index) << "' ";
+}
+
+static LogicalResult checkInput(func::FuncOp function, unsigned index) {
+  auto tensor = dyn_cast<TensorType>(function.getArgumentTypes()[index]);
   if (!tensor || !Tensor::supportsElementType(tensor.getElementType()))
-    return error() << "is not a tensor of a supported type";
+    return emitInputError(function, index)
+           << "is not a tensor of a supported type";
   if (!tensor.hasRank())
-    return error() << "has no declared shape; give one with --input-shape "
-                   << name << "=SIZES";
+    return emitInputError(function, index)
+           << "has no declared shape; give one with --input-shape "
+           << getInputName(function, index) << "=SIZES";
+  if (tensor.hasStaticShape() &&
+      (!Tensor::getByteSize(tensor) || tensor.getNumElements() > maxElements))
+    return emitInputError(function, index) << "has more than 2^40 elements";
+  Attribute given = function.getArgAttr(index, cpu::typicalShapeAttrName);
+  auto typical = dyn_cast_or_null<DenseI64ArrayAttr>(given);
+  auto isSize = [](int64_t size) { return size >= 0; };
+  if (given && !(typical && typical.size() == tensor.getRank() &&
+                 llvm::all_of(typical.asArrayRef(), isSize) &&
+                 Tensor::getByteSize(tensor.clone(typical.asArrayRef()))))
+    return emitInputError(function, index)
+           << "cannot have the typical shape " << given;
+  return success();
+}
+
+LogicalResult nn::checkInputs(func::FuncOp function) {
+  bool areValid = true;
+  for (unsigned index : llvm::seq(function.getNumArguments()))
+    areValid &= succeeded(checkInput(function, index));
+  return success(areValid);
+}
+
+/// Null on failure.
+static RankedTensorType getExampleType(func::FuncOp function, unsigned index) {
+  auto tensor = cast<RankedTensorType>(function.getArgumentTypes()[index]);
   if (tensor.hasStaticShape())
-    return Tensor::getByteSize(tensor) && tensor.getNumElements() <= maxElements
-               ? success()
-               : error() << "has more than 2^40 elements";
+    return tensor;
+  if (auto typical = function.getArgAttrOfType<DenseI64ArrayAttr>(
+          index, cpu::typicalShapeAttrName))
+    return tensor.clone(typical.asArrayRef());
 
   auto labels = function.getArgAttrOfType<ArrayAttr>(index, "onnx.dim_names");
   SmallVector<std::string> open;
@@ -223,14 +313,22 @@ static LogicalResult checkStaticInput(func::FuncOp function, unsigned index) {
     if (label && !label.empty())
       open.back() += " ('" + label.str() + "')";
   }
-  return error() << "is dynamic in " << llvm::join(open, ", ")
-                 << "; fix its sizes, as in --input-shape " << name << "="
-                 << formatShape(example);
+  emitInputError(function, index)
+      << "is dynamic in " << llvm::join(open, ", ")
+      << "; fix its sizes, as in --input-shape "
+      << getInputName(function, index) << "=" << formatShape(example)
+      << ", or give --typical-shape or --input";
+  return nullptr;
 }
 
-LogicalResult nn::checkStaticInputs(func::FuncOp function) {
-  bool areStatic = true;
+FailureOr<SmallVector<RankedTensorType>>
+nn::getExampleTypes(func::FuncOp function) {
+  if (failed(checkInputs(function)))
+    return failure();
+  SmallVector<RankedTensorType> types;
   for (unsigned index : llvm::seq(function.getNumArguments()))
-    areStatic &= succeeded(checkStaticInput(function, index));
-  return success(areStatic);
+    types.push_back(getExampleType(function, index));
+  if (llvm::is_contained(types, nullptr))
+    return failure();
+  return types;
 }

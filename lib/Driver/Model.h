@@ -8,6 +8,7 @@
 #define NN_LIB_DRIVER_MODEL_H
 
 #include "Driver/Compiler.h"
+#include "Driver/EditFlags.h"
 #include "Driver/Tool.h"
 #include "mlir/IR/OwningOpRef.h"
 
@@ -17,7 +18,7 @@ namespace mlir::nn {
 struct ModelFlags {
   ModelFlags();
 
-  /// Reads ONNX or MLIR, and applies `--input-shape`. Null on failure.
+  /// Reads ONNX or MLIR, and applies the flags that change it. Null on failure.
   OwningOpRef<ModuleOp> load(MLIRContext &context) const;
   /// Fails if writing one of `paths` would replace the model or its weights.
   LogicalResult checkOutputs(ArrayRef<StringRef> paths,
@@ -25,7 +26,8 @@ struct ModelFlags {
   CodegenOptions getCodegenOptions() const;
 
   llvm::cl::opt<std::string> model;
-  llvm::cl::list<std::string> inputShapes;
+  llvm::cl::list<std::string> inputShapes, typicalShapes;
+  EditFlags edits;
   llvm::cl::opt<bool> noFuse, noWinograd;
   llvm::cl::opt<std::string> processor;
 };
@@ -36,8 +38,15 @@ std::string getInputName(func::FuncOp function, unsigned index);
 /// Gives the entry function's arguments these types, and updates the others.
 LogicalResult setInputTypes(ModuleOp module, ArrayRef<Type> types);
 
-/// Fails, and names each dynamic size, unless all inputs are static tensors.
-LogicalResult checkStaticInputs(func::FuncOp function);
+/// Fails unless all inputs are ranked tensors of numbers.
+LogicalResult checkInputs(func::FuncOp function);
+
+/// The inputs' static or typical types. Fails, and names each dynamic size, if
+/// one has neither.
+FailureOr<SmallVector<RankedTensorType>> getExampleTypes(func::FuncOp function);
+
+/// Applies `--input-value` and `--outputs` to a model in MLIR.
+LogicalResult applyEdits(ModuleOp module, const ModelEdits &edits);
 
 } // namespace mlir::nn
 

@@ -14,7 +14,6 @@
 #include "llvm/Support/Format.h"
 
 #include <cmath>
-#include <cstdlib>
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -37,16 +36,21 @@ struct RunFlags : ModelFlags {
   cl::opt<uint64_t> seed{"seed", cl::value_desc("N"),
                          cl::cat(getToolCategory()),
                          cl::desc("Chooses the random inputs (default: 0)")};
+  cl::opt<bool> dynamic{
+      "dynamic", cl::cat(getToolCategory()),
+      cl::desc("Run the code that nn-compile makes: the files fix no sizes")};
   cl::opt<bool> benchmark{
       "benchmark", cl::cat(getToolCategory()),
       cl::desc("Run for a second, and print the time of one run")};
   cl::opt<bool> profile{
       "profile", cl::cat(getToolCategory()),
       cl::desc("Print each kernel's time, GFLOP/s and share")};
+
+  bool staysDynamic() const { return dynamic || !typicalShapes.empty(); }
 };
 } // namespace
 
-/// The files also fix the model's dynamic sizes.
+/// The files also fix the model's dynamic sizes, unless it is to keep them.
 static FailureOr<Tensors> readInputs(const RunFlags &flags, ModuleOp module) {
   func::FuncOp function = *cpu::getEntryFunction(module);
   SmallVector<std::string> names;
@@ -68,8 +72,11 @@ static FailureOr<Tensors> readInputs(const RunFlags &flags, ModuleOp module) {
     arguments.push_back(*tensor);
     types.push_back(tensor->getType());
   }
+  if (flags.staysDynamic())
+    return arguments;
   if (failed(setInputTypes(module, types)))
     return failure();
+  onnxio::bindShapeArguments(function, arguments);
   return arguments;
 }
 
@@ -123,13 +130,19 @@ static LogicalResult writeOutputs(ArrayRef<StringRef> paths,
       llvm::map_to_vector(files, [](auto &file) { return file.get(); }));
 }
 
-/// Checks that there is room for the outputs, and for inputs that are made up.
+/// Checks that there is room for the inputs that are made up, and for the
+/// outputs whose sizes are known.
 static LogicalResult checkRoom(const RunFlags &flags,
                                const cpu::Signature &signature,
+                               ArrayRef<RankedTensorType> madeUp,
                                MLIRContext &context) {
-  std::vector<TensorSpec> tensors = signature.outputs;
-  if (flags.inputs.empty())
-    llvm::append_range(tensors, signature.inputs);
+  std::vector<TensorSpec> tensors;
+  // The handle has each output, and so does its copy.
+  for (const TensorSpec &output : signature.outputs)
+    if (output.type.hasStaticShape())
+      tensors.insert(tensors.end(), 2, output);
+  for (auto [input, type] : llvm::zip(signature.inputs, madeUp))
+    tensors.push_back({input.name, type});
   auto getBytes = [](const TensorSpec &spec) {
     return *Tensor::getByteSize(spec.type);
   };
@@ -147,14 +160,14 @@ static LogicalResult checkRoom(const RunFlags &flags,
 }
 
 static LogicalResult execute(const RunFlags &flags, JitModel &model,
-                             Tensors arguments, MLIRContext &context) {
+                             Tensors arguments,
+                             ArrayRef<RankedTensorType> madeUp,
+                             MLIRContext &context) {
   const cpu::Signature &signature = model.getSignature();
-  if (failed(checkRoom(flags, signature, context)))
+  if (failed(checkRoom(flags, signature, madeUp, context)))
     return failure();
-  if (flags.inputs.empty())
-    for (auto [index, input] : llvm::enumerate(signature.inputs))
-      arguments.push_back(
-          makeSeededTensor(input.type, flags.seed * 1009 + index));
+  for (auto [index, type] : llvm::enumerate(madeUp))
+    arguments.push_back(makeSeededTensor(type, flags.seed * 1009 + index));
   SmallVector<std::string> names;
   for (const TensorSpec &output : signature.outputs)
     names.push_back(output.name);
@@ -169,7 +182,8 @@ static LogicalResult execute(const RunFlags &flags, JitModel &model,
       llvm::any_of(*paths, isStandardOutput) ? llvm::errs() : llvm::outs();
   Invocation invocation(model, arguments);
   if (failed(invocation.run()))
-    return emitToolError(context) << "the model failed to run";
+    return emitError(FileLineColLoc::get(&context, flags.model, 0, 0),
+                     model.getError());
   if (failed(
           writeOutputs(*paths, names, invocation.getResults(), log, context)))
     return failure();
@@ -191,11 +205,15 @@ static LogicalResult run(const RunFlags &flags, MLIRContext &context) {
   OwningOpRef<ModuleOp> module = flags.load(context);
   if (!module)
     return failure();
-  FailureOr<Tensors> arguments =
-      flags.inputs.empty() ? Tensors() : readInputs(flags, *module);
-  if (failed(arguments))
+  FailureOr<Tensors> arguments = Tensors();
+  FailureOr<SmallVector<RankedTensorType>> madeUp =
+      SmallVector<RankedTensorType>();
+  if (flags.inputs.empty())
+    madeUp = getExampleTypes(*cpu::getEntryFunction(*module));
+  else
+    arguments = readInputs(flags, *module);
+  if (failed(arguments) || failed(madeUp))
     return failure();
-  onnxio::bindShapeArguments(*cpu::getEntryFunction(*module), *arguments);
 
   CodegenOptions options = flags.getCodegenOptions();
   options.profile = flags.profile;
@@ -203,7 +221,7 @@ static LogicalResult run(const RunFlags &flags, MLIRContext &context) {
       compileInMemory(*module, options, flags.threads);
   if (failed(model))
     return failure();
-  return execute(flags, **model, std::move(*arguments), context);
+  return execute(flags, **model, std::move(*arguments), *madeUp, context);
 }
 
 int nn::runMain(int argc, char **argv) {
@@ -211,9 +229,6 @@ int nn::runMain(int argc, char **argv) {
   Tool tool(argc, argv,
             "Compiles an ONNX or MLIR model in memory, and runs it\n");
   tool.setInput(flags.model);
-  // Kernels need little stack. With the usual 8 MiB each, the threads of a
-  // large machine would use up what `ulimit -v` allows.
-  setenv("OMP_STACKSIZE", "1M", /*overwrite=*/0);
   return failed(run(flags, tool.getContext())) ||
          failed(flushReport(llvm::outs(), tool.getContext()));
 }

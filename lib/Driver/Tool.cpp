@@ -110,7 +110,8 @@ static bool appendSizes(StringRef text, SmallVectorImpl<int64_t> &sizes) {
 }
 
 FailureOr<std::vector<InputShape>>
-nn::parseInputShapes(ArrayRef<std::string> values, MLIRContext &context) {
+nn::parseInputShapes(ArrayRef<std::string> values, MLIRContext &context,
+                     StringRef flag) {
   std::vector<InputShape> shapes;
   for (StringRef value : values) {
     for (StringRef entry : llvm::split(value, ',')) {
@@ -123,7 +124,8 @@ nn::parseInputShapes(ArrayRef<std::string> values, MLIRContext &context) {
       if (!appendSizes(entry.drop_front(isNamed ? equals + 1 : 0),
                        shapes.back().sizes))
         return emitToolError(context)
-               << "--input-shape takes a name and positive sizes, as in "
+               << flag
+               << " takes a name and positive sizes, as in "
                   "x=1x3x224x224, but got '"
                << value << "'";
     }

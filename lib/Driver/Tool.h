@@ -59,7 +59,8 @@ struct InputShape {
 
 /// Parses values like "x=1x3x224x224", "x=1,3,224,224" and "a=2x3,b=4".
 FailureOr<std::vector<InputShape>>
-parseInputShapes(ArrayRef<std::string> values, MLIRContext &context);
+parseInputShapes(ArrayRef<std::string> values, MLIRContext &context,
+                 StringRef flag = "--input-shape");
 
 } // namespace mlir::nn
 

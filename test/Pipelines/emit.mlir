@@ -4,14 +4,12 @@
 // RUN: nn-opt %s --nn-cpu-emit=cpu=neon | FileCheck %s -DLANES=4
 
 // The three matmuls share a kernel, and only the last waits for other threads.
-// CHECK-LABEL: func.func @nn.steps
-// CHECK:         call @nn.kernel0
-// CHECK-NOT:     call @nn.barrier
-// CHECK:         call @nn.kernel0
-// CHECK:         call @nn.barrier
-// CHECK:         call @nn.kernel0
+// CHECK-LABEL: func.func private @nn.phase0
+// CHECK-COUNT-2: call @nn.kernel0
 // CHECK-LABEL: func.func private @nn.kernel0
 // CHECK:         vector.fma {{.*}} : vector<[[LANES]]xf32>
+// CHECK-LABEL: func.func private @nn.phase1
+// CHECK:         call @nn.kernel0
 // CHECK-NOT:   func.func
 !t = tensor<48x48xf32>
 func.func @main(%x: !t, %y: !t) -> !t {

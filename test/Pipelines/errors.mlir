@@ -1,7 +1,7 @@
 // REQUIRES: codegen
 // RUN: nn-opt %s --split-input-file --nn-cpu-plan --verify-diagnostics
 
-// expected-error @+1 {{input 'image' is 'tensor<?xf32>', but must be a tensor of numbers with a static shape}}
+// expected-error @+1 {{'image' is 'tensor<?xf32>', but must have a static shape}}
 func.func @main(%x: tensor<?xf32> {nn.name = "image"}) -> tensor<?xf32> {
   return %x : tensor<?xf32>
 }

@@ -20,8 +20,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   OwningOpRef<ModuleOp> module =
       importOnnx(fuzz::writeScratchFile("in.onnx", fuzz::asText(data, size)),
                  &session.context, options);
-  if (!module || !session.checkExplained(succeeded(
-                     checkStaticInputs(*cpu::getEntryFunction(*module)))))
+  if (!module || !session.checkExplained(
+                     succeeded(checkInputs(*cpu::getEntryFunction(*module)))))
     return 0;
   DialectRegistry registry;
   registerPipelineDialects(registry);

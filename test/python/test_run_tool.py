@@ -72,7 +72,7 @@ def test_standard_streams(tmp_path):
 
 
 def test_dynamic_sizes():
-    assert "dimension 0; fix its sizes, as in --input-shape x=1x3" in fails("nn-compile", "m.mlir", "-o", "m.so")
+    assert "dimension 0; fix its sizes, as in --input-shape x=1x3" in fails("nn-run", "m.mlir")
     for spelling in "x=5x3", "x=5,3", "5x3":
         assert "y: float32 5x3" in tool("nn-run", "m.mlir", "--input-shape", spelling).stdout
     assert "the inputs are 'x'" in fails("nn-run", "m.mlir", "--input-shape=z=5x3")

@@ -99,7 +99,7 @@ static Outcome<Tensors> compileAndRun(func::FuncOp function,
     return Refusal("it cannot be compiled");
   Invocation invocation(**model, arguments);
   if (failed(invocation.run()))
-    return Refusal("it fails");
+    return Refusal("it fails: " + (*model)->getError());
   return invocation.getResults();
 #else
   return Refusal("this build has no code generator");

@@ -1,5 +1,6 @@
 //===- nn-fold.cpp - Folds an ONNX model, and says what happened ----------===//
 
+#include "Driver/EditFlags.h"
 #include "Driver/Fold/FoldTool.h"
 #include "Driver/OnnxFlags.h"
 
@@ -16,6 +17,7 @@ struct Options : OnnxFlags {
   cl::opt<std::string> output{
       "o", cl::desc("The folded model; without it there is only the report"),
       cl::value_desc("file"), category};
+  EditFlags edits;
 
   std::string onlyHelp = "Apply only these folds: " + onnxio::listFoldNames();
   cl::list<std::string> only{"only", cl::desc(onlyHelp), cl::CommaSeparated,
@@ -64,6 +66,7 @@ int main(int argc, char **argv) {
   request.singleFile = options.singleFile;
   request.import = *import;
   request.import.keptTensors.insert(options.keep.begin(), options.keep.end());
+  request.edits = options.edits.get();
   request.only = options.only;
   request.skip = options.skip;
   request.forQuantization = options.forQuantization;

@@ -16,8 +16,8 @@ set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libmlir-22-dev, llvm-22-dev, mlir-22-tools")
 if(NN_ENABLE_CODEGEN)
-  # nn-compile links with a C compiler, and the code that it makes needs libomp.so.5.
-  set(CPACK_DEBIAN_PACKAGE_DEPENDS "gcc, libc6-dev, libomp5-19 | libomp5")
+  # nn-compile links with a C compiler.
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "gcc, libc6-dev")
 endif()
 
 include(CPack)

@@ -39,6 +39,7 @@ LAYERS = [
     ["Conversion"],
     ["Conversion/ONNXToNN"],
     ["Conversion/NNToLinalg", "Conversion/LinalgToCPU", "Conversion/CPUToVector"],
+    ["Runtime"],
     ["Target/ONNX", "Target/Object"],
     ["Pipelines"],
     ["Driver"],

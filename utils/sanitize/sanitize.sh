@@ -3,17 +3,27 @@
 #
 #   utils/sanitize/sanitize.sh test                         runs every test
 #   utils/sanitize/sanitize.sh fuzz [TARGET [FLAG...]]      fuzzes for ten minutes; by default, each target in turn
+#   utils/sanitize/sanitize.sh threads                      builds only the runtime, and tests it under TSan and ASan
 #
 # A flag is libFuzzer's, such as -max_total_time=60.
 
 # shellcheck source=utils/setup/setup.sh
 source "$(dirname "$0")/../setup/setup.sh"
 
-[[ ${1-} == test || ${1-} == fuzz ]] || fail "usage: $0 test | fuzz [TARGET [FLAG...]]"
+[[ ${1-} =~ ^(test|threads|fuzz)$ ]] || fail "usage: $0 test | threads | fuzz [TARGET [FLAG...]]"
 [[ -z ${2-} || -f test/fuzz/fuzz-$2.cpp ]] || fail "there is no target '$2'; see test/fuzz"
 
 build='build-sanitize'
 install_packages build test sanitize
+if [[ $1 != fuzz ]]; then
+  mkdir -p "$build"
+  for sanitizers in thread address,undefined; do
+    announce "Testing the runtime with -fsanitize=$sanitizers"
+    test/Runtime/Inputs/build.sh clang-22 -fsanitize=$sanitizers -fno-sanitize-recover=all -o "$build/runtime"
+    "$build/runtime" --portable >/dev/null
+  done
+  [[ $1 == test ]] || exit 0
+fi
 build_project "$build" -DNN_ENABLE_SANITIZERS=ON -DCMAKE_BUILD_TYPE=Debug \
   '-DCMAKE_CXX_FLAGS_DEBUG=-O1 -gline-tables-only'
 use_python_packages

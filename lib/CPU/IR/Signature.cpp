@@ -24,20 +24,49 @@ FailureOr<func::FuncOp> getEntryFunction(ModuleOp module) {
          << candidates.size();
 }
 
+bool Signature::isStatic() const {
+  return llvm::all_of(
+      llvm::concat<const TensorSpec>(inputs, outputs),
+      [](const TensorSpec &spec) { return spec.type.hasStaticShape(); });
+}
+
+static bool isRankedTensor(Type type) {
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  if (!tensor || tensor.hasStaticShape())
+    return isStaticTensor(type);
+  return !tensor.getEncoding() &&
+         Tensor::supportsElementType(tensor.getElementType());
+}
+
+static std::vector<std::string> getSizeNames(RankedTensorType type,
+                                             ArrayAttr given) {
+  std::vector<std::string> names(type.getRank());
+  if (!given)
+    return names;
+  for (auto [name, size, label] : llvm::zip(names, type.getShape(), given))
+    // Some exporters write "?" for no name.
+    if (auto text = dyn_cast<StringAttr>(label);
+        text && text != "?" && ShapedType::isDynamic(size))
+      name = text.str();
+  return names;
+}
+
 FailureOr<Signature> getSignature(func::FuncOp function) {
   auto describe = [&](StringRef role, TypeRange types, ArrayAttr attributes,
                       std::vector<TensorSpec> &specs) -> LogicalResult {
     for (auto [number, type] : llvm::enumerate(types)) {
-      StringAttr given;
-      if (attributes)
-        given = cast<DictionaryAttr>(attributes[number])
-                    .getAs<StringAttr>("nn.name");
+      auto entries = attributes ? cast<DictionaryAttr>(attributes[number])
+                                : DictionaryAttr::get(type.getContext());
+      auto given = entries.getAs<StringAttr>("nn.name");
       std::string name = given ? given.str() : (role + Twine(number)).str();
-      if (!isStaticTensor(type))
+      if (!isRankedTensor(type))
         return emitError(function.getLoc())
                << role << " '" << name << "' is " << type
-               << ", but must be a tensor of numbers with a static shape";
-      specs.push_back({name, cast<RankedTensorType>(type)});
+               << ", but must be a tensor of numbers with a known rank";
+      auto tensor = cast<RankedTensorType>(type);
+      specs.push_back(
+          {name, tensor,
+           getSizeNames(tensor, entries.getAs<ArrayAttr>("onnx.dim_names"))});
     }
     return success();
   };
@@ -47,6 +76,10 @@ FailureOr<Signature> getSignature(func::FuncOp function) {
       failed(describe("output", function.getResultTypes(),
                       function.getAllResultAttrs(), signature.outputs)))
     return failure();
+  if (auto entries = function->getAttrOfType<DictionaryAttr>(metadataAttrName))
+    for (NamedAttribute entry : entries)
+      if (auto text = dyn_cast<StringAttr>(entry.getValue()))
+        signature.metadata.emplace_back(entry.getName().str(), text.str());
   return signature;
 }
 

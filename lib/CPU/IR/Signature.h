@@ -16,11 +16,23 @@ struct TensorSpec {
   /// From `nn.name`, or else "input0", "output0" and so on.
   std::string name;
   RankedTensorType type;
+  /// For each dimension, from `onnx.dim_names`. Empty if it is static or has no
+  /// name.
+  std::vector<std::string> sizeNames;
 };
 
+/// On the function: a dictionary of strings, for the model's users.
+constexpr llvm::StringLiteral metadataAttrName = "nn.metadata";
+/// On an argument: the sizes to tune for, as an array of i64.
+constexpr llvm::StringLiteral typicalShapeAttrName = "nn.typical_shape";
+
 struct Signature {
+  /// Whether all sizes are known.
+  bool isStatic() const;
+
   std::vector<TensorSpec> inputs;
   std::vector<TensorSpec> outputs;
+  std::vector<std::pair<std::string, std::string>> metadata;
 };
 
 /// Whether `type` is a tensor of numbers with a static shape. Only those get a
@@ -30,7 +42,7 @@ bool isStaticTensor(Type type);
 /// The module's only public function with a body, or else its `@main`.
 FailureOr<func::FuncOp> getEntryFunction(ModuleOp module);
 
-/// Fails unless all inputs and outputs are static tensors.
+/// Fails unless all inputs and outputs are ranked tensors of numbers.
 FailureOr<Signature> getSignature(func::FuncOp function);
 
 } // namespace mlir::nn::cpu

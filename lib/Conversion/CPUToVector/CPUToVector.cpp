@@ -9,10 +9,12 @@
 //
 // becomes
 //
-//   func.func @nn.steps(%thread, %threads, ..., %arena, %inputs, %outputs) {
+//   func.func @nn.main(%context, %weights, %inputs) {
+//     call @nn.parallel(%context, @nn.phase0, %frame, 1)
+//     call @nn.parallel(%context, @nn.phase1, %frame, 1)
+//   }
+//   func.func private @nn.phase0(%thread, %threads, ..., %frame) {
 //     call @nn.kernel0(%thread, %threads, ..., %in, %tmp)
-//     call @nn.barrier(%threads)
-//     call @nn.kernel0(%thread, %threads, ..., %tmp, %out)
 //   }
 //   func.func private @nn.kernel0(...) { scf.for ... vector.fma ... }
 //
@@ -112,7 +114,16 @@ public:
 
 private:
   Value get(StepsArgument argument) {
-    return part.getArgument(unsigned(argument));
+    if (program.isPrivate() || argument <= StepsArgument::Scratch)
+      return part.getArgument(unsigned(argument));
+    // The frame has the arena, the weights, the inputs and the outputs.
+    int64_t slot = unsigned(argument) - unsigned(StepsArgument::Arena);
+    if (argument == StepsArgument::Outputs)
+      slot += program.getNumInputs() - 1;
+    Value address = advance(part.getArguments().back(), pointer, slot);
+    if (argument >= StepsArgument::Inputs)
+      return address;
+    return LLVM::LoadOp::create(builder, pointer, address);
   }
   Value getConstant(int64_t value) {
     return arith::ConstantIntOp::create(builder, value, 64);
@@ -122,7 +133,8 @@ private:
                                ValueRange(getConstant(count)));
   }
   Value getAddress(Value buffer, int64_t offset);
-  void addBarrier();
+  void fillFrame();
+  void startPhase(int64_t number);
   void addStep(Operation *step, int64_t number);
   void startPart(int64_t number);
 
@@ -133,7 +145,10 @@ private:
   /// `steps` calls the parts in turn, and `part` is the one being filled.
   func::FuncOp steps, part;
   /// The runtime's functions, where they are needed.
-  func::FuncOp barrier, claim, mark;
+  func::FuncOp parallel, claim, mark;
+  Value frame;
+  func::CallOp launch;
+  int64_t firstInPhase = 0, phases = 0;
 };
 } // namespace
 
@@ -153,19 +168,75 @@ ProgramLowering::ProgramLowering(ProgramOp program, Functions &functions,
       builder(program.getLoc(), program.getContext()),
       pointer(LLVM::LLVMPointerType::get(program.getContext())) {
   Type i64 = builder.getI64Type();
-  if (program.isPublic() && program.getThreaded()) {
-    barrier = functions.declare("nn.barrier", i64);
+  if (program.isPublic() && program.getThreaded())
     claim =
         functions.declare("nn.claim", {i64, i64, pointer, i64, pointer}, i64);
-  }
   if (program.isPublic() && profile)
-    mark = functions.declare("nn.mark", {i64, pointer, i64});
+    mark = functions.declare("nn.mark", {pointer, i64});
   SmallVector<Type> arguments = {i64, i64};
   arguments.resize(unsigned(StepsArgument::Count), pointer);
-  steps = functions.declare("nn.steps", arguments);
+  if (program.isPublic()) {
+    Type phase = builder.getFunctionType(ArrayRef(arguments).take_front(5), {});
+    parallel = functions.declare("nn.parallel", {pointer, phase, pointer, i64});
+    steps = functions.declare("nn.main", {pointer, pointer, pointer});
+  } else {
+    steps = functions.declare("nn.steps", arguments);
+  }
   steps.setVisibility(program.getVisibility());
   builder.setInsertionPointToStart(steps.addEntryBlock());
-  func::ReturnOp::create(builder);
+  builder.setInsertionPoint(func::ReturnOp::create(builder));
+  if (program.isPublic())
+    fillFrame();
+}
+
+void ProgramLowering::fillFrame() {
+  Type i64 = builder.getI64Type();
+  func::FuncOp arena = functions.declare("nn.arena", {pointer, i64}, pointer);
+  func::FuncOp output =
+      functions.declare("nn.output", {pointer, i64, pointer}, pointer);
+  Value context = steps.getArgument(0);
+  auto allocate = [&](Type type, int64_t count) -> Value {
+    return LLVM::AllocaOp::create(builder, pointer, type, getConstant(count));
+  };
+  auto call = [&](func::FuncOp callee, ArrayRef<Value> arguments) -> Value {
+    return func::CallOp::create(builder, callee, arguments).getResult(0);
+  };
+  frame = allocate(pointer, 2 + program.getBody()->getNumArguments());
+  int64_t slot = 0, inputs = program.getNumInputs();
+  auto add = [&](Value value) {
+    LLVM::StoreOp::create(builder, value, advance(frame, pointer, slot++));
+  };
+  add(call(arena, {context, getConstant(getArenaBytes(program))}));
+  add(steps.getArgument(1));
+  for (BlockArgument buffer : program.getBody()->getArguments()) {
+    int64_t number = buffer.getArgNumber();
+    if (number < inputs) {
+      add(LLVM::LoadOp::create(builder, pointer,
+                               advance(steps.getArgument(2), i64, 3 * number)));
+      continue;
+    }
+    ArrayRef<int64_t> sizes = cast<ShapedType>(buffer.getType()).getShape();
+    Value shape = allocate(i64, sizes.size() + 1);
+    for (auto [axis, size] : llvm::enumerate(sizes))
+      LLVM::StoreOp::create(builder, getConstant(size),
+                            advance(shape, i64, axis));
+    add(call(output, {context, getConstant(number - inputs), shape}));
+  }
+}
+
+void ProgramLowering::startPhase(int64_t number) {
+  auto type = cast<FunctionType>(parallel.getArgumentTypes()[1]);
+  part = functions.declare("nn.phase" + Twine(phases++), type.getInputs());
+  firstInPhase = number;
+  builder.setInsertionPoint(steps.front().getTerminator());
+  Value phase = func::ConstantOp::create(builder, type, part.getName());
+  launch = func::CallOp::create(
+      builder, parallel, {steps.getArgument(0), phase, frame, getConstant(0)});
+  if (mark)
+    func::CallOp::create(builder, mark,
+                         {steps.getArgument(0), getConstant(number)});
+  builder.setInsertionPointToStart(part.addEntryBlock());
+  builder.setInsertionPoint(func::ReturnOp::create(builder));
 }
 
 void ProgramLowering::startPart(int64_t number) {
@@ -195,11 +266,6 @@ Value ProgramLowering::getAddress(Value buffer, int64_t offset) {
   return advance(LLVM::LoadOp::create(builder, pointer, slot), byte, bytes);
 }
 
-void ProgramLowering::addBarrier() {
-  if (barrier)
-    func::CallOp::create(builder, barrier, get(StepsArgument::Threads));
-}
-
 void ProgramLowering::addStep(Operation *step, int64_t number) {
   auto kernel = dyn_cast<KernelOpInterface>(step);
   Emitter emitter(program.getLoc(), kernel ? estimateWork(kernel) : 0, claim);
@@ -215,31 +281,33 @@ void ProgramLowering::addStep(Operation *step, int64_t number) {
   SmallVector<Value> arguments = {
       get(StepsArgument::Thread),
       isShared ? get(StepsArgument::Threads) : getConstant(1),
-      advance(get(StepsArgument::Claims), builder.getI64Type(), number),
+      advance(get(StepsArgument::Claims), builder.getI64Type(),
+              number - firstInPhase),
       get(StepsArgument::Scratch)};
   for (auto [buffer, offset] : emitter.getBindings())
     arguments.push_back(getAddress(buffer, offset));
   func::CallOp::create(builder, function, arguments);
-  if (mark) {
-    addBarrier();
-    func::CallOp::create(builder, mark,
-                         {get(StepsArgument::Thread), get(StepsArgument::Times),
-                          getConstant(number + 1)});
+  if (launch && isShared) {
+    OpBuilder::InsertionGuard guard(builder);
+    builder.setInsertionPoint(launch);
+    launch.setOperand(3, getConstant(1));
   }
 }
 
 func::FuncOp ProgramLowering::run() {
   // Allocating registers takes quadratic time in the length of a function.
-  constexpr int64_t stepsInPart = 32;
+  constexpr int64_t stepsInPart = 32, stepsInPhase = 16;
   int64_t number = 0;
   for (Operation &op : *program.getBody()) {
-    // With a clock, a barrier follows every step anyway.
-    if (isa<BarrierOp>(op) && part && !mark)
-      addBarrier();
+    if (isa<BarrierOp>(op))
+      launch = nullptr;
     if (!isa<KernelOpInterface, FallbackOp>(op))
       continue;
-    if (number % stepsInPart == 0)
+    if (program.isPrivate() && number % stepsInPart == 0)
       startPart(number / stepsInPart);
+    if (program.isPublic() &&
+        (!launch || mark || number - firstInPhase == stepsInPhase))
+      startPhase(number);
     addStep(&op, number++);
   }
   return steps;
@@ -250,7 +318,8 @@ static LogicalResult convert(ModuleOp module, bool profile) {
   for (ProgramOp program : llvm::to_vector(module.getOps<ProgramOp>())) {
     if (failed(checkComplete(program)))
       return failure();
-    for (StringRef name : {"nn.steps", "nn.barrier", "nn.claim", "nn.mark"})
+    for (StringRef name : {"nn.main", "nn.arena", "nn.output", "nn.parallel",
+                           "nn.claim", "nn.mark"})
       if (program.isPublic() && functions.symbols.lookup(name))
         return program.emitOpError("is public, so it needs the name @")
                << name << ", which is taken";

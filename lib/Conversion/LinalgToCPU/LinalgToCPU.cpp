@@ -109,8 +109,15 @@ struct ConvertLinalgToCPU
 
   LogicalResult convert(func::FuncOp function, TargetAttr target,
                         SymbolTable &symbols, UniqueFunctions &fallbacks) {
-    if (failed(getSignature(function)))
+    FailureOr<Signature> signature = getSignature(function);
+    if (failed(signature))
       return failure();
+    for (const TensorSpec &spec :
+         llvm::concat<TensorSpec>(signature->inputs, signature->outputs))
+      if (!spec.type.hasStaticShape())
+        return emitError(function.getLoc())
+               << "'" << spec.name << "' is " << spec.type
+               << ", but must have a static shape";
     if (!function.getBody().hasOneBlock())
       return function.emitOpError("must have one block; use scf for branches");
     if (failed(checkSizes(function)))

@@ -234,6 +234,8 @@ LogicalResult FoldTool::run() {
            << "', use nn-translate --import-onnx";
   if (Objection objection = source.read(file, request.input))
     return fail(*objection);
+  if (Objection objection = source.edit(request.edits, &context))
+    return fail(*objection);
 
   FoldOptions options;
   options.folds = *folds;

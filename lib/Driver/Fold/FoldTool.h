@@ -3,6 +3,7 @@
 #ifndef NN_LIB_DRIVER_FOLD_FOLDTOOL_H
 #define NN_LIB_DRIVER_FOLD_FOLDTOOL_H
 
+#include "Support/ModelEdits.h"
 #include "nn/Target/ONNX.h"
 
 #include <optional>
@@ -16,6 +17,7 @@ struct FoldRequest {
   /// Empty to write only the report.
   std::string output;
   OnnxImportOptions import;
+  ModelEdits edits;
   bool singleFile = false;
 
   std::vector<std::string> only, skip;

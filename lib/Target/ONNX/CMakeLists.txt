@@ -3,6 +3,7 @@
 nn_add_library(TargetONNX SOURCES
   Codec.cpp
   DeadOps.cpp
+  Edit.cpp
   Export.cpp
   ExportComposites.cpp
   ExportLayers.cpp

@@ -4,6 +4,8 @@
 #define NN_LIB_TARGET_ONNX_IMPORT_H
 
 #include "Support/MappedFile.h"
+#include "Support/ModelEdits.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "nn/Target/ONNX.h"
 
 #include <vector>
@@ -15,11 +17,16 @@ namespace mlir::nn {
 OwningOpRef<ModuleOp> importOnnx(const std::shared_ptr<MappedFile> &file,
                                  StringRef path, MLIRContext *context,
                                  const OnnxImportOptions &options = {},
-                                 std::vector<std::string> *dataFiles = nullptr);
+                                 std::vector<std::string> *dataFiles = nullptr,
+                                 const ModelEdits &edits = {});
 
 namespace onnxio {
 /// The external data files of the ONNX model at `path`; none if it is not one.
 std::vector<std::string> findDataFiles(StringRef path);
+
+/// Copies what an imported function keeps only in packed form into attributes:
+/// the names of its results' dimensions, and its metadata as `metadataName`.
+void exposeAnnotations(func::FuncOp function, StringRef metadataName);
 } // namespace onnxio
 
 } // namespace mlir::nn

@@ -1,6 +1,8 @@
 //===- ImportFile.cpp - From a file to the IR -----------------------------===//
 
 #include "Support/Files.h"
+#include "Target/ONNX/Codec.h"
+#include "Target/ONNX/Edit.h"
 #include "Target/ONNX/Import.h"
 #include "Target/ONNX/Translate.h"
 
@@ -14,6 +16,42 @@ std::vector<std::string> findDataFiles(StringRef path) {
   return model.dataFiles;
 }
 
+void exposeAnnotations(func::FuncOp function, StringRef metadataName) {
+  Model model;
+  pb::GraphProto graph;
+  Encoder encoder(model);
+  if (encoder.unpack(function->getAttr(key::model), model.proto) ||
+      encoder.unpack(function->getAttr(key::graph), graph))
+    return;
+  Builder builder(function.getContext());
+  llvm::StringMap<StringRef> metadata;
+  for (const pb::StringStringEntryProto &item : model.proto.metadata_props())
+    metadata[item.key()] = item.value();
+  NamedAttrList entries;
+  for (const auto &[name, value] : metadata)
+    if (!name.empty())
+      entries.append(name, builder.getStringAttr(value));
+  if (!entries.empty())
+    function->setAttr(metadataName,
+                      entries.getDictionary(builder.getContext()));
+
+  llvm::StringMap<SmallVector<StringRef>> sizeNames;
+  for (const pb::ValueInfoProto &output : graph.output())
+    for (const auto &size : output.type().tensor_type().shape().dim())
+      sizeNames[output.name()].emplace_back(size.dim_param());
+  SmallVector<DictionaryAttr> results;
+  function.getAllResultAttrs(results);
+  for (DictionaryAttr &result : results) {
+    auto name = result.getAs<StringAttr>(key::valueName);
+    if (!name || !sizeNames.contains(name))
+      continue;
+    NamedAttrList attributes(result);
+    attributes.set(key::sizeNames, builder.getStrArrayAttr(sizeNames[name]));
+    result = attributes.getDictionary(builder.getContext());
+  }
+  function.setAllResultAttrs(results);
+}
+
 } // namespace mlir::nn::onnxio
 
 namespace mlir::nn {
@@ -21,11 +59,14 @@ namespace mlir::nn {
 OwningOpRef<ModuleOp> importOnnx(const std::shared_ptr<MappedFile> &file,
                                  StringRef path, MLIRContext *context,
                                  const OnnxImportOptions &options,
-                                 std::vector<std::string> *dataFiles) {
+                                 std::vector<std::string> *dataFiles,
+                                 const ModelEdits &edits) {
   onnxio::Model model;
   Objection objection = onnxio::readModel(file, path, model);
   if (dataFiles)
     *dataFiles = model.dataFiles;
+  if (!objection)
+    objection = onnxio::editModel(model, edits, context);
   if (!objection) {
     auto module = onnxio::importModel(model, context, options);
     if (module)

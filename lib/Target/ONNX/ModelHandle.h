@@ -4,6 +4,7 @@
 #define NN_LIB_TARGET_ONNX_MODELHANDLE_H
 
 #include "Support/MappedFile.h"
+#include "Support/ModelEdits.h"
 #include "nn/Support/Outcome.h"
 #include "nn/Target/ONNX.h"
 #include "llvm/ADT/StringMap.h"
@@ -33,6 +34,7 @@ public:
 
   /// Reads the model at `path` and its external data.
   Objection read(const std::shared_ptr<MappedFile> &file, StringRef path);
+  Objection edit(const ModelEdits &edits, MLIRContext *context);
   /// Gives the path of the data file, if there is one. The model is used up.
   FailureOr<std::string> write(StringRef path, const WriteOptions &options,
                                MLIRContext &context);

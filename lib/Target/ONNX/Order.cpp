@@ -23,8 +23,7 @@ std::string describeNode(const pb::NodeProto &node) {
          "'";
 }
 
-/// The node's inputs, and the outer values that its subgraphs use.
-static std::vector<StringRef> listReads(const pb::NodeProto &node) {
+std::vector<StringRef> listReads(const pb::NodeProto &node) {
   std::vector<StringRef> reads(node.input().begin(), node.input().end());
   forEachSubgraph(node, [&](const pb::GraphProto &graph) {
     llvm::StringSet<> local;

@@ -22,6 +22,9 @@ LogicalResult exportModel(ModuleOp module, Model &model);
 Outcome<std::vector<const pb::NodeProto *>>
 sortNodes(const pb::GraphProto &graph);
 
+/// The node's inputs, and the outer values that its subgraphs use.
+std::vector<StringRef> listReads(const pb::NodeProto &node);
+
 /// Calls `visit` on the graphs in the attributes of `node`.
 void forEachSubgraph(const pb::NodeProto &node,
                      function_ref<void(const pb::GraphProto &)> visit);

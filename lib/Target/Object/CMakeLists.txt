@@ -1,4 +1,5 @@
 nn_add_library(TargetObject SOURCES
+  Description.cpp
   Header.cpp
   Jit.cpp
   Library.cpp
@@ -6,5 +7,5 @@ nn_add_library(TargetObject SOURCES
   Object.cpp
   Runtime.cpp
   LINK NNCPUTransforms)
-target_compile_definitions(NNTargetObject PRIVATE
-  NN_LLVM_BIN_DIR="${LLVM_TOOLS_BINARY_DIR}" NN_LLVM_LIB_DIR="${LLVM_LIBRARY_DIR}")
+add_dependencies(NNTargetObject nn-runtime)
+target_compile_definitions(NNTargetObject PRIVATE NN_LLVM_BIN_DIR="${LLVM_TOOLS_BINARY_DIR}")

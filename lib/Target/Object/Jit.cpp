@@ -5,11 +5,8 @@
 #include "Target/Object/Object.h"
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
-#include "llvm/Support/DynamicLibrary.h"
 #include "llvm/Support/Memory.h"
 #include "llvm/Support/SmallVectorMemoryBuffer.h"
-
-#include <ctime>
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -27,18 +24,21 @@ public:
                    int threads);
 
   const Signature &getSignature() const override { return signature; }
-  LogicalResult run(ArrayRef<const void *> inputs,
-                    ArrayRef<void *> outputs) override;
+  LogicalResult call(const RuntimeTensor *inputs,
+                     RuntimeTensor *outputs) override {
+    ++runs;
+    return success(callHandle(handle, inputs, outputs) == 0);
+  }
+  StringRef getError() const override { return getHandleError(handle); }
   std::vector<KernelProfile> getProfile() const override {
-    std::vector<KernelProfile> means = totals;
-    for (KernelProfile &kernel : means)
-      kernel.seconds /= std::max<int64_t>(runs, 1);
+    std::vector<KernelProfile> means = kernels;
+    for (auto [kernel, nanoseconds] : llvm::zip_equal(means, times))
+      kernel.seconds = 1e-9 * nanoseconds / std::max<int64_t>(runs, 1);
     return means;
   }
   void resetProfile() override {
     runs = 0;
-    for (KernelProfile &kernel : totals)
-      kernel.seconds = 0;
+    llvm::fill(times, 0);
   }
 
 private:
@@ -55,10 +55,12 @@ private:
   llvm::sys::OwningMemoryBlock weights;
   std::unique_ptr<llvm::orc::LLJIT> jit;
   void *handle = nullptr;
-  int (*runHandle)(void *, const void *const *, void *const *) = nullptr;
+  int (*callHandle)(void *, const RuntimeTensor *, RuntimeTensor *) = nullptr;
+  const char *(*getHandleError)(void *) = nullptr;
   void (*destroyHandle)(void *) = nullptr;
-  const timespec *(*getTimes)(void *) = nullptr;
-  std::vector<KernelProfile> totals;
+  std::vector<KernelProfile> kernels;
+  /// The handle's total for each kernel.
+  MutableArrayRef<int64_t> times;
   int64_t runs = 0;
 };
 } // namespace
@@ -80,20 +82,9 @@ llvm::Error LoadedModel::loadWeights(LoweredModel &model) {
          llvm::JITSymbolFlags::Exported}}}));
 }
 
-static llvm::Error loadOpenMP() {
-  std::string message;
-  for (const char *name : {"libomp.so.5", NN_LLVM_LIB_DIR "/libomp.so"})
-    if (!llvm::sys::DynamicLibrary::LoadLibraryPermanently(name, &message))
-      return llvm::Error::success();
-  return llvm::createStringError("no OpenMP runtime: " + message);
-}
-
 llvm::Error LoadedModel::load(LoweredModel &model, SmallVector<char, 0> object,
                               int threads) {
   signature = model.signature;
-  if (model.threaded)
-    if (llvm::Error error = loadOpenMP())
-      return error;
   if (llvm::Error error = llvm::orc::LLJITBuilder().create().moveInto(jit))
     return error;
   if (llvm::Error error = loadWeights(model))
@@ -106,7 +97,9 @@ llvm::Error LoadedModel::load(LoweredModel &model, SmallVector<char, 0> object,
   void *(*createHandle)(int) = nullptr;
   if (llvm::Error error = find(model.name + "_create", createHandle))
     return error;
-  if (llvm::Error error = find(model.name + "_run", runHandle))
+  if (llvm::Error error = find(model.name + "_call", callHandle))
+    return error;
+  if (llvm::Error error = find(model.name + "_error", getHandleError))
     return error;
   if (llvm::Error error = find(model.name + "_destroy", destroyHandle))
     return error;
@@ -118,38 +111,19 @@ llvm::Error LoadedModel::load(LoweredModel &model, SmallVector<char, 0> object,
         model.target.getCpu().str().c_str());
   if (!model.profile)
     return llvm::Error::success();
-  totals = model.kernels;
-  return find(model.name + "_times", getTimes);
-}
-
-LogicalResult LoadedModel::run(ArrayRef<const void *> inputs,
-                               ArrayRef<void *> outputs) {
-  if (inputs.size() != signature.inputs.size() ||
-      outputs.size() != signature.outputs.size())
-    return failure();
-  // An empty tensor may have no address, but the C interface wants one.
-  SmallVector<const void *> in(inputs);
-  SmallVector<void *> out(outputs);
-  for (auto [pointer, spec] : llvm::zip(in, signature.inputs))
-    pointer = spec.type.getNumElements() ? pointer : this;
-  for (auto [pointer, spec] : llvm::zip(out, signature.outputs))
-    pointer = spec.type.getNumElements() ? pointer : this;
-  if (runHandle(handle, in.data(), out.data()) != 0)
-    return failure();
-  ++runs;
-  for (auto [step, kernel] : llvm::enumerate(totals)) {
-    const timespec *times = getTimes(handle) + step;
-    kernel.seconds += (times[1].tv_sec - times[0].tv_sec) +
-                      (times[1].tv_nsec - times[0].tv_nsec) * 1e-9;
-  }
-  return success();
+  int64_t *(*getTimes)(void *) = nullptr;
+  if (llvm::Error error = find(model.name + "_times", getTimes))
+    return error;
+  kernels = model.kernels;
+  times = {getTimes(handle), kernels.size()};
+  return llvm::Error::success();
 }
 
 FailureOr<std::unique_ptr<JitModel>> JitModel::create(LoweredModel &model,
                                                       unsigned threads) {
   SmallVector<char, 0> object;
   llvm::raw_svector_ostream os(object);
-  if (failed(emitObject(model, "", os)))
+  if (failed(emitObject(model, {}, os)))
     return failure();
   auto loaded = std::make_unique<LoadedModel>();
   if (llvm::Error error = loaded->load(model, std::move(object), threads))

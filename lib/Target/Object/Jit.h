@@ -3,6 +3,7 @@
 #ifndef NN_LIB_TARGET_OBJECT_JIT_H
 #define NN_LIB_TARGET_OBJECT_JIT_H
 
+#include "Runtime/Interface.h"
 #include "Target/Object/LoweredModel.h"
 
 #include <memory>
@@ -18,9 +19,11 @@ public:
   virtual ~JitModel() = default;
 
   virtual const Signature &getSignature() const = 0;
-  /// Takes one pointer for each tensor of the signature.
-  virtual LogicalResult run(ArrayRef<const void *> inputs,
-                            ArrayRef<void *> outputs) = 0;
+  /// As `nn_model_call`. Takes one entry for each tensor of the signature.
+  virtual LogicalResult call(const RuntimeTensor *inputs,
+                             RuntimeTensor *outputs) = 0;
+  /// Why the last call failed.
+  virtual StringRef getError() const = 0;
   /// The kernels in the order they run. Empty without `profile`.
   virtual std::vector<KernelProfile> getProfile() const = 0;
   virtual void resetProfile() = 0;

@@ -84,11 +84,8 @@ static LogicalResult link(const LoweredModel &model, StringRef name,
                  {"-shared", "-o", workspace.library.get(),
                   workspace.object.get(), "-Xlinker", "-soname=" + name.str(),
                   "-Wl,--as-needed", "-lm"});
-  if (model.threaded) {
-    command.emplace_back("-l:libomp.so.5");
-    if (isHostArchitecture(model.target.getTriple()))
-      command.emplace_back("-L" NN_LLVM_LIB_DIR);
-  }
+  if (model.threaded)
+    command.emplace_back("-lpthread");
   std::string log = workspace.log.get(), message;
   if (llvm::sys::ExecuteAndWait(
           command[0], SmallVector<StringRef>(command.begin(), command.end()),
@@ -103,15 +100,13 @@ static LogicalResult link(const LoweredModel &model, StringRef name,
   for (StringRef line : llvm::split(message, '\n'))
     if (!line.empty())
       error << "\n  " << line.str();
-  if (StringRef(message).contains("libomp"))
-    error << "\n  "
-          << "Install the target's OpenMP runtime, or use --threads=1.";
   return error;
 }
 
 /// Writes the library or object whose file is called `name` to `out`.
 static LogicalResult build(LoweredModel &model, StringRef name,
-                           llvm::raw_fd_ostream &out, MLIRContext &context) {
+                           StringRef suffix, llvm::raw_fd_ostream &out,
+                           MLIRContext &context) {
   Workspace workspace(context);
   auto writeWeights = [&](raw_ostream &os) {
     model.takeWeights([&](int64_t offset, ArrayRef<char> bytes) {
@@ -121,12 +116,13 @@ static LogicalResult build(LoweredModel &model, StringRef name,
   };
   if (failed(workspace.write(workspace.weights, writeWeights)))
     return failure();
+  ObjectOptions options{workspace.weights.get(), suffix.str()};
   auto writeObject = [&](llvm::raw_fd_ostream &os) {
     // LLVM goes back to fill in the header.
     std::optional<llvm::buffer_ostream> buffer;
     if (!os.supportsSeeking() || os.tell() != 0)
-      return emitObject(model, workspace.weights.get(), buffer.emplace(os));
-    return emitObject(model, workspace.weights.get(), os);
+      return emitObject(model, options, buffer.emplace(os));
+    return emitObject(model, options, os);
   };
   if (name.ends_with(".o"))
     return writeObject(out);
@@ -155,9 +151,12 @@ LogicalResult cpu::writeLibrary(StringRef path, MLIRContext &context,
     return failure();
 
   FailureOr<LoweredModel> model = lower();
-  if (failed(model) || failed(build(*model, llvm::sys::path::filename(path),
-                                    code->getStream(), context)))
+  if (failed(model))
     return failure();
-  header->getStream() << getHeader(*model);
+  std::string suffix = getSymbolSuffix(*model, headerPath);
+  if (failed(build(*model, llvm::sys::path::filename(path), suffix,
+                   code->getStream(), context)))
+    return failure();
+  header->getStream() << getHeader(*model, suffix);
   return OutputFile::commitAll({header.get(), code.get()});
 }

@@ -6,15 +6,12 @@
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Export.h"
-#include "llvm/AsmParser/Parser.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Linker/Linker.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/SourceMgr.h"
 #include "llvm/Target/TargetMachine.h"
 
 namespace mlir::nn::cpu {
@@ -28,25 +25,15 @@ static std::unique_ptr<llvm::TargetMachine> createMachine(TargetAttr target) {
                                 llvm::Reloc::PIC_, llvm::CodeModel::Small));
 }
 
-/// Hides all but the C interface, so that several models can be linked.
-static void setAttributes(llvm::Module &module, const LoweredModel &model) {
-  TargetAttr target = model.target;
+static void setAttributes(llvm::Module &module, TargetAttr target) {
   for (llvm::Function &function : module) {
     if (function.isDeclaration())
       continue;
-    // What runs before the processor is checked must run on any.
-    bool baseline =
-        getX86Level(target) && function.hasFnAttribute("nn.baseline");
-    function.addFnAttr("target-cpu", baseline ? "x86-64" : target.getCpu());
+    function.addFnAttr("target-cpu", target.getCpu());
     function.addFnAttr("tune-cpu", target.getTune());
     function.addFnAttr("prefer-vector-width",
                        std::to_string(32 * target.getLanes()));
     function.addFnAttr(llvm::Attribute::NoUnwind);
-    if (function.getName().starts_with("nn."))
-      function.setLinkage(llvm::GlobalValue::InternalLinkage);
-    if (function.getName().starts_with("nn.kernel") ||
-        function.getName().starts_with("nn.steps"))
-      function.addFnAttr(llvm::Attribute::NoInline);
   }
 }
 
@@ -85,7 +72,8 @@ static llvm::Error optimize(llvm::Module &module,
   return llvm::Error::success();
 }
 
-LogicalResult emitObject(const LoweredModel &model, StringRef weightsPath,
+LogicalResult emitObject(const LoweredModel &model,
+                         const ObjectOptions &options,
                          llvm::raw_pwrite_stream &os) {
   ModuleOp kernels = model.code;
   registerBuiltinDialectTranslation(*kernels.getContext());
@@ -97,22 +85,14 @@ LogicalResult emitObject(const LoweredModel &model, StringRef weightsPath,
     return failure();
 
   std::unique_ptr<llvm::TargetMachine> machine = createMachine(model.target);
-  llvm::SMDiagnostic problem;
-  std::unique_ptr<llvm::Module> runtime = llvm::parseAssemblyString(
-      getRuntime(model, !weightsPath.empty()), problem, context);
-  if (!runtime)
-    return emitError(kernels.getLoc(), "invalid runtime: ")
-           << problem.getMessage();
-  for (llvm::Module *part : {module.get(), runtime.get()}) {
-    part->setTargetTriple(machine->getTargetTriple());
-    part->setDataLayout(machine->createDataLayout());
-  }
-  if (llvm::Linker::linkModules(*module, std::move(runtime)))
-    return emitError(kernels.getLoc(),
-                     "cannot link the kernels with the runtime");
-  setAttributes(*module, model);
-  if (!weightsPath.empty())
-    embedWeights(*module, weightsPath);
+  module->setTargetTriple(machine->getTargetTriple());
+  module->setDataLayout(machine->createDataLayout());
+  // The runtime keeps its own, since it runs before the processor is checked.
+  setAttributes(*module, model.target);
+  if (llvm::Error error = addRuntime(*module, model, options))
+    return emitError(kernels.getLoc(), llvm::toString(std::move(error)));
+  if (!options.weightsPath.empty())
+    embedWeights(*module, options.weightsPath);
   if (llvm::Error error = optimize(*module, *machine))
     return emitError(kernels.getLoc(), llvm::toString(std::move(error)));
 

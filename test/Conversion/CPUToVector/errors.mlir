@@ -39,5 +39,5 @@ cpu.program @unpacked ins(%x: memref<1xf32>) outs(%y: memref<1xf32>) target <lan
 // -----
 
 cpu.program @first ins() outs() target <lanes = 8, registers = 16> {}
-// expected-error @+1 {{is public, so it needs the name @nn.steps, which is taken}}
+// expected-error @+1 {{is public, so it needs the name @nn.main, which is taken}}
 cpu.program @second ins() outs() target <lanes = 8, registers = 16> {}

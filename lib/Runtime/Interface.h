@@ -1,0 +1,46 @@
+//===- Interface.h - What the compiler and the runtime both know ----------===//
+//
+// This header is both C and C++.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef NN_LIB_RUNTIME_INTERFACE_H
+#define NN_LIB_RUNTIME_INTERFACE_H
+
+#include <stdint.h>
+
+/// `nn_tensor` of a model's header.
+struct RuntimeTensor {
+  void *data;
+  const int64_t *shape;
+  int32_t rank;
+  /// ONNX's number for the element type.
+  int32_t type;
+};
+
+/// An input or output as it was compiled.
+struct TensorInfo {
+  /// Safe to print.
+  const char *name;
+  /// A dynamic size is negative.
+  const int64_t *shape;
+  int64_t rank, type, elementBytes;
+};
+
+/// The constant `nn.info`, which Target/Object/Runtime.cpp writes.
+struct ModelInfo {
+  /// The inputs, and then the outputs.
+  const struct TensorInfo *tensors;
+  const char *signature;
+  int64_t numInputs, numOutputs;
+  /// The sum of all their ranks.
+  int64_t numSizes;
+  int64_t arenaBytes, scratchBytes;
+  int64_t isThreaded;
+  /// The rows of the profile, if there is one.
+  int64_t numTimes;
+  /// From 1 to 4, as in x86-64-v3.
+  int64_t x86Level;
+};
+
+#endif // NN_LIB_RUNTIME_INTERFACE_H

@@ -1,0 +1,86 @@
+//===- Model.h - A handle, and the functions that generated code calls ----===//
+//
+// The compiler links the runtime into each model's module. It exports the C
+// interface under the model's prefix, and hides all else. The runtime is built
+// for the oldest processor of its architecture.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef NN_LIB_RUNTIME_MODEL_H
+#define NN_LIB_RUNTIME_MODEL_H
+
+#include "Heap.h"
+#include "Pool.h"
+
+typedef struct RuntimeTensor RuntimeTensor;
+typedef struct TensorInfo TensorInfo;
+
+typedef struct {
+  /// Tells this model's handles from another's.
+  const struct ModelInfo *info;
+  /// The process whose call is running, or 0.
+  atomic_int user;
+  Event released;
+  /// The process that has the workers.
+  int process;
+  _Atomic(const char *) error;
+
+  /// The current call's inputs and then its outputs, which point into `sizes`.
+  RuntimeTensor *tensors;
+  /// The second holds the shapes that the caller was last given.
+  int64_t *sizes, *returnedSizes;
+  /// Whether the outputs have the caller's memory.
+  bool hasOutputMemory;
+  JumpBuffer exit;
+  int64_t *times, lastMark;
+  size_t messageLength;
+  char message[1024];
+
+  /// The second holds only the threads' scratch memory, as its arena.
+  Heap heap, scratch;
+  Pool pool;
+} Model;
+
+// The compiler defines these.
+
+extern const struct ModelInfo info __asm__("nn.info");
+extern const char weights[] __asm__("nn.weights");
+void runMain(Model *model, const void *weights,
+             const RuntimeTensor *inputs) __asm__("nn.main");
+
+// The C interface. A model's header describes it.
+
+Model *createModel(int threads) __asm__("nn.api.create");
+void destroyModel(Model *model) __asm__("nn.api.destroy");
+int callModel(Model *model, const RuntimeTensor *inputs,
+              RuntimeTensor *outputs) __asm__("nn.api.call");
+int runModel(Model *model, const void *const *inputs,
+             void *const *outputs) __asm__("nn.api.run");
+const char *getError(const Model *model) __asm__("nn.api.error");
+const char *getSignature(void) __asm__("nn.api.signature");
+/// The nanoseconds that each row of the profile has taken. Only the JIT has it.
+int64_t *getTimes(Model *model) __asm__("nn.api.times");
+
+// For generated code, on the calling thread and outside any phase. Those that
+// return memory fail the call if there is too little.
+
+/// Notes the shape of an output, and returns its memory.
+void *placeOutput(Model *model, int64_t number,
+                  const int64_t *shape) __asm__("nn.output");
+void *getArena(Model *model, int64_t bytes) __asm__("nn.arena");
+void *allocate(Model *model, int64_t bytes) __asm__("nn.allocate");
+/// Accepts null.
+void release(Model *model, void *data) __asm__("nn.release");
+/// Ends the call, and takes back what it has allocated.
+_Noreturn void fail(Model *model, const char *message) __asm__("nn.fail");
+/// Returns once all threads have left `phase`.
+void runPhase(Model *model, Phase *phase, void *frame,
+              int64_t isShared) __asm__("nn.parallel");
+/// Adds the time since the last mark to a row of the profile.
+void mark(Model *model, int64_t row) __asm__("nn.mark");
+
+/// Checks an input, and copies it and its shape into the handle.
+void acceptInput(Model *model, int64_t number, const RuntimeTensor *given);
+_Noreturn void failOnNull(Model *model, int64_t tensor);
+
+#endif // NN_LIB_RUNTIME_MODEL_H
