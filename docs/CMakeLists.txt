@@ -1,7 +1,7 @@
 # The pages under reference/ come from TableGen. `ninja nn-docs` rewrites them, and a
 # test fails when they are stale.
 set(headers ../include/nn)
-nn_tablegen(reference/ops.md ${headers}/Dialect/NNOps.td -gen-dialect-doc)
+nn_tablegen(reference/ops.md Ops.td -gen-dialect-doc)
 nn_tablegen(reference/fold-passes.md ${headers}/Transforms/Passes.td -gen-pass-doc)
 nn_tablegen(reference/lowering-passes.md ${headers}/Conversion/Passes.td -gen-pass-doc)
 nn_tablegen(reference/interfaces.md ${headers}/Interfaces/FoldInterfaces.td -gen-op-interface-docs)

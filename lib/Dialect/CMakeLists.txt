@@ -5,15 +5,21 @@ nn_add_library(Dialect SOURCES
   CompositeOps.cpp
   CrossingModels.cpp
   DataOps.cpp
+  Extent.cpp
   Folders.cpp
   GeneralOps.cpp
   Geometry.cpp
   LinearModels.cpp
   NNDialect.cpp
+  Polynomial.cpp
   Resize.cpp
+  ShapeArithmetic.cpp
   ShapeRules.cpp
   Size.cpp
+  SizeAnalysis.cpp
+  SizeOps.cpp
   Term.cpp
+  TermSizes.cpp
   TypeInference.cpp
   WindowOps.cpp
   LINK NNInterfaces)

@@ -144,13 +144,25 @@ SliceOp::SizeRange SliceOp::computeRange(int64_t axis, Size size) {
   if (size.is(0))
     return {0, step, 0};
 
-  auto place = [&](int64_t index, int64_t least) {
-    index = std::clamp(index, -maxElements - 1, maxElements);
-    return (index < 0 ? size + index : index).clamp(least, size - (step < 0));
+  // No more is clamped than can be out of range, so equal sizes look equal.
+  auto place = [&](int64_t index, int64_t least) -> Size {
+    Size most = size - (step < 0);
+    if (step > 0 && (index == 0 || index <= -maxElements))
+      return 0;
+    if (index >= maxElements)
+      return most;
+    return index < 0 ? (size + std::max(index, -maxElements - 1)).max(least)
+                     : Size(index).min(most);
   };
   Size start = place(getStarts()[entry], 0);
   Size end = place(getEnds()[entry], step > 0 ? 0 : -1);
-  return {start, step, (end - start).ceilDiv(step).max(0)};
+  if (step < 0) {
+    // A dynamic axis may be empty, and then has no element 0.
+    start = start.min(size - 1);
+    return {start, step, (start - end).ceilDiv(-step).max(0)};
+  }
+  Size count = (end - start).ceilDiv(step);
+  return {start, step, start.is(0) ? count : count.max(0)};
 }
 
 SliceOp::Range SliceOp::getRange(int64_t axis, int64_t size) {

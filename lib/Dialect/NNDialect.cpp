@@ -8,6 +8,7 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/Transforms/InliningUtils.h"
+#include "nn/Dialect/NNSizeOps.h"
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -78,6 +79,7 @@ void NNDialect::initialize() {
 #define GET_OP_LIST
 #include "nn/Dialect/NNOps.cpp.inc"
       >();
+  nn::detail::registerSizeOps(*this);
   attachAffineModels(*getContext());
   attachLinearModels(*getContext());
   attachCrossingModels(*getContext());

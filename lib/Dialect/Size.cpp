@@ -5,6 +5,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
+#include <cmath>
 #include <functional>
 
 using namespace mlir;
@@ -54,6 +55,14 @@ Size Size::ceilDiv(Size rhs) const {
 Size Size::scale(float factor) const {
   if (factor == 1 || isUnknown())
     return *this;
+  // Up to 2^24 these products are exact, and integers show that.
+  int exponent;
+  if (!isStatic() && std::frexp(factor, &exponent) == 0.5f &&
+      std::abs(exponent) < 20)
+    return exponent > 0 ? *this * int64_t(factor)
+                        : floorDiv(int64_t(1 / factor));
+  if (!isStatic() && factor == std::floor(factor) && factor <= 1024)
+    return *this * int64_t(factor);
   if (isStatic())
     return int64_t(std::min(float(constant) * factor, 0x1p62f));
   ImplicitLocOpBuilder &at = *builder;
@@ -92,7 +101,7 @@ Sizes nn::getBroadcastSizes(ArrayRef<Sizes> shapes) {
       result.insert(result.begin(), shape.size() - result.size(), 1);
     for (auto [known, size] :
          llvm::zip(llvm::reverse(result), llvm::reverse(shape))) {
-      if (size.is(1))
+      if (size.is(1) || size.isSame(known))
         continue;
       // Of two dynamic sizes the larger counts, unless the other is 0.
       if (known.is(1) || size.isStatic())

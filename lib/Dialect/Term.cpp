@@ -63,7 +63,7 @@ Term TermBuilder::finish(Operation *op) {
           RankedTensorType::get(shape, getElementTypeOrSelf(result)));
   if (failed(shapes) || failed(verify(op)))
     return fail("its inputs do not fit: " + message);
-  return wrap(op->getResult(0));
+  return followSizes(wrap(op->getResult(0)));
 }
 
 //===----------------------------------------------------------------------===//
@@ -173,7 +173,8 @@ Term Term::reshape(ArrayRef<int64_t> shape) const {
   if (owner->reshapes.contains(value) && !llvm::is_contained(shape, 0))
     return owner->wrap(value.getDefiningOp()->getOperand(0)).reshape(shape);
   Term result = make<ReshapeOp>(getElementType(), *this, shape);
-  if (result)
+  if (result && result.value.getDefiningOp<ReshapeOp>() &&
+      result.value.getDefiningOp()->getOperand(0) == value)
     owner->reshapes.insert(result.value);
   return result;
 }
@@ -196,6 +197,18 @@ Term Term::reshapeAxes(int64_t axis, int64_t count,
   shape.append(trailing.begin(), trailing.end());
   if (ShapedType::isStaticShape(shape))
     return reshape(shape);
+  if (!owner->isForTypes && llvm::count(sizes, ShapedType::kDynamic) <= 1) {
+    Extents all = this->sizes(), parts(sizes);
+    auto *first = all.begin() + axis;
+    if (const auto *open = llvm::find(sizes, ShapedType::kDynamic);
+        open != sizes.end()) {
+      Extent &part = parts[open - sizes.begin()];
+      part = 1;
+      part = multiplyExtents(ArrayRef(first, count)) / multiplyExtents(parts);
+    }
+    all.insert(all.erase(first, first + count), parts.begin(), parts.end());
+    return reshapeTo(all);
+  }
   // `nn.reshape` can only copy a dynamic size that stays in its position.
   if (ShapedType::isDynamicShape(trailing)) {
     int64_t last = axis + trailing.size();
@@ -238,6 +251,8 @@ Term Term::allTrue() const {
     return {};
   if (isStatic())
     return like(1).cast(owner->builder.getI1Type()).broadcast(getShape());
+  if (!owner->isForTypes)
+    return like(1).cast(owner->builder.getI1Type()).broadcastTo(sizes());
   Term allFalse = *this < *this;
   return allFalse.compare(Comparison::Equal, allFalse);
 }

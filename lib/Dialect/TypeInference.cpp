@@ -1,6 +1,6 @@
 //===- TypeInference.cpp - MLIR's shape interfaces, from the shape rules --===//
 
-#include "nn/Dialect/NNOps.h"
+#include "nn/Dialect/NNSizeOps.h"
 
 #include "mlir/IR/Diagnostics.h"
 #include "llvm/Support/Threading.h"
@@ -75,8 +75,9 @@ LogicalResult nn::detail::reifyByRule(Operation *op, OpBuilder &builder,
                                       ReifiedRankedShapedTypeDims &shapes) {
   ImplicitLocOpBuilder at(op->getLoc(), builder);
   SmallVector<Sizes> operands;
-  for (Value operand : op->getOperands())
-    operands.push_back(getTensorSizes(at, operand));
+  for (OpOperand &use : op->getOpOperands())
+    operands.push_back(isSizeOperand(use) ? Sizes{readSize(at, use.get())}
+                                          : getTensorSizes(at, use.get()));
   ResultSizes results = cast<ShapeRuleOpInterface>(op).computeSizes(operands);
   for (auto [result, sizes] : llvm::zip_equal(op->getResults(), results))
     shapes.push_back(matchType(at, result, sizes));

@@ -8,4 +8,5 @@ nn_add_library(Reference SOURCES
   Reductions.cpp
   Resize.cpp
   Samples.cpp
+  Sizes.cpp
   LINK NNDialect)

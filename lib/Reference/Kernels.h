@@ -45,6 +45,9 @@ Tensor moveAxis(const Tensor &source, int64_t from, int64_t to);
 /// Position i of the result's `axis` is position `pick(i)` of the source's.
 Tensor take(const Tensor &source, int64_t axis, int64_t count,
             function_ref<int64_t(int64_t)> pick);
+/// `fill` is a scalar.
+Tensor pad(const Tensor &source, ArrayRef<int64_t> pads, PadMode mode,
+           const Tensor &fill);
 Shape getStrides(ArrayRef<int64_t> shape);
 
 Tensor compute(ReshapeOp op, Inputs inputs, RankedTensorType type);

@@ -4,6 +4,7 @@
 #include "Dialect/Term.h"
 #include "Reference/Kernels.h"
 #include "Reference/Shapes.h"
+#include "Reference/Sizes.h"
 #include "nn/Interfaces/FoldInterfaces.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -44,8 +45,9 @@ static double getCost(Operation *op, Inputs inputs, const Shapes &shapes) {
     return std::max(operands, results * std::max(steps, 1.0));
   };
   return TypeSwitch<Operation *, double>(op)
-      .Case<IdentityOp, ReshapeOp>([](auto) { return 0; })
-      .Case<ConcatOp, PadOp>([&](auto) { return results; })
+      .Case<IdentityOp, ReshapeOp, DynamicReshapeOp>([](auto) { return 0; })
+      .Case<ConcatOp, PadOp, DynamicPadOp, IotaOp>(
+          [&](auto) { return results; })
       .Case<MeanOp, ReduceOp, TopKOp, SoftmaxOp, LogSoftmaxOp, LayerNormOp,
             RmsNormOp, GroupNormOp, InstanceNormOp>(
           [&](auto) { return repeat(1); })
@@ -80,6 +82,9 @@ static Outcome<Tensors> evaluateWith(Kernel kernel, Operation *op,
   SmallVector<Shape> operands;
   for (const Tensor &input : inputs)
     operands.emplace_back(input.getShape());
+  if (auto sized = dyn_cast<SizeOperandsOpInterface>(op))
+    for (size_t i = sized.getFirstSizeOperand(); i < inputs.size(); ++i)
+      operands[i] = {std::max(inputs[i].getInt(0), -INT64_MAX)};
   Outcome<Shapes> shapes = getResultShapes(op, operands);
   if (!shapes)
     return shapes.getRefusal();
@@ -146,6 +151,9 @@ void nn::registerReferenceModels(DialectRegistry &registry) {
                   AvgPoolOp, MatMulOp, DenseOp, MeanOp, ReduceOp, TopKOp,
                   SoftmaxOp, LogSoftmaxOp, LayerNormOp, RmsNormOp, GroupNormOp,
                   InstanceNormOp, ResizeOp>(*context);
+    attachKernels<ExtractOp, FromElementsOp, IotaOp, DynamicReshapeOp,
+                  DynamicBroadcastOp, DynamicSliceOp, DynamicPadOp>(*context);
+    attachSizeModels(*context);
     attachElementwise<AddOp, SubOp, MulOp, DivOp, BiasAddOp, AddNOp,
                       BatchNormOp, ReluOp, Relu6Op, ReluN1To1Op, TanhOp,
                       LeakyReluOp, SqrtOp, RsqrtOp, ReciprocalOp, NegOp, CastOp,

@@ -215,25 +215,33 @@ static int64_t getBorderSource(PadMode mode, int64_t index, int64_t size) {
   return phase < size ? phase : 2 * (size - 1) - phase;
 }
 
-Tensor reference::compute(PadOp op, Inputs inputs, RankedTensorType type) {
-  Tensor result = inputs[0];
-  for (int64_t axis : llvm::seq(type.getRank())) {
-    int64_t begin = op.getPads()[axis],
-            end = op.getPads()[axis + type.getRank()];
+Tensor reference::pad(const Tensor &source, ArrayRef<int64_t> pads,
+                      PadMode mode, const Tensor &fill) {
+  Tensor result = source;
+  int64_t rank = source.getShape().size();
+  for (int64_t axis : llvm::seq(rank)) {
+    int64_t begin = pads[axis], end = pads[axis + rank];
     if (begin + end == 0)
       continue;
     Shape shape(result.getShape());
-    if (PadMode mode = op.getMode(); mode != PadMode::Constant) {
-      result = take(result, axis, type.getDimSize(axis), [&](int64_t i) {
+    if (mode != PadMode::Constant) {
+      result = take(result, axis, shape[axis] + begin + end, [&](int64_t i) {
         return getBorderSource(mode, i - begin, shape[axis]);
       });
       continue;
     }
     auto border = [&](int64_t size) {
       shape[axis] = size;
-      return Tensor::fromDoubles(type.clone(shape), op.getValue());
+      return makeSplat(fill, source.getType().clone(shape));
     };
     result = concatenate({border(begin), result, border(end)}, axis);
   }
   return result;
+}
+
+Tensor reference::compute(PadOp op, Inputs inputs, RankedTensorType type) {
+  return pad(
+      inputs[0], op.getPads(), op.getMode(),
+      Tensor::fromDoubles(RankedTensorType::get({}, type.getElementType()),
+                          op.getValue()));
 }

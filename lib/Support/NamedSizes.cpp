@@ -6,8 +6,7 @@
 
 using namespace mlir;
 
-/// Empty if the dimension has no name. Some exporters write "?" for that.
-static StringRef getSizeName(ArrayAttr names, size_t axis) {
+StringRef nn::getSizeName(ArrayAttr names, size_t axis) {
   auto name = names && axis < names.size() ? dyn_cast<StringAttr>(names[axis])
                                            : nullptr;
   return name && name.getValue() != "?" ? name.getValue() : "";

@@ -8,6 +8,9 @@
 
 namespace mlir::nn {
 
+/// Empty if the dimension has no name. Some exporters write "?" for that.
+StringRef getSizeName(ArrayAttr names, size_t axis);
+
 /// Gives each dynamic dimension in `types` the size that the dimensions of its
 /// name have, unless those differ. `names` has an array of strings, or null,
 /// for each type.

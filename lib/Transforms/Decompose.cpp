@@ -45,7 +45,8 @@ static Objection decompose(RewriterBase &rewriter, Operation *op,
   if (result.getType() != declared)
     result = IdentityOp::create(builder, op->getLoc(), declared, result);
   for (Operation &made : llvm::make_early_inc_range(llvm::reverse(scratch)))
-    if (made.use_empty() && &made != result.getDefiningOp())
+    if (made.use_empty() && made.getNumResults() > 0 &&
+        &made != result.getDefiningOp())
       made.erase();
   rewriter.setInsertionPoint(op);
   for (Operation &made : llvm::make_early_inc_range(scratch)) {

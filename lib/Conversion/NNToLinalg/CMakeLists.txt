@@ -1,4 +1,5 @@
 nn_add_library(Conversion SOURCES
+  Broadcasts.cpp
   ConvTranspose.cpp
   Elementwise.cpp
   Emitter.cpp
@@ -8,6 +9,7 @@ nn_add_library(Conversion SOURCES
   Patterns.cpp
   Products.cpp
   Reductions.cpp
+  Sizes.cpp
   WidenFloats.cpp
   Windows.cpp
   LINK NNONNXToNN NNTransformPasses)

@@ -118,9 +118,35 @@ Value Emitter::activate(Activation activation, Value scalar) {
 // Shapes
 //===----------------------------------------------------------------------===//
 
+Size Emitter::getSize(Value tensor, int64_t axis) {
+  auto known = operandSizes.find({tensor, axis});
+  return known != operandSizes.end() ? known->second
+                                     : getTensorSize(*this, tensor, axis);
+}
+
+Sizes Emitter::getSizes(Value tensor) {
+  return llvm::map_to_vector<5>(
+      llvm::seq(getTensorType(tensor).getRank()),
+      [&](int64_t axis) { return getSize(tensor, axis); });
+}
+
+Size Emitter::readSize(Value tensor) {
+  auto known = operandSizes.find({tensor, -1});
+  return known != operandSizes.end() ? known->second
+                                     : nn::readSize(*this, tensor);
+}
+
+Value Emitter::pack(Value scalar) {
+  return tensor::FromElementsOp::create(
+      *this, RankedTensorType::get({}, scalar.getType()), scalar);
+}
+
 Sizes Emitter::getResultSizes(Operation *op, ValueRange operands) {
-  return cast<ShapeRuleOpInterface>(op).computeSizes(llvm::map_to_vector(
-      operands, [&](Value operand) { return getSizes(operand); }))[0];
+  SmallVector<Sizes> sizes;
+  for (auto [use, operand] : llvm::zip(op->getOpOperands(), operands))
+    sizes.push_back(isSizeOperand(use) ? Sizes{readSize(operand)}
+                                       : getSizes(operand));
+  return cast<ShapeRuleOpInterface>(op).computeSizes(sizes)[0];
 }
 
 SmallVector<OpFoldResult> Emitter::getMixed(ArrayRef<Size> sizes) {
@@ -172,7 +198,9 @@ struct Count {
 
   bool isSame(const Count &other) const {
     return factor == other.factor &&
-           llvm::equal(dynamic, other.dynamic, std::mem_fn(&Size::isSame));
+           std::is_permutation(dynamic.begin(), dynamic.end(),
+                               other.dynamic.begin(), other.dynamic.end(),
+                               std::mem_fn(&Size::isSame));
   }
   /// A guess at which run has yet to reach the other.
   bool isBehind(const Count &other) const {
@@ -189,6 +217,16 @@ struct Count {
 /// known to have equal counts.
 static std::pair<Groups, Groups> matchAxes(ArrayRef<Size> from,
                                            ArrayRef<Size> to) {
+  // What lies between equal ends has equal counts, even if that does not show.
+  bool isDynamic = !llvm::all_of(from, std::mem_fn(&Size::isStatic)) ||
+                   !llvm::all_of(to, std::mem_fn(&Size::isStatic));
+  if (isDynamic && from.size() > 1 && to.size() > 1 && from.back().isStatic() &&
+      from.back().isSame(to.back())) {
+    auto [left, right] = matchAxes(from.drop_back(), to.drop_back());
+    left.push_back({int64_t(from.size()) - 1});
+    right.push_back({int64_t(to.size()) - 1});
+    return {left, right};
+  }
   Groups left(1), right(1);
   size_t i = 0, j = 0;
   while (i < from.size() || j < to.size()) {
@@ -230,6 +268,15 @@ Value Emitter::reshape(Value tensor, ArrayRef<Size> sizes) {
     tensor = castTo(tensor, Shape(from.size(), 1));
   else
     std::tie(left, right) = matchAxes(from, sizes);
+  // Upstream cannot lower an expansion into several dynamic sizes.
+  if (llvm::any_of(right, [&](const ReassociationIndices &group) {
+        return Count(sizes, group).dynamic.size() > 1;
+      })) {
+    Value shape = tensor::FromElementsOp::create(
+        *this, llvm::map_to_vector(
+                   sizes, [&](Size size) { return size.getValue(*this); }));
+    return tensor::ReshapeOp::create(*this, type, tensor, shape);
+  }
   if (left.size() != from.size())
     tensor = tensor::CollapseShapeOp::create(*this, tensor, left);
   if (right.size() == sizes.size())
@@ -331,39 +378,6 @@ Value Emitter::map(ArrayRef<Access> inputs, ArrayRef<Size> sizes, Type element,
       wide.push_back(convertFloat(scalar, getComputeType(scalar.getType())));
     return SmallVector<Value>{convertFloat(body(wide), element)};
   })[0];
-}
-
-Emitter::Access Emitter::broadcast(Value tensor, ArrayRef<Size> sizes) {
-  RankedTensorType type = getTensorType(tensor);
-  size_t skipped = sizes.size() - type.getRank();
-  Sizes own = getSizes(tensor), stretched = own;
-  SmallVector<AffineExpr> exprs;
-  bool mayStretch = false;
-  for (auto [axis, size] : llvm::enumerate(sizes.drop_front(skipped))) {
-    bool repeats = own[axis].is(1) && !size.is(1);
-    exprs.push_back(repeats ? getAffineConstantExpr(0)
-                            : getAffineDimExpr(axis + skipped));
-    if (own[axis].isStatic() || size.is(1))
-      continue;
-    auto dim = size.getValue(*this).getDefiningOp<tensor::DimOp>();
-    mayStretch |= !dim || dim.getSource() != tensor;
-    stretched[axis] = size;
-  }
-  if (mayStretch)
-    tensor = gather(tensor, stretched, [&](Sizes &index) {
-      for (auto [position, size] : llvm::zip_equal(index, own))
-        if (!size.isStatic())
-          position = position.min(size - 1);
-    });
-  return {tensor, AffineMap::get(sizes.size(), 0, exprs, getContext())};
-}
-
-Value Emitter::mapBroadcast(ValueRange inputs, Type element, Body body) {
-  Sizes sizes = getBroadcastSizes(llvm::map_to_vector(
-      inputs, [&](Value input) { return getSizes(input); }));
-  return map(llvm::map_to_vector(
-                 inputs, [&](Value input) { return broadcast(input, sizes); }),
-             sizes, element, body);
 }
 
 Size Emitter::getLoopIndex(int64_t loop) {

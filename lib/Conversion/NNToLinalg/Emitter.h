@@ -3,7 +3,7 @@
 #ifndef NN_LIB_CONVERSION_NNTOLINALG_EMITTER_H
 #define NN_LIB_CONVERSION_NNTOLINALG_EMITTER_H
 
-#include "nn/Dialect/NNOps.h"
+#include "nn/Dialect/NNSizeOps.h"
 
 namespace mlir::nn::lowering {
 
@@ -43,14 +43,32 @@ public:
 
   // Shapes.
 
-  Size getSize(Value tensor, int64_t axis) {
-    return getTensorSize(*this, tensor, axis);
-  }
-  Sizes getSizes(Value tensor) { return getTensorSizes(*this, tensor); }
+  Size getSize(Value tensor, int64_t axis);
+  Sizes getSizes(Value tensor);
+  /// These two read a tensor of rank 0.
+  Value readScalar(Value tensor) { return nn::readScalar(*this, tensor); }
+  Size readSize(Value tensor);
+  /// A tensor of rank 0, which those two look through.
+  Value pack(Value scalar);
   /// The sizes of the first result of `op`, by its shape rule.
   Sizes getResultSizes(Operation *op, ValueRange operands);
   SmallVector<OpFoldResult> getMixed(ArrayRef<Size> sizes);
   AffineMap getMap(unsigned loops, ArrayRef<int64_t> dims);
+
+  // Checks at run time, in Broadcasts.cpp.
+
+  Value compareSizes(Comparison kind, Size lhs, Size rhs);
+  Value either(Value lhs, Value rhs);
+  /// A `cf.assert`, unless `condition` is a constant that holds.
+  void require(Value condition, const Twine &message);
+  /// Names `tensor` in such a message.
+  std::string describe(Value tensor) const;
+  /// That `tensor` has as many elements as `sizes`.
+  void requireSameCount(Value tensor, ArrayRef<Size> sizes);
+  /// That `own`, a size of `tensor`, is 1 or `size`.
+  void requireStretches(Size own, Size size, Value tensor);
+  /// That `axis` of `tensor` is not empty, unless `reads` is 0.
+  void requireElements(Value tensor, int64_t axis, Size reads);
 
   // Tensors.
 
@@ -87,9 +105,13 @@ public:
             Body body);
   /// The same with NumPy's broadcasting.
   Value mapBroadcast(ValueRange inputs, Type element, Body body);
-  /// How loops over `sizes` read `tensor` under NumPy's broadcasting. A dynamic
-  /// size may turn out to be 1, and then this needs a copy.
+  /// The sizes that `shapes` broadcast to, if they fit.
+  Sizes broadcastSizes(ArrayRef<Sizes> shapes);
+  /// How loops over `sizes` read `tensor` under NumPy's broadcasting. Checks
+  /// that it fits. A dynamic size may turn out to be 1, and needs a gather.
   Access broadcast(Value tensor, ArrayRef<Size> sizes);
+  /// `tensor`, broadcast to `sizes`.
+  Value stretch(Value tensor, ArrayRef<Size> sizes);
   /// The value of a loop, inside a body.
   Size getLoopIndex(int64_t loop);
   /// A tensor of `sizes`. `locate` turns an index of it into one of `source`.
@@ -101,6 +123,14 @@ public:
   /// What a sum of products starts from: zeros, or `bias` along `axes`.
   Value startSum(ArrayRef<Size> sizes, Type element, Value bias = nullptr,
                  ArrayRef<int64_t> axes = {});
+
+  /// Names the op that is being lowered, in messages.
+  std::string subject;
+  /// The sizes of that op's operands, and as axis -1 the values of its size
+  /// operands. Those that are known to be equal are the same.
+  DenseMap<std::pair<Value, int64_t>, Size> operandSizes;
+  /// What its operands were called before they were lowered.
+  DenseMap<Value, std::string> operandNames;
 };
 
 } // namespace mlir::nn::lowering

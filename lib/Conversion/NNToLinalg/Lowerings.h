@@ -9,7 +9,12 @@
 #define NN_LIB_CONVERSION_NNTOLINALG_LOWERINGS_H
 
 #include "Conversion/NNToLinalg/Emitter.h"
+#include "Dialect/Polynomial.h"
 #include "mlir/IR/PatternMatch.h"
+
+namespace mlir::nn {
+class SizeAnalysis;
+} // namespace mlir::nn
 
 namespace mlir::nn::lowering {
 
@@ -17,7 +22,17 @@ namespace mlir::nn::lowering {
 
 /// Whether `op` is an nn op that `replaceWithLinalg` takes.
 bool hasLowering(Operation *op);
-void replaceWithLinalg(RewriterBase &rewriter, Operation *op);
+
+/// What is known of an op's operands before anything is lowered.
+struct OperandFacts {
+  /// The sizes of each operand, or its value if it is a size operand.
+  SmallVector<SmallVector<Polynomial, 0>, 0> sizes;
+  SmallVector<std::string, 0> names;
+};
+/// Empty if all is static.
+OperandFacts getOperandFacts(Operation *op, SizeAnalysis &analysis);
+void replaceWithLinalg(RewriterBase &rewriter, Operation *op,
+                       const OperandFacts &facts);
 
 // EvaluateConstants.cpp
 
@@ -47,6 +62,21 @@ SmallVector<Value> lower(Emitter &b, SplitOp op, ValueRange operands);
 Value lower(Emitter &b, SliceOp op, ValueRange operands);
 Value lower(Emitter &b, PadOp op, ValueRange operands);
 Value lower(Emitter &b, GatherOp op, ValueRange operands);
+/// `pads` are as in `nn.pad`, and `fill` is a scalar.
+Value padTensor(Emitter &b, Value input, ArrayRef<Size> pads, PadMode mode,
+                Value fill);
+
+// Sizes.cpp
+
+Value lower(Emitter &b, SizeOp op, ValueRange operands);
+Value lower(Emitter &b, ExtractOp op, ValueRange operands);
+Value lower(Emitter &b, FromElementsOp op, ValueRange operands);
+Value lower(Emitter &b, IotaOp op, ValueRange operands);
+Value lower(Emitter &b, DynamicReshapeOp op, ValueRange operands);
+Value lower(Emitter &b, DynamicBroadcastOp op, ValueRange operands);
+Value lower(Emitter &b, DynamicSliceOp op, ValueRange operands);
+Value lower(Emitter &b, DynamicPadOp op, ValueRange operands);
+SmallVector<Value> lower(Emitter &b, AssertOp op, ValueRange operands);
 
 // Windows.cpp
 

@@ -1,6 +1,7 @@
 //===- Movement.cpp - Lowers constants and data movement ------------------===//
 
 #include "Conversion/NNToLinalg/Lowerings.h"
+#include "Dialect/ShapeRules.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
@@ -21,7 +22,22 @@ Value lowering::lower(Emitter &b, ConstantOp op, ValueRange) {
 }
 
 Value lowering::lower(Emitter &b, ReshapeOp op, ValueRange operands) {
-  return b.reshape(operands[0], b.getResultSizes(op, operands));
+  Sizes sizes = b.getResultSizes(op, operands);
+  // What is not copied must divide, or match. Most often the types show that.
+  Sizes rest = b.getSizes(operands[0]);
+  Size given = 1;
+  for (auto [axis, size] : llvm::enumerate(op.getShape())) {
+    if (size == 0)
+      rest[axis] = 1;
+    else if (size > 0)
+      given = given * size;
+  }
+  size_t open = llvm::count_if(rest, std::not_fn(std::mem_fn(&Size::isStatic)));
+  llvm::erase_if(rest, std::not_fn(std::mem_fn(&Size::isStatic)));
+  if (open > 0 && !(llvm::is_contained(op.getShape(), -1) &&
+                    getProduct(rest).mod(given).is(0)))
+    b.requireSameCount(operands[0], sizes);
+  return b.reshape(operands[0], sizes);
 }
 
 Value lowering::lower(Emitter &b, TransposeOp op, ValueRange operands) {
@@ -29,10 +45,7 @@ Value lowering::lower(Emitter &b, TransposeOp op, ValueRange operands) {
 }
 
 Value lowering::lower(Emitter &b, BroadcastOp op, ValueRange operands) {
-  Sizes sizes = b.getResultSizes(op, operands);
-  return b.map(b.broadcast(operands[0], sizes), sizes,
-               getElementTypeOrSelf(operands[0]),
-               [](ValueRange x) { return x[0]; });
+  return b.stretch(operands[0], b.getResultSizes(op, operands));
 }
 
 Value lowering::lower(Emitter &b, ConcatOp op, ValueRange operands) {
@@ -47,6 +60,10 @@ Value lowering::lower(Emitter &b, ConcatOp op, ValueRange operands) {
 SmallVector<Value> lowering::lower(Emitter &b, SplitOp op,
                                    ValueRange operands) {
   Sizes counts = b.getSizes(operands[0]), starts(counts.size(), 0);
+  b.require(b.compareSizes(Comparison::Equal, counts[op.getAxis()],
+                           llvm::sum_of(op.getSizes())),
+            "the parts of " + b.subject + " do not add up to " +
+                b.describe(operands[0]));
   SmallVector<Value> parts;
   for (int64_t size : op.getSizes()) {
     counts[op.getAxis()] = size;
@@ -77,34 +94,48 @@ Value lowering::lower(Emitter &b, SliceOp op, ValueRange operands) {
 
 /// The element of an axis of `size` that `mode` shows at `index`, which is at
 /// most `reach` outside it.
-static Size getBorderSource(PadMode mode, Size index, Size size,
-                            int64_t reach) {
+static Size getBorderSource(PadMode mode, Size index, Size size, Size reach) {
   Size last = size - 1;
   if (mode == PadMode::Edge)
     return index.clamp(0, last);
   if (mode == PadMode::Wrap)
     return index.mod(size);
   // The usual border is mirrored once, which needs no division.
-  Size phase = last.getStatic() >= reach ? index.max(Size(0) - index)
-                                         : index.mod((last * 2).max(1));
+  Size phase = reach.isStatic() && last.getStatic() >= reach.getStatic()
+                   ? index.max(Size(0) - index)
+                   : index.mod((last * 2).max(1));
   return phase.min(last * 2 - phase);
 }
 
-Value lowering::lower(Emitter &b, PadOp op, ValueRange operands) {
-  Sizes old = b.getSizes(operands[0]);
-  Sizes low(op.getPads().take_front(old.size())),
-      high(op.getPads().take_back(old.size()));
-  if (op.getMode() == PadMode::Constant)
-    return b.pad(operands[0], low, high,
-                 b.getNumber(op.getType().getElementType(), op.getValue()));
-  Sizes sizes = op.computeSizes(old)[0];
-  return b.gather(operands[0], sizes, [&](Sizes &index) {
-    for (auto [position, size, before, after] :
-         llvm::zip_equal(index, old, low, high))
-      if (int64_t reach = before.max(after).getStatic())
-        position =
-            getBorderSource(op.getMode(), position - before, size, reach);
+Value lowering::padTensor(Emitter &b, Value input, ArrayRef<Size> pads,
+                          PadMode mode, Value fill) {
+  Sizes old = b.getSizes(input), sizes;
+  ArrayRef<Size> low = pads.take_front(old.size()),
+                 high = pads.take_back(old.size());
+  if (mode == PadMode::Constant)
+    return b.pad(input, low, high, fill);
+  Sizes reaches;
+  for (auto [axis, size, before, after] : llvm::enumerate(old, low, high)) {
+    sizes.push_back(size + (before + after));
+    reaches.push_back(before.max(after));
+    b.requireElements(input, axis, reaches.back());
+  }
+  return b.gather(input, sizes, [&](Sizes &index) {
+    for (auto [position, size, before, reach] :
+         llvm::zip_equal(index, old, low, reaches))
+      if (!reach.is(0))
+        position = getBorderSource(mode, position - before, size, reach);
   });
+}
+
+Value lowering::lower(Emitter &b, PadOp op, ValueRange operands) {
+  return padTensor(b, operands[0], Sizes(op.getPads()), op.getMode(),
+                   b.getNumber(op.getType().getElementType(), op.getValue()));
+}
+
+/// Counts a negative index from the end, and clamps it.
+static Size placeIndex(Size pick, Size size) {
+  return (pick - pick.clamp(-1, 0) * size).clamp(0, size - 1);
 }
 
 /// A gather whose indices are constant and rise in equal steps is a slice.
@@ -112,6 +143,20 @@ static Value gatherAsSlice(Emitter &b, Value input, Value indices,
                            int64_t axis) {
   Tensor constant = matchConstant(indices);
   int64_t size = getTensorType(input).getDimSize(axis);
+  // So is one with a single index that is known before the data is.
+  bool isSingle =
+      multiplySizes(getTensorType(indices).getShape()) == 1 &&
+      (constant ? ShapedType::isDynamic(size)
+                : bool(indices.getDefiningOp<tensor::FromElementsOp>()));
+  if (isSingle) {
+    Sizes counts = b.getSizes(input), starts(counts.size(), 0);
+    Size pick =
+        constant ? Size(std::max(constant.getInt(0), -maxElements))
+                 : Size(b, arith::IndexCastOp::create(b, b.getIndexType(),
+                                                      b.readScalar(indices)));
+    starts[axis] = placeIndex(pick, std::exchange(counts[axis], 1));
+    return b.slice(input, starts, counts);
+  }
   if (!constant || constant.getNumElements() == 0 ||
       constant.getNumElements() > size)
     return nullptr;
@@ -134,6 +179,8 @@ Value lowering::lower(Emitter &b, GatherOp op, ValueRange operands) {
   Value input = operands[0], indices = operands[1];
   int64_t axis = op.getAxis();
   Sizes outer = b.getSizes(input), inner = b.getSizes(indices);
+  if (outer[axis].getStatic() <= 0)
+    b.requireElements(input, axis, getProduct(inner));
   if (Value slice = gatherAsSlice(b, input, indices, axis))
     return b.reshape(slice, op.computeSizes({b.getSizes(slice), inner})[0]);
 
@@ -143,12 +190,11 @@ Value lowering::lower(Emitter &b, GatherOp op, ValueRange operands) {
   Emitter::Access picks{indices, b.getMap(sizes.size(), listAxes(axis, end))};
   return b.map(picks, sizes, getElementTypeOrSelf(input), [&](ValueRange x) {
     Size pick(b, arith::IndexCastOp::create(b, b.getIndexType(), x[0]));
-    Size wrapped = pick - pick.clamp(-1, 0) * size;
     Sizes index;
     for (int64_t loop : llvm::seq<int64_t>(sizes.size()))
       if (loop < axis || loop >= end)
         index.push_back(b.getLoopIndex(loop));
-    index.insert(index.begin() + axis, wrapped.clamp(0, size - 1));
+    index.insert(index.begin() + axis, placeIndex(pick, size));
     return b.extract(input, index);
   });
 }

@@ -14,6 +14,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/NNToLinalg/Lowerings.h"
+#include "Dialect/SizeAnalysis.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -40,15 +41,16 @@ class Converter : public OpBuilder::Listener {
 public:
   /// Lowers the ops inside `root` for which `filter` holds.
   static void run(Operation *root, function_ref<bool(Operation *)> filter) {
-    SmallVector<Operation *> ops;
+    SizeAnalysis analysis;
+    SmallVector<std::pair<Operation *, OperandFacts>, 0> ops;
     root->walk([&](Operation *op) {
       if (filter(op))
-        ops.push_back(op);
+        ops.emplace_back(op, getOperandFacts(op, analysis));
     });
     Converter converter;
     IRRewriter rewriter(root->getContext(), &converter);
-    for (Operation *op : ops)
-      replaceWithLinalg(rewriter, op);
+    for (const auto &[op, facts] : ops)
+      replaceWithLinalg(rewriter, op, facts);
     converter.eraseUnused();
   }
 

@@ -6,6 +6,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/NNToLinalg/Lowerings.h"
+#include "Dialect/SizeAnalysis.h"
+#include "Dialect/Term.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -24,7 +26,7 @@ static SmallVector<Value> lowerOp(Emitter &b, Operation *op,
     auto tensor = cast<ShapedType>(type);
     return tensor.hasStaticShape() && tensor.getNumElements() == 0;
   };
-  if (llvm::all_of(op->getResultTypes(), isEmpty))
+  if (op->getNumResults() > 0 && llvm::all_of(op->getResultTypes(), isEmpty))
     return llvm::map_to_vector(op->getResults(), [&](Value result) {
       return b.empty(b.getSizes(result),
                      getSignless(getElementTypeOrSelf(result)));
@@ -34,6 +36,9 @@ static SmallVector<Value> lowerOp(Emitter &b, Operation *op,
             BroadcastOp, ConcatOp, SplitOp, SliceOp, PadOp, GatherOp, ConvOp,
             ConvTransposeOp, MaxPoolOp, AvgPoolOp, MatMulOp, DenseOp, MeanOp,
             ReduceOp, TopKOp>(
+          [&](auto typed) { return Values{lower(b, typed, operands)}; })
+      .Case<SizeOp, ExtractOp, FromElementsOp, IotaOp, DynamicReshapeOp,
+            DynamicBroadcastOp, DynamicSliceOp, DynamicPadOp, AssertOp>(
           [&](auto typed) { return Values{lower(b, typed, operands)}; })
       .Default([&](auto) { return Values{lowerElementwise(b, op, operands)}; });
 }
@@ -72,7 +77,50 @@ bool lowering::hasLowering(Operation *op) {
          !isa<OpaqueOp, YieldOp>(op) && !op->hasTrait<Composite>();
 }
 
-void lowering::replaceWithLinalg(RewriterBase &rewriter, Operation *op) {
+OperandFacts lowering::getOperandFacts(Operation *op, SizeAnalysis &analysis) {
+  auto isDynamic = [](Type type) {
+    return !cast<ShapedType>(type).hasStaticShape();
+  };
+  OperandFacts facts;
+  if (!isa<ShapeRuleOpInterface>(op) ||
+      (!isa<SizeOperandsOpInterface>(op) &&
+       llvm::none_of(op->getOperandTypes(), isDynamic)))
+    return facts;
+  for (OpOperand &use : op->getOpOperands()) {
+    auto &sizes = facts.sizes.emplace_back();
+    if (isSizeOperand(use))
+      sizes.push_back(analysis.getScalar(use.get()).value);
+    for (int64_t axis : llvm::seq(getTensorType(use.get()).getRank()))
+      sizes.push_back(analysis.getSize(use.get(), axis));
+    facts.names.push_back(describeTensor(use.get()));
+  }
+  return facts;
+}
+
+/// Reads each dynamic size of the operands once.
+static void shareOperandSizes(Emitter &b, ValueRange operands,
+                              const OperandFacts &facts) {
+  std::map<Polynomial, Size> shared;
+  for (auto [operand, sizes, name] :
+       llvm::zip(operands, facts.sizes, facts.names)) {
+    b.operandNames[operand] = name;
+    bool isValue = getTensorType(operand).getRank() == 0;
+    for (auto [axis, size] : llvm::enumerate(sizes)) {
+      if (!isValue && !getTensorType(operand).isDynamicDim(axis))
+        continue;
+      auto [entry, isNew] = shared.try_emplace(size);
+      if (isNew)
+        entry->second =
+            isValue ? b.readSize(operand) : b.getSize(operand, axis);
+      // A lowering takes a static size for a promise of the operand's type.
+      if (isValue || !entry->second.isStatic())
+        b.operandSizes[{operand, isValue ? -1 : int64_t(axis)}] = entry->second;
+    }
+  }
+}
+
+void lowering::replaceWithLinalg(RewriterBase &rewriter, Operation *op,
+                                 const OperandFacts &facts) {
   Emitter b(op->getLoc(), op, rewriter.getListener());
   if (auto identity = dyn_cast<IdentityOp>(op)) {
     // Either side may be unranked.
@@ -85,6 +133,8 @@ void lowering::replaceWithLinalg(RewriterBase &rewriter, Operation *op) {
   for (Value operand : op->getOperands())
     operands.push_back(changeSignedness(
         b, operand, getSignless(getElementTypeOrSelf(operand))));
+  b.subject = describeOp(op);
+  shareOperandSizes(b, operands, facts);
   SmallVector<Value> results = lowerOp(b, op, operands);
   for (auto [value, result] : llvm::zip_equal(results, op->getResults())) {
     RankedTensorType type = getTensorType(result);
@@ -106,7 +156,9 @@ struct LowerToLinalg : RewritePattern {
                                 PatternRewriter &rewriter) const override {
     if (!hasLowering(op))
       return failure();
-    replaceWithLinalg(rewriter, op);
+    // The ops before this one may be lowered already.
+    SizeAnalysis analysis(/*searchLimit=*/32);
+    replaceWithLinalg(rewriter, op, getOperandFacts(op, analysis));
     return success();
   }
 };

@@ -43,9 +43,15 @@ static Value createNamed(Emitter &b, const Emitter::Access &lhs,
 
 Value lowering::lower(Emitter &b, MatMulOp op, ValueRange operands) {
   Sizes left = b.getSizes(operands[0]), right = b.getSizes(operands[1]);
-  Sizes sizes = op.computeSizes({left, right})[0];
   bool hasRows = left.size() > 1, hasColumns = right.size() > 1;
-  Sizes batch(ArrayRef(sizes).drop_back(hasRows + hasColumns));
+  Sizes batch =
+      b.broadcastSizes({Sizes(ArrayRef(left).drop_back(1 + hasRows)),
+                        Sizes(ArrayRef(right).drop_back(1 + hasColumns))});
+  Sizes sizes = batch;
+  if (hasRows)
+    sizes.push_back(left[left.size() - 2]);
+  if (hasColumns)
+    sizes.push_back(right.back());
   int64_t depth = sizes.size();
   Shape leftLoops{depth}, rightLoops{depth};
   if (hasRows)

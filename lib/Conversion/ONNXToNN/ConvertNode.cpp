@@ -71,8 +71,8 @@ static Term insert(Expansion &e, const Raised &raised) {
   if (e.isForTypes && raised.hasDisputedShape)
     return e.failOnDisputedShape();
   for (Value other : raised.op->getResults().drop_front())
-    e.otherOutputs.push_back(e.wrap(other));
-  return e.wrap(raised.op->getResult(0));
+    e.otherOutputs.push_back(e.followSizes(e.wrap(other)));
+  return e.followSizes(e.wrap(raised.op->getResult(0)));
 }
 
 Term Expansion::raise(const Node &other) {

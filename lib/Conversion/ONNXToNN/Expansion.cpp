@@ -46,6 +46,25 @@ int64_t Expansion::getNumber(StringRef name, size_t input, int64_t otherwise) {
   return otherwise;
 }
 
+Extents Expansion::getExtents(StringRef name, size_t input) {
+  Term given = (*this)[input];
+  if (!given || !given.getElementType().isInteger() ||
+      node.getList(name, input, constants))
+    return Extents(ArrayRef<int64_t>(getList(name, input)));
+  return llvm::map_to_vector<5>(getElements(given),
+                                [](Term element) { return Extent(element); });
+}
+
+Extent Expansion::getExtent(StringRef name, size_t input, int64_t otherwise) {
+  if (!node.getInput(input))
+    return node.getInt(name, otherwise);
+  Extents list = getExtents(name, input);
+  if (list.size() == 1)
+    return list[0];
+  fail("its input '" + name + "' is not one number");
+  return otherwise;
+}
+
 Tensor Expansion::evaluate(Term term) {
   if (!term || isForTypes)
     return {};
@@ -58,22 +77,4 @@ bool Expansion::requireStaticInputs() {
     if (!wrap(input).isStatic())
       return bool(failOnDynamicSize());
   return true;
-}
-
-Term Expansion::iota(int64_t count) {
-  if (ShapedType::isDynamic(count))
-    return failOnDynamicSize();
-  if (isForTypes)
-    return ints(0).broadcast(count);
-  if (count > maxListSize)
-    return fail("it needs a table of " + Twine(count) +
-                " entries, but the limit is " + Twine(maxListSize));
-  constexpr int64_t row = 64;
-  if (count <= 16 * row)
-    return ints(llvm::to_vector(llvm::seq(count)));
-  // A stored table would escape the limit on constant evaluation.
-  int64_t rows = llvm::divideCeil(count, row);
-  return (iota(rows).reshape({rows, 1}) * row + iota(row))
-      .reshape(rows * row)
-      .slice(0, 0, count);
 }

@@ -13,6 +13,7 @@ public:
   Expansion(const OpBuilder &builder, Location loc, Node node,
             ConstantEvaluator &constants)
       : TermBuilder(builder, loc), node(std::move(node)), constants(constants) {
+    evaluator = &constants;
   }
 
   /// The values of the node's outputs, from the nn op that is just the same or
@@ -34,20 +35,24 @@ public:
   Ints getList(StringRef name, size_t input);
   /// The one value of such a list.
   int64_t getNumber(StringRef name, size_t input, int64_t otherwise);
+  /// The same two for integers that may be known only at run time. The length
+  /// of the list must be static.
+  Extents getExtents(StringRef name, size_t input);
+  Extent getExtent(StringRef name, size_t input, int64_t otherwise);
+  /// Names an input in the message of `require`.
+  std::string describe(size_t input) const {
+    return describeTensor(node.getInput(input));
+  }
   /// Null, without failing, if `term` is not constant.
   Tensor evaluate(Term term);
 
-  /// 0, 1, and so on below `count`, as i64.
-  Term iota(int64_t count);
+  /// For `isForTypes`, where such a shape must not be relied on.
   Term failOnDisputedShape() { return fail("runtimes disagree on its shape"); }
   /// Fails, and returns false, if an input has a dynamic size.
   bool requireStaticInputs();
 
   Node node;
   ConstantEvaluator &constants;
-  /// Set if only the types of the outputs matter. Then no table is computed,
-  /// and a shape on which runtimes disagree is a failure.
-  bool isForTypes = false;
   /// The outputs after the first, which the rule returns.
   SmallVector<Term> otherOutputs;
 };
@@ -92,6 +97,7 @@ ArrayRef<ExpansionRule> getMathRules();
 ArrayRef<ExpansionRule> getReduceRules();
 ArrayRef<ExpansionRule> getDataRules();
 ArrayRef<ExpansionRule> getIndexRules();
+ArrayRef<ExpansionRule> getShapeRules();
 
 } // namespace mlir::nn::onnxio
 

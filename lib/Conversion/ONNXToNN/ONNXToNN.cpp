@@ -25,6 +25,7 @@
 #include "Conversion/ONNXToNN/Arguments.h"
 #include "Conversion/ONNXToNN/AttributeTypes.h"
 #include "Conversion/ONNXToNN/Expansion.h"
+#include "Dialect/SizeAnalysis.h"
 #include "Support/Text.h"
 #include "Transforms/Utils/Decompositions.h"
 #include "mlir/IR/Verifier.h"
@@ -62,6 +63,7 @@ private:
 
   LogicalResult convertBlock(Block &block);
   LogicalResult refine(Operation *op);
+  void followSizes(Operation *op);
   void visit(OpaqueOp op);
   /// These give the reason for a failure, or an empty string.
   std::string convert(OpaqueOp op, Node node);
@@ -76,6 +78,7 @@ private:
   Operation *scope;
   func::FuncOp function;
   ConstantEvaluator constants;
+  std::shared_ptr<SizeAnalysis> sizes = std::make_shared<SizeAnalysis>();
   TableBudget tables;
   SetVector<Value> shapeSources;
   /// Ops that remain opaque, and those that depend on one.
@@ -98,6 +101,17 @@ static void exposeValue(Value value) {
     value.replaceAllUsesWith(plain.getValue());
 }
 
+/// Computes `op` one scalar at a time, if it is arithmetic on sizes.
+void Converter::followSizes(Operation *op) {
+  TermBuilder terms(OpBuilder(op), op->getLoc());
+  terms.evaluator = &constants;
+  terms.analysis = sizes;
+  for (Value result : op->getResults())
+    if (Term other = terms.followSizes(terms.wrap(result));
+        other && other.getValue() != result)
+      result.replaceAllUsesWith(other.getValue());
+}
+
 LogicalResult Converter::refine(Operation *op) {
   if (isBlocked(op)) {
     blocked.insert(op);
@@ -116,6 +130,7 @@ LogicalResult Converter::refine(Operation *op) {
       return failure();
     if (shapeSources.contains(op->getResult(0)))
       exposeValue(op->getResult(0));
+    followSizes(op);
   }
   return success();
 }
@@ -153,6 +168,7 @@ std::string Converter::convert(OpaqueOp op, Node node) {
     node.numOutputs = 1;
 
   Expansion expansion(OpBuilder(op), op.getLoc(), std::move(node), constants);
+  expansion.analysis = sizes;
   SmallVector<Value> outputs = expansion.convert();
   tables.charge(expansion);
   if (!expansion.hasFailed())
@@ -238,7 +254,7 @@ static void eraseUnused(Operation *parent) {
   for (Region &region : parent->getRegions()) {
     for (Block &block : llvm::reverse(region)) {
       for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block))) {
-        if (isOurs(&op) && op.use_empty() && !isa<YieldOp>(op))
+        if (isOurs(&op) && op.use_empty() && !isa<YieldOp, AssertOp>(op))
           op.erase();
         else if (!op.hasTrait<OpTrait::IsIsolatedFromAbove>())
           eraseUnused(&op);

@@ -58,6 +58,8 @@ static Objection evaluateBlock(Block &block, DenseMap<Value, Tensor> &values) {
     // The refusal must not name an op of this block.
     if (!results)
       return Refusal(results.getRefusal().str());
+    if (results->empty())
+      continue;
     if (Objection objection = checkAgreed(&op, inputs, results->front()))
       return objection;
     for (auto [result, tensor] : llvm::zip_equal(op.getResults(), *results))

@@ -12,7 +12,7 @@ shift
 "$@" "$work/nn.mlir" -o "$work/linalg.mlir"
 mlir-opt "$work/linalg.mlir" -o "$work/llvm.mlir" --emit-bytecode \
   --one-shot-bufferize=bufferize-function-boundaries --convert-linalg-to-loops \
-  --expand-strided-metadata --lower-affine --convert-scf-to-cf --arith-expand=include-bf16 \
+  --memref-expand --expand-strided-metadata --lower-affine --convert-scf-to-cf --arith-expand=include-bf16 \
   --convert-math-to-llvm --convert-math-to-libm --convert-to-llvm --reconcile-unrealized-casts
 # Unbuffered, or a failed assertion's message is lost.
 stdbuf -o0 mlir-runner "$work/llvm.mlir" -e harness --entry-point-result=void \

@@ -1,0 +1,4 @@
+// All ops of the nn dialect, for one page of the reference.
+
+include "nn/Dialect/NNOps.td"
+include "nn/Dialect/NNSizeOps.td"
