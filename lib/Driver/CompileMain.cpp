@@ -3,6 +3,7 @@
 #include "Conversion/ONNXToNN/Expansion.h"
 #include "Driver/Mains.h"
 #include "Driver/Model.h"
+#include "llvm/Support/FileSystem.h"
 
 #include <cstdlib>
 
@@ -10,7 +11,7 @@ using namespace mlir;
 using namespace mlir::nn;
 namespace cl = llvm::cl;
 
-int nn::compileMain(int argc, char **argv) {
+int nn::compileMain(int argc, char **argv, bool isLLD) {
   ModelFlags flags;
   cl::cat category(getToolCategory());
   cl::opt<std::string> output(
@@ -54,6 +55,8 @@ int nn::compileMain(int argc, char **argv) {
   CodegenOptions options = flags.getCodegenOptions();
   options.name = name;
   options.triple = target;
+  if (isLLD)
+    options.lld = llvm::sys::fs::getMainExecutable(argv[0], &getToolCategory());
   options.singleThreaded = threads == 1;
   OwningOpRef<ModuleOp> module = flags.load(context);
   return !module || failed(compileToFile(*module, output, options));

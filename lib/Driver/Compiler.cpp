@@ -71,7 +71,7 @@ nn::lowerModel(ModuleOp module, const CodegenOptions &options, bool runsHere) {
 
 LogicalResult nn::compileToFile(ModuleOp module, StringRef path,
                                 const CodegenOptions &options) {
-  return cpu::writeLibrary(path, *module.getContext(), [&] {
+  return cpu::writeLibrary(path, options.lld, *module.getContext(), [&] {
     return lowerModel(module, options, /*runsHere=*/false);
   });
 }

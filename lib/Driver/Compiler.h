@@ -23,6 +23,8 @@ struct CodegenOptions {
   /// Run on the caller's thread alone.
   bool singleThreaded = false;
   bool fuse = true, winograd = true;
+  /// As in `cpu::LinkJob`.
+  std::string lld;
   /// Time each kernel. Only the JIT can.
   bool profile = false;
 };

@@ -6,7 +6,8 @@
 namespace mlir::nn {
 
 /// Each returns the process's exit code.
-int compileMain(int argc, char **argv);
+/// With `isLLD`, this program acts as LLD if it is started as `cpu::lldName`.
+int compileMain(int argc, char **argv, bool isLLD = false);
 int runMain(int argc, char **argv);
 
 } // namespace mlir::nn

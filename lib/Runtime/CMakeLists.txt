@@ -20,7 +20,7 @@ set(aarch64_flags -march=armv8-a -mno-outline-atomics)
 set(lists)
 foreach(arch x86_64 aarch64)
   set(parts)
-  foreach(source BFloat.c Heap.c Model.c Pool.c Tensors.c)
+  foreach(source Floats.c Heap.c Model.c Pool.c Tensors.c)
     add_custom_command(OUTPUT ${source}.${arch}.bc
       COMMAND "${NN_CLANG}" --target=${arch}-linux-gnu ${flags} ${${arch}_flags} -emit-llvm
               -c "${CMAKE_CURRENT_SOURCE_DIR}/${source}" -o ${source}.${arch}.bc

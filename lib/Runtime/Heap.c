@@ -92,7 +92,7 @@ static Block *createTightBlock(Heap *heap, int64_t bytes) {
   return createBlock(heap, roundUp(bytes, 64));
 }
 
-void *allocateTensor(Heap *heap, int64_t bytes) {
+HOT void *allocateTensor(Heap *heap, int64_t bytes) {
   if ((uint64_t)bytes > maxTensorBytes)
     return NULL;
   bytes += sizeof(Block);
@@ -112,7 +112,7 @@ void *allocateTensor(Heap *heap, int64_t bytes) {
   return block + 1;
 }
 
-void releaseTensor(Heap *heap, void *data) {
+HOT void releaseTensor(Heap *heap, void *data) {
   Block *block = (Block *)data - 1;
   *block->link = block->next;
   if (block->next)

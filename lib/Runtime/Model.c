@@ -7,11 +7,10 @@
 /// The handle and its tables are one block.
 static Model *allocateModel(int64_t threads) {
   int64_t numTensors = info.numInputs + info.numOutputs;
-  size_t bytes =
-      sizeof(Model) +
-      threads * (KernelsInPhase * sizeof(atomic_long) + sizeof(Worker)) +
-      numTensors * sizeof(RuntimeTensor) +
-      (2 * info.numSizes + info.numTimes) * sizeof(int64_t);
+  int64_t numClaims = ClaimTables * threads * KernelsInPhase;
+  size_t bytes = sizeof(Model) + numClaims * sizeof(atomic_long) +
+                 threads * sizeof(Worker) + numTensors * sizeof(RuntimeTensor) +
+                 (2 * info.numSizes + info.numTimes) * sizeof(int64_t);
   void *start;
   if (posix_memalign(&start, _Alignof(Model), bytes) != 0)
     return NULL;
@@ -20,8 +19,7 @@ static Model *allocateModel(int64_t threads) {
   model->pool.threads = 1;
   model->pool.wanted = threads;
   model->pool.claims = (atomic_long *)(model + 1);
-  model->pool.workers =
-      (Worker *)(model->pool.claims + threads * KernelsInPhase);
+  model->pool.workers = (Worker *)(model->pool.claims + numClaims);
   model->tensors = (RuntimeTensor *)(model->pool.workers + threads);
   model->sizes = (int64_t *)(model->tensors + numTensors);
   model->returnedSizes = model->sizes + info.numSizes;
@@ -181,7 +179,7 @@ const char *getSignature(void) { return info.signature; }
 
 int64_t *getTimes(Model *model) { return model->times; }
 
-void runPhase(Model *model, Phase *phase, void *frame, int64_t isShared) {
+HOT void runPhase(Model *model, Phase *phase, void *frame, int64_t isShared) {
   Pool *pool = &model->pool;
   if (info.isThreaded && isShared && pool->threads > 1)
     sharePhase(pool, phase, frame);

@@ -16,11 +16,15 @@ static const uint64_t gateTurn = 1UL << 32;
 static uint32_t getTurn(uint64_t gate) { return gate >> 32; }
 static uint32_t countInside(uint64_t gate) { return gate; }
 
+static atomic_long *getClaims(const Pool *pool, uint32_t turn) {
+  return pool->claims + turn / 2 % ClaimTables * pool->threads * KernelsInPhase;
+}
+
 /// Longer than most gaps between phases, and between calls in a loop.
 static const int64_t spinNanoseconds = 200000;
 
 /// Spins for a moment. Returns for how long `*start`, at first 0, has been set.
-static int64_t spin(atomic_ulong *gate, uint64_t seen, int64_t *start) {
+HOT static int64_t spin(atomic_ulong *gate, uint64_t seen, int64_t *start) {
   for (int i = 0; i < 64; ++i) {
     if (atomic_load_explicit(gate, memory_order_relaxed) != seen)
       return 0;
@@ -33,7 +37,7 @@ static int64_t spin(atomic_ulong *gate, uint64_t seen, int64_t *start) {
 }
 
 /// Waits for a phase other than that of `lastTurn`. Returns false to stop.
-static bool awaitPhase(Pool *pool, uint32_t lastTurn) {
+HOT static bool awaitPhase(Pool *pool, uint32_t lastTurn) {
   for (int64_t start = 0;;) {
     uint64_t gate = atomic_load(&pool->gate);
     if (atomic_load(&pool->isStopping))
@@ -54,7 +58,7 @@ static bool awaitPhase(Pool *pool, uint32_t lastTurn) {
   }
 }
 
-static void *work(void *argument) {
+HOT static void *work(void *argument) {
   Worker *self = argument;
   Pool *pool = self->pool;
   for (uint32_t turn = 0; awaitPhase(pool, turn);) {
@@ -63,7 +67,7 @@ static void *work(void *argument) {
       // Results must not depend on which thread computes them.
       if (getFloatMode() != pool->floatMode)
         setFloatMode(pool->floatMode);
-      pool->phase(self - pool->workers, pool->threads, pool->claims,
+      pool->phase(self - pool->workers, pool->threads, getClaims(pool, turn),
                   self->scratch, pool->frame);
     }
     if (countInside(atomic_fetch_sub(&pool->gate, 1)) == 1)
@@ -72,16 +76,19 @@ static void *work(void *argument) {
   return NULL;
 }
 
-void sharePhase(Pool *pool, Phase *phase, void *frame) {
-  __builtin_memset(pool->claims, 0,
-                   pool->threads * KernelsInPhase * sizeof *pool->claims);
+HOT void sharePhase(Pool *pool, Phase *phase, void *frame) {
+  atomic_long *claims = getClaims(pool, pool->turn += 2);
+  if (claims == pool->claims)
+    __builtin_memset(claims, 0,
+                     ClaimTables * pool->threads * KernelsInPhase *
+                         sizeof *claims);
   pool->phase = phase;
   pool->frame = frame;
   pool->floatMode = getFloatMode();
   atomic_fetch_add(&pool->gate, gateTurn);
   wakeAll(&pool->opened);
 
-  phase(0, pool->threads, pool->claims, pool->workers->scratch, frame);
+  phase(0, pool->threads, claims, pool->workers->scratch, frame);
 
   uint64_t gate = atomic_fetch_add(&pool->gate, gateTurn) + gateTurn;
   for (int64_t start = 0; countInside(gate); gate = atomic_load(&pool->gate)) {
@@ -97,8 +104,8 @@ void sharePhase(Pool *pool, Phase *phase, void *frame) {
 /// It then helps others from the back: a worker its next neighbours, and the
 /// caller all. An owner's counter is front + (back << 32). `*state` counts the
 /// owners that have nothing left, or the batches if there is one thread.
-int64_t claimBatch(int64_t thread, int64_t threads, atomic_long *claims,
-                   int64_t batches, int64_t *state) {
+HOT int64_t claimBatch(int64_t thread, int64_t threads, atomic_long *claims,
+                       int64_t batches, int64_t *state) {
   if (threads == 1)
     return thread == 0 && *state < batches ? (*state)++ : -1;
   for (int64_t reach = thread == 0 || threads < 4 ? threads : 4; *state < reach;
@@ -135,6 +142,7 @@ int countProcessors(void) {
 
 void startWorkers(Pool *pool) {
   atomic_store(&pool->gate, 0);
+  pool->turn = -1;
   pool->threads = 1;
   if (pool->wanted == 1)
     return;

@@ -8,6 +8,9 @@
 #include <stdbool.h>
 
 enum { MaxThreads = 1024, KernelsInPhase = 16 };
+/// Phases take turns at this many tables of counters. Clearing all at once
+/// overlaps the cache misses.
+enum { ClaimTables = 16 };
 
 /// The kernels between two barriers.
 typedef void Phase(int64_t thread, int64_t threads, atomic_long *claims,
@@ -31,9 +34,12 @@ typedef struct Pool {
   /// The caller is the first of the `threads` that run, and of the `wanted`.
   _Alignas(128) int64_t threads;
   int64_t wanted;
-  /// For each wanted thread, an entry and a row of `KernelsInPhase` counters.
   Worker *workers;
+  /// Each table has a row of `KernelsInPhase` counters for each thread.
   atomic_long *claims;
+
+  /// The caller's note of the gate's turn when it was last open.
+  _Alignas(128) uint32_t turn;
 } Pool;
 
 /// How many processors this thread may run on.

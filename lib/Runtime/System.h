@@ -12,6 +12,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/// Marks what runs many times in a call. The compiler makes quick work of the
+/// other functions, since it generates their code anew for every model.
+#define HOT __attribute__((hot))
+
 typedef struct {
   uint64_t opaque[64];
 } JumpBuffer;

@@ -11,7 +11,8 @@ import numpy as np
 import onnx
 import pytest
 from library import CallError, Model, Tensor, compile_model
-from running import needs_codegen, needs_onnx, tool
+from linalg_text import Function
+from running import configured, needs_codegen, needs_onnx, tool
 
 pytestmark = needs_codegen
 
@@ -182,6 +183,56 @@ def test_other_processors(tmp_path, monkeypatch):
         compile_unary("a", "addf", ".o", f"--cpu={cpu}")
         subprocess.run([compiler, "-static", "main.c", "a.c", "a.o", "-lm"], check=True)
         assert subprocess.check_output([*emulator, "a.out"], stderr=subprocess.DEVNULL) == printed
+
+
+@pytest.mark.skipif(not configured("NN_ENABLE_LLD", True), reason="NN_ENABLE_LLD is off")
+def test_no_toolchain_is_needed(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "100%").mkdir()
+    with monkeypatch.context() as patch:
+        patch.setenv("PATH", "")
+        patch.setenv("TMPDIR", "100%")
+        compile_unary("a", "addf", ".so", "--cpu=neon")
+        compile_unary("b", "mulf", ".so")
+    assert not os.listdir("100%")
+    assert b"Linker: " in (tmp_path / "b.so").read_bytes()
+    assert Model(tmp_path / "b.so")(np.float32([1, 2, 3]))[0].tolist() == [1, 4, 9]
+    (tmp_path / "main.c").write_text(MAIN.replace("b()", "0.0"))
+    subprocess.run(["aarch64-linux-gnu-gcc", "main.c", "a.c", "a.so", f"-Wl,-rpath,{tmp_path}"], check=True)
+    assert subprocess.check_output(["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", "a.out"]) == b"6 0"
+
+
+def test_code_that_needs_libgcc_gets_a_c_compiler(tmp_path):
+    f = Function()
+    body = "%w = arith.fptosi %a : f32 to i128\n%v = arith.muli %w, %w : i128\n%r = arith.sitofp %v : i128 to f32"
+    f.results = [f.map(body, f.input(1))]
+    (tmp_path / "m.mlir").write_text(f.text())
+    assert compile_model(tmp_path / "m.mlir")(np.float32([2**40]))[0] == 2.0**80
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86-64 host")
+def test_narrow_floats_without_instructions_for_them(tmp_path):
+    halves = np.arange(1 << 16, dtype=np.uint16).view(np.float16)
+    with np.errstate(all="ignore"):
+        exact = np.sort(halves.astype(np.float64))
+        ties = np.append((exact[1:] + exact[:-1]) / 2, [65520, -65520, 1e-300, 1e300])
+        doubles = np.concatenate([exact, ties, np.nextafter(ties, 0), np.nextafter(ties, np.inf)])
+        floats = doubles.astype(np.float32)
+        expected = [halves.astype(np.float32), floats.astype(np.float16), doubles.astype(np.float16)]
+    h, n = f"tensor<{halves.size}x", f"tensor<{doubles.size}x"
+    (tmp_path / "m.mlir").write_text(f"""func.func @main(%h: {h}f16>, %f: {n}f32>, %d: {n}f64>, %t: tensor<2xf64>)
+        -> ({h}f32>, {n}f16>, {n}f16>, tensor<2xbf16>) {{
+      %0 = arith.extf %h : {h}f16> to {h}f32>
+      %1 = arith.truncf %f : {n}f32> to {n}f16>
+      %2 = arith.truncf %d : {n}f64> to {n}f16>
+      %3 = arith.truncf %t : tensor<2xf64> to tensor<2xbf16>
+      return %0, %1, %2, %3 : {h}f32>, {n}f16>, {n}f16>, tensor<2xbf16>
+    }}""")
+    model = compile_model(tmp_path / "m.mlir", "--cpu=x86-64")
+    *results, brain = model(halves, floats, doubles, 1 + 2.0**-8 + np.array([0, 2.0**-40]))
+    for got, want in zip(results, expected, strict=True):
+        assert np.array_equal(got, want, equal_nan=True) and np.array_equal(np.signbit(got), np.signbit(want))
+    assert brain.view(np.uint16).tolist() == [0x3F80, 0x3F81]
 
 
 @needs_onnx

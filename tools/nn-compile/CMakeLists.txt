@@ -1,1 +1,10 @@
+find_package(LLD QUIET CONFIG HINTS "${LLVM_LIBRARY_DIR}/cmake/lld" NO_DEFAULT_PATH)
+set(NN_ENABLE_LLD ${LLD_FOUND} CACHE BOOL "Build LLD into nn-compile, which then needs no C compiler")
+
 nn_add_tool(nn-compile SOURCES nn-compile.cpp LINK NNCompiler)
+target_compile_definitions(nn-compile PRIVATE NN_ENABLE_LLD=$<BOOL:${NN_ENABLE_LLD}>)
+if(NN_ENABLE_LLD)
+  find_package(LLD REQUIRED CONFIG HINTS "${LLVM_LIBRARY_DIR}/cmake/lld")
+  target_include_directories(nn-compile SYSTEM PRIVATE ${LLD_INCLUDE_DIRS})
+  target_link_libraries(nn-compile PRIVATE lldELF lldCommon)
+endif()

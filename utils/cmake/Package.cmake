@@ -15,7 +15,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libmlir-22-dev, llvm-22-dev, mlir-22-tools")
-if(NN_ENABLE_CODEGEN)
+if(NN_ENABLE_CODEGEN AND NOT NN_ENABLE_LLD)
   # nn-compile links with a C compiler.
   set(CPACK_DEBIAN_PACKAGE_DEPENDS "gcc, libc6-dev")
 endif()

@@ -3,6 +3,7 @@
 #include "Target/Object/Object.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/xxhash.h"
@@ -72,13 +73,26 @@ std::string getSignatureJson(const Signature &signature) {
   return text;
 }
 
-/// It leaves out the weights, the names and the target, so that a library can
-/// be replaced without building its program again.
-std::string getSymbolSuffix(const LoweredModel &model, StringRef path) {
-  if (model.name != "nn_model")
-    return "";
-  std::string key = llvm::sys::path::filename(path).str();
-  llvm::raw_string_ostream os(key);
+static std::string getSuffix(StringRef key) {
+  return "_" + llvm::utohexstr(llvm::xxh3_64bits(key), /*LowerCase=*/true,
+                               /*Width=*/16);
+}
+
+std::vector<std::string> getSymbolSuffixes(const llvm::Module &module,
+                                           const LoweredModel &model,
+                                           const ObjectOptions &options) {
+  if (model.name != "nn_model" || options.weightsPath.empty())
+    return {};
+  std::string contents = std::to_string(options.weightsHash);
+  llvm::raw_string_ostream code(contents);
+  llvm::WriteBitcodeToFile(module, code);
+  if (options.headerPath.empty())
+    return {getSuffix(contents)};
+
+  // A library can be replaced without building its program again, so its own
+  // suffix leaves out the code and the weights.
+  std::string identity = llvm::sys::path::filename(options.headerPath).str();
+  llvm::raw_string_ostream os(identity);
   for (const auto *specs :
        {&model.signature.inputs, &model.signature.outputs}) {
     for (const TensorSpec &spec : *specs) {
@@ -88,8 +102,7 @@ std::string getSymbolSuffix(const LoweredModel &model, StringRef path) {
     }
     os << ";";
   }
-  return "_" + llvm::utohexstr(uint32_t(llvm::xxh3_64bits(key)),
-                               /*LowerCase=*/true, /*Width=*/8);
+  return {getSuffix(contents), getSuffix(identity)};
 }
 
 } // namespace mlir::nn::cpu

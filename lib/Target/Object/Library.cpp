@@ -2,14 +2,9 @@
 
 #include "Target/Object/Object.h"
 
-#include "CPU/Transforms/Processors.h"
 #include "Support/Files.h"
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
-#include "llvm/Support/Process.h"
-#include "llvm/Support/Program.h"
-#include "llvm/TargetParser/Triple.h"
+#include "llvm/Support/xxhash.h"
 
 #include <sys/stat.h>
 
@@ -42,9 +37,6 @@ struct Workspace {
     return success(file && succeeded(body(file->getStream())) &&
                    succeeded(file->commit()));
   }
-  InFlightDiagnostic fail(const Twine &message) const {
-    return emitError(UnknownLoc::get(&context), message);
-  }
 
   MLIRContext &context;
   /// The files hold the weights, so other users must not read them. Only a mask
@@ -52,82 +44,46 @@ struct Workspace {
   mode_t oldMask = ::umask(S_IRWXG | S_IRWXO);
   std::string folder = getFolder();
   TemporaryPath weights{folder, ".bin"}, object{folder, ".o"},
-      library{folder, ".so"}, log{folder, ".log"};
+      library{folder, ".so"};
 };
 } // namespace
 
-/// A C compiler knows where the target's C library is.
-static std::vector<std::string> findLinker(TargetAttr target) {
-  llvm::Triple triple(target.getTriple());
-  std::vector<std::string> names = {triple.getArchName().str() + "-linux-" +
-                                    triple.getEnvironmentName().str() + "-gcc"};
-  if (isHostArchitecture(target.getTriple()))
-    names = {"cc", "gcc", NN_LLVM_BIN_DIR "/clang", "clang"};
-  if (std::optional<std::string> chosen = llvm::sys::Process::GetEnv("NN_CC"))
-    names = {*chosen};
-  for (const std::string &name : names)
-    if (auto path = llvm::sys::findProgramByName(name);
-        path && fs::can_execute(*path))
-      return {*path};
-  return {};
-}
-
-static LogicalResult link(const LoweredModel &model, StringRef name,
-                          Workspace &workspace) {
-  std::vector<std::string> command = findLinker(model.target);
-  if (command.empty())
-    return workspace.fail("found no C compiler for " +
-                          llvm::Triple(model.target.getTriple()).getArchName() +
-                          " to link with; install one, name one in NN_CC, or "
-                          "write an object file");
-  command.insert(command.end(),
-                 {"-shared", "-o", workspace.library.get(),
-                  workspace.object.get(), "-Xlinker", "-soname=" + name.str(),
-                  "-Wl,--as-needed", "-lm"});
-  if (model.threaded)
-    command.emplace_back("-lpthread");
-  std::string log = workspace.log.get(), message;
-  if (llvm::sys::ExecuteAndWait(
-          command[0], SmallVector<StringRef>(command.begin(), command.end()),
-          std::nullopt, {StringRef(), StringRef(log), StringRef(log)}, 0, 0,
-          &message) == 0)
-    return success();
-  if (auto output = llvm::MemoryBuffer::getFile(log))
-    message += (*output)->getBuffer().trim();
-  InFlightDiagnostic error =
-      workspace.fail("linking with '" + command[0] + "' failed:");
-  // Only a line break that stands alone is printed as one.
-  for (StringRef line : llvm::split(message, '\n'))
-    if (!line.empty())
-      error << "\n  " << line.str();
-  return error;
-}
-
-/// Writes the library or object whose file is called `name` to `out`.
-static LogicalResult build(LoweredModel &model, StringRef name,
-                           StringRef suffix, llvm::raw_fd_ostream &out,
-                           MLIRContext &context) {
+/// Writes the library or object whose file is called `name` to `out`, and its
+/// header to `header`.
+static LogicalResult build(LoweredModel &model, StringRef name, StringRef lld,
+                           StringRef headerPath, llvm::raw_fd_ostream &out,
+                           raw_ostream &header, MLIRContext &context) {
   Workspace workspace(context);
+  ObjectOptions options{workspace.weights.get(),
+                        name.ends_with(".o") ? "" : headerPath.str()};
   auto writeWeights = [&](raw_ostream &os) {
     model.takeWeights([&](int64_t offset, ArrayRef<char> bytes) {
       os.write_zeros(offset - os.tell()).write(bytes.data(), bytes.size());
+      options.weightsHash =
+          31 * options.weightsHash +
+          llvm::xxh3_64bits(StringRef(bytes.data(), bytes.size()));
     });
     return success();
   };
   if (failed(workspace.write(workspace.weights, writeWeights)))
     return failure();
-  ObjectOptions options{workspace.weights.get(), suffix.str()};
-  auto writeObject = [&](llvm::raw_fd_ostream &os) {
-    // LLVM goes back to fill in the header.
+  auto writeObject = [&](llvm::raw_fd_ostream &os) -> LogicalResult {
+    // LLVM goes back to fill in the file's start.
     std::optional<llvm::buffer_ostream> buffer;
-    if (!os.supportsSeeking() || os.tell() != 0)
-      return emitObject(model, options, buffer.emplace(os));
-    return emitObject(model, options, os);
+    FailureOr<std::string> suffix =
+        !os.supportsSeeking() || os.tell() != 0
+            ? emitObject(model, options, buffer.emplace(os))
+            : emitObject(model, options, os);
+    if (succeeded(suffix))
+      header << getHeader(model, *suffix);
+    return suffix;
   };
   if (name.ends_with(".o"))
     return writeObject(out);
   if (failed(workspace.write(workspace.object, writeObject)) ||
-      failed(link(model, name, workspace)))
+      failed(linkLibrary({workspace.object.get(), workspace.library.get(),
+                          name.str(), lld.str()},
+                         model)))
     return failure();
   auto library = openInput(workspace.library.get(), context);
   if (library)
@@ -135,7 +91,8 @@ static LogicalResult build(LoweredModel &model, StringRef name,
   return success(library != nullptr);
 }
 
-LogicalResult cpu::writeLibrary(StringRef path, MLIRContext &context,
+LogicalResult cpu::writeLibrary(StringRef path, StringRef lld,
+                                MLIRContext &context,
                                 function_ref<FailureOr<LoweredModel>()> lower) {
   // A version after ".so" belongs to the extension.
   StringRef stem = path.rtrim(".0123456789");
@@ -151,12 +108,9 @@ LogicalResult cpu::writeLibrary(StringRef path, MLIRContext &context,
     return failure();
 
   FailureOr<LoweredModel> model = lower();
-  if (failed(model))
+  if (failed(model) ||
+      failed(build(*model, llvm::sys::path::filename(path), lld, headerPath,
+                   code->getStream(), header->getStream(), context)))
     return failure();
-  std::string suffix = getSymbolSuffix(*model, headerPath);
-  if (failed(build(*model, llvm::sys::path::filename(path), suffix,
-                   code->getStream(), context)))
-    return failure();
-  header->getStream() << getHeader(*model, suffix);
   return OutputFile::commitAll({header.get(), code.get()});
 }

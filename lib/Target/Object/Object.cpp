@@ -72,9 +72,9 @@ static llvm::Error optimize(llvm::Module &module,
   return llvm::Error::success();
 }
 
-LogicalResult emitObject(const LoweredModel &model,
-                         const ObjectOptions &options,
-                         llvm::raw_pwrite_stream &os) {
+FailureOr<std::string> emitObject(const LoweredModel &model,
+                                  const ObjectOptions &options,
+                                  llvm::raw_pwrite_stream &os) {
   ModuleOp kernels = model.code;
   registerBuiltinDialectTranslation(*kernels.getContext());
   registerLLVMDialectTranslation(*kernels.getContext());
@@ -89,7 +89,8 @@ LogicalResult emitObject(const LoweredModel &model,
   module->setDataLayout(machine->createDataLayout());
   // The runtime keeps its own, since it runs before the processor is checked.
   setAttributes(*module, model.target);
-  if (llvm::Error error = addRuntime(*module, model, options))
+  std::string suffix;
+  if (llvm::Error error = addRuntime(*module, model, options).moveInto(suffix))
     return emitError(kernels.getLoc(), llvm::toString(std::move(error)));
   if (!options.weightsPath.empty())
     embedWeights(*module, options.weightsPath);
@@ -102,7 +103,7 @@ LogicalResult emitObject(const LoweredModel &model,
     return emitError(kernels.getLoc(),
                      "LLVM cannot write objects for this target");
   passes.run(*module);
-  return success();
+  return suffix;
 }
 
 } // namespace mlir::nn::cpu

@@ -23,37 +23,55 @@ struct ObjectOptions {
   /// The object holds the contents of this file. Without one it is for the JIT,
   /// and leaves `weightsSymbol` undefined.
   std::string weightsPath;
-  /// The C interface is also exported with this after each name.
-  std::string suffix;
+  /// For a library, the path of its header.
+  std::string headerPath;
+  /// A hash of the weights.
+  uint64_t weightsHash = 0;
 };
 
 /// Links the runtime into `module`, which defines `nn.main`, and hides all but
-/// the C interface.
-llvm::Error addRuntime(llvm::Module &module, const LoweredModel &model,
-                       const ObjectOptions &options);
+/// the C interface. Returns the suffix of the symbols that the header must use,
+/// which is empty unless the model has the default name.
+llvm::Expected<std::string> addRuntime(llvm::Module &module,
+                                       const LoweredModel &model,
+                                       const ObjectOptions &options);
 
 /// ONNX's number for an element type, and NumPy's name.
 int32_t getTypeNumber(Type type);
 std::string getTypeName(Type type);
 /// What `nn_model_signature` returns.
 std::string getSignatureJson(const Signature &signature);
-/// What the header adds to the symbols of a model with the default name, so
-/// that a program can hold several. Empty for other names.
-std::string getSymbolSuffix(const LoweredModel &model, StringRef path);
+/// Suffixes for the symbols of a model with the default name, so that a program
+/// can hold several. `module` has the model's code. The header uses the last.
+std::vector<std::string> getSymbolSuffixes(const llvm::Module &module,
+                                           const LoweredModel &model,
+                                           const ObjectOptions &options);
 
 /// Whether `name` can be the prefix of the C interface.
 bool isCIdentifier(StringRef name);
 std::string getHeader(const LoweredModel &model, StringRef suffix);
 
-/// Runs LLVM.
-LogicalResult emitObject(const LoweredModel &model,
-                         const ObjectOptions &options,
-                         llvm::raw_pwrite_stream &os);
+/// Runs LLVM. Returns what `addRuntime` does.
+FailureOr<std::string> emitObject(const LoweredModel &model,
+                                  const ObjectOptions &options,
+                                  llvm::raw_pwrite_stream &os);
+
+/// The name under which nn-compile starts itself to link.
+constexpr llvm::StringLiteral lldName = "ld.lld";
+
+struct LinkJob {
+  /// Paths in a folder for temporary files.
+  std::string object, library;
+  std::string soname;
+  /// A program that is LLD if it is started as `lldName`. May be empty.
+  std::string lld;
+};
+LogicalResult linkLibrary(const LinkJob &job, const LoweredModel &model);
 
 /// Writes an object file if `path` ends in ".o", and a shared library
 /// otherwise, with the header beside it. Calls `lower` once both can be
 /// written. A failure leaves existing files as they were.
-LogicalResult writeLibrary(StringRef path, MLIRContext &context,
+LogicalResult writeLibrary(StringRef path, StringRef lld, MLIRContext &context,
                            function_ref<FailureOr<LoweredModel>()> lower);
 
 } // namespace mlir::nn::cpu

@@ -8,8 +8,10 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/IR/Constants.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Linker/Linker.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
 
 namespace mlir::nn::cpu {
 
@@ -76,9 +78,24 @@ static void hideDefinitions(llvm::Module &module,
   }
 }
 
+/// Calls of the functions of Runtime/Floats.c appear only in machine code, so
+/// they must be kept by name.
+static void keepFloatFunctions(llvm::Module &module, bool hasHalf,
+                               bool hasBFloat) {
+  SmallVector<llvm::GlobalValue *> kept;
+  for (llvm::Function &function : module)
+    if (StringRef name = function.getName();
+        !function.isDeclaration() && name.starts_with("__") &&
+        ((hasHalf && name.contains("hf")) ||
+         (hasBFloat && name.contains("bf"))))
+      kept.push_back(&function);
+  llvm::appendToCompilerUsed(module, kept);
+}
+
 static llvm::Error exportInterface(llvm::Module &module,
                                    const LoweredModel &model,
-                                   const ObjectOptions &options) {
+                                   const ObjectOptions &options,
+                                   ArrayRef<std::string> suffixes) {
   SmallVector<StringRef> functions = {"create", "destroy", "call", "error"};
   if (!options.weightsPath.empty()) {
     functions.push_back("signature");
@@ -93,18 +110,22 @@ static llvm::Error exportInterface(llvm::Module &module,
       return llvm::createStringError("the name '" + name +
                                      "' is taken; choose another prefix");
     llvm::Function *function = module.getFunction("nn.api." + part.str());
-    function->setName(name + options.suffix);
+    function->setName(name);
     function->setLinkage(llvm::GlobalValue::ExternalLinkage);
-    if (!options.suffix.empty())
-      llvm::GlobalAlias::create(llvm::GlobalValue::WeakAnyLinkage, name,
-                                function)
-          ->setDSOLocal(false);
+    if (suffixes.empty())
+      continue;
+    function->setName(name + suffixes.front());
+    for (const std::string &suffix : suffixes.drop_front())
+      llvm::GlobalAlias::create(name + suffix, function)->setDSOLocal(false);
+    llvm::GlobalAlias::create(llvm::GlobalValue::WeakAnyLinkage, name, function)
+        ->setDSOLocal(false);
   }
   return llvm::Error::success();
 }
 
-llvm::Error addRuntime(llvm::Module &module, const LoweredModel &model,
-                       const ObjectOptions &options) {
+llvm::Expected<std::string> addRuntime(llvm::Module &module,
+                                       const LoweredModel &model,
+                                       const ObjectOptions &options) {
   ArrayRef<unsigned char> bitcode = module.getTargetTriple().isX86()
                                         ? ArrayRef(x86Bitcode)
                                         : ArrayRef(armBitcode);
@@ -116,16 +137,36 @@ llvm::Error addRuntime(llvm::Module &module, const LoweredModel &model,
     return error;
   runtime->setTargetTriple(module.getTargetTriple());
   runtime->setDataLayout(module.getDataLayout());
+  for (llvm::Function &function : *runtime) {
+    if (function.isDeclaration() ||
+        function.hasFnAttribute(llvm::Attribute::Hot))
+      continue;
+    // Clang has optimized the IR. This saves the time of the code generator.
+    function.removeFnAttr(llvm::Attribute::OptimizeForSize);
+    function.addFnAttr(llvm::Attribute::OptimizeNone);
+    function.addFnAttr(llvm::Attribute::NoInline);
+  }
+  bool hasHalf = false, hasBFloat = false;
+  for (llvm::Function &function : module) {
+    for (llvm::Instruction &instruction : llvm::instructions(function)) {
+      hasHalf |= instruction.getType()->getScalarType()->isHalfTy();
+      hasBFloat |= instruction.getType()->getScalarType()->isBFloatTy();
+    }
+  }
   // So that the model's own names cannot clash with the runtime's.
   hideDefinitions(module, {"nn.main"});
   defineInfo(module, model);
+  std::vector<std::string> suffixes = getSymbolSuffixes(module, model, options);
   if (llvm::Linker::linkModules(module, std::move(runtime)))
     return llvm::createStringError("cannot link the kernels with the runtime");
   hideDefinitions(module);
+  keepFloatFunctions(module, hasHalf, hasBFloat);
   if (!options.weightsPath.empty())
     module.getNamedValue(weightsSymbol)
         ->setVisibility(llvm::GlobalValue::HiddenVisibility);
-  return exportInterface(module, model, options);
+  if (llvm::Error error = exportInterface(module, model, options, suffixes))
+    return error;
+  return suffixes.empty() ? "" : suffixes.back();
 }
 
 } // namespace mlir::nn::cpu
