@@ -2,6 +2,7 @@
 
 import numpy as np
 import onnx
+import onnxruntime
 import pytest
 from onnx import helper, numpy_helper
 from onnx_support import Net, count_operators, evaluate, fold, needs_onnx, succeed
@@ -98,6 +99,37 @@ def test_the_output_passes_the_full_check(graph, tmp_path):
     assert report["changed"]
     onnx.checker.check_model(folded, full_check=True)
     assert np.array_equal(evaluate(folded, FEEDS)[0], evaluate(model, FEEDS)[0])
+
+
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        "m = Mul(n, rate) y = Range(zero, m, one)",
+        "m = If <then_branch = t () => (a) { a = Identity(n) }, else_branch = e () => (b) { b = Identity(k) }> (yes)"
+        " y = Range(zero, m, one)",
+        "y = HannWindow(n)",
+        "y = HammingWindow(n)",
+        "y = BlackmanWindow(n)",
+        "y = MelWeightMatrix(one, n, rate, low, high)",
+        "y = DFT(signal, n)",
+        'm = Div(n, n) y = DFT(signal, "", m)',
+        "m = Expand(n, row) y = Pad(signal, m)",
+    ],
+    ids=range(9),
+)
+def test_parameters_get_the_rank_that_inference_demands_of_constants(nodes, tmp_path):
+    """ONNX Runtime takes a vector for a scalar, but only while it does not know the value."""
+    model = parse(f"""g (float[4] x, int64[1] k, bool c) => (float[?] out)
+        <int64 zero = {{0}}, int64 one = {{1}}, int64 rate = {{8000}}, float low = {{0}}, float high = {{2000}},
+         int64[3] column = {{1, 4, 1}}, int64[2] row = {{1, 6}}, int64[1] flat = {{-1}}> {{
+        s = Shape(x) n = Abs(s) size = Size(x) yes = Greater(size, one) signal = Reshape(x, column) {nodes}
+        real = Cast <to = 1> (y) out = Reshape(real, flat) }}""")
+    model.opset_import[0].version = 20
+    onnx.checker.check_model(model, full_check=True)
+    folded, _ = fold(model, tmp_path)
+    onnx.checker.check_model(folded, full_check=True)
+    assert np.array_equal(evaluate(folded, FEEDS)[0], evaluate(model, FEEDS)[0])
+    onnxruntime.InferenceSession(folded.SerializeToString())  # which also replaces an If by a branch
 
 
 @pytest.mark.parametrize("kind", ["sparse initializer", "sparse constant", "sizes of a split"])

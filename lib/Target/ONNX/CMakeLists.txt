@@ -9,6 +9,7 @@ nn_add_library(TargetONNX SOURCES
   ExportLayers.cpp
   ExportNames.cpp
   ExportOps.cpp
+  ExportRanks.cpp
   ExportTypes.cpp
   Import.cpp
   ImportFile.cpp

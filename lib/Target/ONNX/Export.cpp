@@ -1,6 +1,7 @@
 //===- Export.cpp - From the IR to a model in memory ----------------------===//
 
 #include "Target/ONNX/DeadOps.h"
+#include "Target/ONNX/ExportRanks.h"
 #include "Target/ONNX/Exporter.h"
 #include "Target/ONNX/OpExporter.h"
 #include "Target/ONNX/Translate.h"
@@ -205,6 +206,7 @@ LogicalResult Exporter::run() {
   int64_t opset = chooseOpset(function);
   if (failed(convertToNodes(function, opset)))
     return failure();
+  correctParameterRanks(function);
   eraseDeadOps(function);
   collectNames();
 
