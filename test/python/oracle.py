@@ -7,8 +7,12 @@ The error of a tensor is its largest difference from the f64 result. It may be a
 One evaluation of the original can be lucky, so its own error is the largest of several: one in its own types, and
 TRIALS in which each result that the type cannot hold, and each weight of a layer or batch norm, is off by up to one
 rounding. No fold can avoid rounding those weights again. Inputs, means, biases and exact results stay exact, so that
-a fold gets no credit for a cancellation that the original does not have. A tensor of which the original gets no
-digit right is not judged.
+a fold gets no credit for a cancellation that the original does not have. Equal elements of a result round alike, so
+a mean over a dead channel does not even out their errors. A tensor of which the original gets no digit right is not
+judged.
+
+The floor stands for the bits that the manual lets a fold spend, but it vanishes where the terms of a mean cancel. So
+a tensor may also be off by what it comes to if each mean is off by POOL_ERROR of its largest term.
 """
 
 import functools
@@ -22,6 +26,8 @@ MULTIPLE = 8
 TRIALS = 8
 FLOORS = {np.float32: 1e-4, np.float16: 8e-3, bfloat16: 5e-2}
 RESOLUTION = 1e-10  # f64 rounds too, and a few norms of dead channels magnify that
+POOL_ERROR = 64 * 2.0**-24  # one rounding to f32 of the largest shift that may cross a mean
+MEANS = {"AveragePool", "GlobalAveragePool", "ReduceMean"}
 WEIGHTED = {"Conv", "ConvTranspose", "Gemm", "MatMul", "BatchNormalization"}
 
 
@@ -62,6 +68,11 @@ def in_f64(kind, operands, attributes):
     return [widen(result) for result in apply(kind, operands, attributes)]
 
 
+def with_shifted_means(kind, operands, attributes):
+    results = in_f64(kind, operands, attributes)
+    return [results[0] + POOL_ERROR * largest(operands[0])] if kind in MEANS else results
+
+
 def evaluate_graph(graph, feeds, compute=in_own_types):
     """Every tensor, in the graph's own types."""
     stored = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
@@ -82,6 +93,10 @@ class Oracle:
     def jitter(self, values):
         return values * (1 + float(finfo(self.net.dtype).eps) / 2 * self.rng.uniform(-1, 1, values.shape))
 
+    def jitter_alike(self, values):
+        distinct, places = np.unique(values, return_inverse=True)
+        return self.jitter(distinct)[places].reshape(values.shape)
+
     def with_rounding_errors(self, kind, operands, attributes):
         if kind in WEIGHTED:
             operands = [operands[0], self.jitter(operands[1]), *operands[2:]]
@@ -89,7 +104,7 @@ class Oracle:
         # A result that is only moved has been rounded already.
         if kind in MOVES:
             return results
-        return [np.where(widen(y.astype(self.net.dtype)) == y, y, self.jitter(y)) for y in results]
+        return [np.where(widen(y.astype(self.net.dtype)) == y, y, self.jitter_alike(y)) for y in results]
 
     def run_trial(self):
         values = dict(self.net.exact)
@@ -121,7 +136,9 @@ class Oracle:
 
     def loses_special_values(self, name, got, reached):
         if "infinity" not in self.net.traits:
-            return not np.isnan(got[reached]).all()
+            # Rounding can decide whether a NaN is read at all, as with the slope of a PReLU.
+            lost = reached & ~np.isnan(got)
+            return lost.any() and np.all([lost & np.isnan(widen(own[name])) for own in self.own_results()], 0).any()
         # Inf * a + Inf * b can be NaN where Inf * (a + b) is not, and a ReLU or a pool then makes any number of it.
         # So only an infinity that the original has, however it rounds, must not become a number.
         lost = np.isinf(self.net.exact[name]) & np.isfinite(got)
@@ -147,6 +164,9 @@ class Oracle:
             own = max(own, np.nan_to_num(np.abs(widen(results[name])[judged] - want).max(), nan=np.inf, posinf=np.inf))
             if error <= MULTIPLE * own + floor:
                 return None
+        shifted = run_nodes(self.net.graph.node, dict(self.net.exact), with_shifted_means)[name][judged]
+        if error <= MULTIPLE * own + floor + largest(shifted - want):
+            return None
         if own > size:
             self.has_meaningless_tensor = True
             return None

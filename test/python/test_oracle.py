@@ -78,6 +78,40 @@ def test_cancellation_in_the_original_is_no_fault():
     assert "is off by" in judge(net, original, net.node("Neg", folded))
 
 
+def test_a_mean_does_not_even_out_the_errors_of_a_dead_channel():
+    """The original rounds 410.8 in each element alike. The fold rounds terms of that size too."""
+    net = Given(0, 17, [np.float32])
+    x = net.input(value=np.full((1, 1, 50, 50), 1.3, np.float32))
+    scaled = net.node("Mul", x, net.constant(316))
+    original = net.node("GlobalAveragePool", net.node("Sub", scaled, net.constant(410.8)))
+    want = net.exact[original]
+    assert not Oracle(net).complain(original, np.float32(want + 2e-5))
+    net = Given(0, 17, [np.float32])
+    x = net.input(value=np.full((1, 1, 50, 50), 1.3, np.float32))
+    exact = net.node("GlobalAveragePool", net.node("Mul", net.node("Sub", x, net.constant(1.3)), net.constant(316)))
+    assert Oracle(net).complain(exact, np.float32(net.exact[exact] + 2e-5))
+
+
+@pytest.mark.parametrize(("level", "is_right"), [(25, True), (25000, False)])
+def test_a_mean_that_cancels_allows_only_a_moderate_shift(level, is_right):
+    net = Given(0, 17, [np.float32])
+    values = (net.rng.normal(size=(1, 4, 3, 4)) + level).astype(np.float32)
+    x, mean = net.input(value=values), net.constant(values.mean((2, 3), keepdims=True) + 1e-5)
+    original = net.node("GlobalAveragePool", net.node("Sub", x, mean))
+    assert (not judge(net, original, net.node("Sub", net.node("GlobalAveragePool", x), mean))) == is_right
+
+
+def test_a_nan_may_go_only_where_rounding_decides_on_it():
+    net = Given(0, 17, [np.float16])
+    net.has_special_values, net.traits = True, {"NaN"}
+    x = net.input(value=np.float16([[1, 1]]))
+    # The first element is -2^-12, which f16 makes 0.
+    near_zero = net.node("Sub", net.node("Sub", x, net.constant([2**-12, 0.5])), net.constant(1))
+    y = net.node("PRelu", near_zero, net.constant([np.nan]))
+    assert not judge(net, y, y)
+    assert "loses a NaN" in Oracle(net).complain(y, np.float16([[0, 0]]))
+
+
 @pytest.mark.parametrize("special", [np.nan, np.inf])
 def test_special_values_stay_where_they_are(special):
     net = Given(0, 17, [np.float32])
