@@ -19,7 +19,9 @@ nn_add_library(Fold SOURCES
   Planner/Magnitude.cpp
   Planner/Plan.cpp
   Planner/Propagation.cpp
+  Planner/PropagationErrors.cpp
   Planner/PropagationRules.cpp
+  Planner/RoundingErrors.cpp
   Sweeps/CancelRearrangements.cpp
   Sweeps/FoldAdjacent.cpp
   Sweeps/Leftovers.cpp

@@ -130,6 +130,14 @@ def test_trained_graphs(tmp_path):
 
 
 @needs_onnx
+def test_rare_graphs(tmp_path):
+    """Each needs a guard, or a rule of the oracle, that about one graph in 10,000 does."""
+    seeds = [26349, 37736, 37834, 52257, 52717, 53188, 102886, 106122, 115371, 117583, 124097, 130570, 134421]
+    seeds += [135580, 152956]
+    assert check_seeds(seeds, tmp_path)["graphs"]["failed"] == 0
+
+
+@needs_onnx
 def test_sharing_a_model_costs_no_fold(tmp_path):
     """Some limits on folds are for a whole file."""
     nets = [make_net(seed) for seed in range(BATCH, 2 * BATCH)]

@@ -47,15 +47,13 @@ std::optional<double> nn::getResultSize(const AffineForm &form,
   return std::isnormal(size) ? std::optional(size) : std::nullopt;
 }
 
-/// How many times larger than the result a shift may be. The result loses about
-/// log2 of this many bits.
-static double getCancellationLimit(Type type, ShiftHolder holder,
-                                   bool isMeasured) {
+double nn::getCancellationLimit(Type type, ShiftHolder holder,
+                                bool isMeasured) {
   if (type.getIntOrFloatBitWidth() < 32)
     return type.isF16() ? 16 : 8;
   double limit = type.isF32() ? 1 << 10 : 1 << 24;
-  if (holder == ShiftHolder::Elementwise)
-    return limit;
+  if (holder != ShiftHolder::Layer)
+    return holder == ShiftHolder::Elementwise ? limit : limit / 8;
   // A wide layer accumulates in its own type, so it rounds terms of that size
   // with or without the fold.
   return isMeasured ? 16 * limit : HUGE_VAL;

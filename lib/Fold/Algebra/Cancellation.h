@@ -48,8 +48,14 @@ struct Sensitivity {
   }
 };
 
-/// Where a shift is stored.
-enum class ShiftHolder { Layer, Elementwise };
+/// Where a shift is stored. An activation that holds one is rounded at that
+/// size by every op on its way.
+enum class ShiftHolder { Layer, Elementwise, Activation };
+
+/// How many times larger than the result a shift may be. The result loses about
+/// log2 of this many bits.
+double getCancellationLimit(Type type, ShiftHolder holder,
+                            bool isMeasured = true);
 
 /// Checks that `op` can store the shift of `affine` as `type`, if the data
 /// cancels it.

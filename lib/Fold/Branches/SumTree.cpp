@@ -5,6 +5,7 @@
 #include "Fold/Algebra/Accuracy.h"
 #include "Fold/Algebra/Cancellation.h"
 #include "Fold/Algebra/Combine.h"
+#include "Fold/Planner/RoundingErrors.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/MapVector.h"
 
@@ -124,7 +125,8 @@ SmallVector<Branch> SumTree::getBranches(ArrayRef<Term> terms) {
   });
 }
 
-/// Checks that no part of the merged bias is so large that it must cancel.
+/// Checks that no part of the merged bias is so large that it must cancel, and
+/// that no norm magnifies what the merge rounds anew.
 Objection SumTree::checkShifts(const Cut &cut, ArrayRef<Term> terms,
                                const Term &target) {
   Affines shifts;
@@ -144,12 +146,20 @@ Objection SumTree::checkShifts(const Cut &cut, ArrayRef<Term> terms,
   for (const Branch &branch : getBranches(terms))
     if (branch.linear && findLargest(branch.scale.getScale()) > 1)
       shifts.push_back(branch.linear->getForm().bias.then(branch.scale));
-  for (const ChannelAffine &shift : shifts)
+  RoundingErrors errors(engine);
+  for (const ChannelAffine &shift : shifts) {
+    errors.addTerms(nodes[0].value, getShiftSizes(shift),
+                    ShiftHolder::Elementwise);
     if (Objection objection = checkCancellation(
             shift, Sensitivity::forSize(size), ShiftHolder::Layer,
             engine.getLinear(target.linear)->getStorageType(), target.linear))
       return objection;
-  return std::nullopt;
+  }
+  errors.addInexact(nodes[cut.top].value);
+  for (auto [index, lost] : cut.lostChildren)
+    if (lost != 0 && !cut.erased.count(index))
+      errors.addInexact(nodes[index].value);
+  return errors.check();
 }
 
 /// Merges all of `terms` into `target`, which is one of them, or changes

@@ -201,11 +201,16 @@ void PendingLinear::absorbOutput(const ChannelAffine &affine) {
   form.bias = form.bias.then(affine).withoutScale();
 }
 
-ChannelAffine PendingLinear::estimateOutputMagnitude() const {
+ChannelAffine
+PendingLinear::estimateOutputMagnitude(const ChannelAffine &input) const {
+  std::vector<double> inputs = input.getScaleOver(form.inputAxes);
   std::vector<double> sizes(ChannelAffine::countChannels(form.outputAxes));
   forEachBlock([&](const Block &block) {
-    for (auto [value, output] : llvm::zip_equal(block.values, block.outputs))
-      sizes[block.firstOutput + output] += value * value;
+    for (size_t i = 0; i < block.values.size(); ++i) {
+      double term =
+          block.values[i] * inputs[block.firstInput + block.inputs[i]];
+      sizes[block.firstOutput + block.outputs[i]] += term * term;
+    }
   });
   for (double &size : sizes)
     size = std::abs(form.weightFactor) * std::sqrt(size);

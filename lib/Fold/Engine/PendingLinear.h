@@ -52,8 +52,9 @@ public:
   /// Whether the parameters fit the types that they will be stored in.
   Objection checkStorage() const;
 
-  /// The size of each output channel for inputs of size 1, as a scale.
-  ChannelAffine estimateOutputMagnitude() const;
+  /// The size of each output channel as a scale, for independent inputs whose
+  /// sizes are the scale of `input`. That may vary only along the channels.
+  ChannelAffine estimateOutputMagnitude(const ChannelAffine &input = {}) const;
 
   /// What the op multiplies its input by, `weightFactor` included, in the order
   /// {Group, Output, Input, Kernel...}.

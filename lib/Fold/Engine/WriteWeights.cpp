@@ -95,6 +95,13 @@ Objection PendingLinear::checkEachWeight() const {
       (!inputScale.empty() && llvm::any_of(inputs, isSignificant)))
     return Refusal("a channel of {op} would lose its weights to f16 underflow",
                    op);
+  // Where that is every channel, no larger one hides the loss.
+  Loss all;
+  for (Loss loss : outputs)
+    all = {all.lost + loss.lost, all.total + loss.total};
+  if (all.lost * 2048 > all.total)
+    return Refusal("all channels of {op} would lose digits to f16 underflow",
+                   op);
   return std::nullopt;
 }
 

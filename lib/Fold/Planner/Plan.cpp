@@ -133,11 +133,12 @@ Outcome<Plan> PlanSearch::find(Operation *removedOp, Route route) {
     return *objection;
 
   Plan plan{removedOp};
+  RoundingErrors errors(engine, removedOp);
   Sensitivity atResult = Sensitivity::forSize(getResultSize(form, whole));
   Sensitivity atInput = atResult;
   atInput.gain *= findLargest(forward.getScale());
-  Objection first =
-      Propagation(*this, plan, atInput).run(input, back, /*isForward=*/false);
+  Objection first = Propagation(*this, plan, errors, atInput)
+                        .run(input, back, /*isForward=*/false);
   if (first && !exceededBudget)
     return *first;
   if (!first && plan.otherUser)
@@ -146,7 +147,7 @@ Outcome<Plan> PlanSearch::find(Operation *removedOp, Route route) {
       return *objection;
   // Try the forward part even if the backward part ran out of budget. If it is
   // refused, the caller need not retry with a larger budget.
-  Objection second = Propagation(*this, plan, atResult)
+  Objection second = Propagation(*this, plan, errors, atResult)
                          .run(removedOp->getResult(0), forward,
                               /*isForward=*/true);
   if (second)
@@ -168,6 +169,8 @@ Outcome<Plan> PlanSearch::find(Operation *removedOp, Route route) {
                               getElementTypeOrSelf(input), removedOp))
       return *objection;
   if (Objection objection = checkAddedBytes(engine, plan))
+    return *objection;
+  if (Objection objection = errors.check())
     return *objection;
   return plan;
 }

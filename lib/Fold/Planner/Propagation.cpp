@@ -293,6 +293,7 @@ Objection Propagation::finish() {
   for (Operation *op : affines.keys())
     if (Objection objection = finishAffine(op))
       return objection;
+  noteErrors();
   llvm::append_range(plan.values, changes.keys());
   return std::nullopt;
 }

@@ -21,8 +21,8 @@
 // shift. So a last step verifies that each crossed op turns the changes on its
 // operands into exactly those on its results. A bad guess can only miss a fold.
 //
-// Propagation.cpp has the worklist, and PropagationRules.cpp what happens at
-// each kind of op.
+// Propagation.cpp has the worklist, PropagationRules.cpp what happens at each
+// kind of op, and PropagationErrors.cpp what is rounded anew.
 //
 //===----------------------------------------------------------------------===//
 
@@ -30,10 +30,10 @@
 #define NN_LIB_FOLD_PLANNER_PROPAGATION_H
 
 #include "Fold/Algebra/Cancellation.h"
+#include "Fold/Planner/OpQueue.h"
 #include "Fold/Planner/Plan.h"
+#include "Fold/Planner/RoundingErrors.h"
 #include "llvm/ADT/SetVector.h"
-
-#include <queue>
 
 namespace mlir::nn {
 
@@ -58,34 +58,13 @@ struct Change {
   double gain = 1;
 };
 
-/// A worklist that pops the op with the highest priority, and holds no op
-/// twice.
-class OpQueue {
-public:
-  void push(Operation *op, int64_t priority) {
-    if (queued.insert(op).second)
-      heap.emplace(priority, -int64_t(pushed++), op);
-  }
-  Operation *pop() {
-    if (heap.empty())
-      return nullptr;
-    Operation *op = std::get<Operation *>(heap.top());
-    heap.pop();
-    queued.erase(op);
-    return op;
-  }
-
-private:
-  std::priority_queue<std::tuple<int64_t, int64_t, Operation *>> heap;
-  DenseSet<Operation *> queued;
-  size_t pushed = 0;
-};
-
 class Propagation {
 public:
-  /// `sensitivity` is that of the value where the propagation starts.
-  Propagation(PlanSearch &search, Plan &plan, Sensitivity sensitivity)
-      : search(search), engine(search.engine), plan(plan),
+  /// `sensitivity` is that of the value where the propagation starts. What it
+  /// rounds anew is added to `errors`.
+  Propagation(PlanSearch &search, Plan &plan, RoundingErrors &errors,
+              Sensitivity sensitivity)
+      : search(search), engine(search.engine), plan(plan), errors(errors),
         sensitivity(sensitivity) {}
 
   /// Adds to the plan what it takes for `affine` to be applied to `start`: by
@@ -118,6 +97,7 @@ private:
   Objection finishLinear(Operation *op);
   Objection visitAffine(Operation *op, bool isBackward);
   Objection finishAffine(Operation *op);
+  bool hasNewInput(Operation *op);
   std::optional<Sensitivity> getSensitivity(Value value) const;
   Objection visitCrossing(Operation *op, bool isBackward);
   Objection crossBackward(Operation *op, const Crossing &crossing);
@@ -128,9 +108,17 @@ private:
   Refusal refuseUnknown(Operation *op, bool isBackward);
   Objection verifyCrossing(Operation *op);
 
+  void noteErrors();
+  ChannelAffine getEntering(Operation *op, unsigned operand);
+  void noteLinearErrors(Operation *op);
+  void noteAffineErrors(Operation *op);
+  void noteNewTerms(Value value, const ChannelAffine &terms,
+                    ShiftHolder holder);
+
   PlanSearch &search;
   FoldEngine &engine;
   Plan &plan;
+  RoundingErrors &errors;
   Sensitivity sensitivity;
   llvm::MapVector<Value, Change> changes;
   /// The ops to visit backward, and those to visit forward.

@@ -145,22 +145,27 @@ Objection Propagation::visitAffine(Operation *op, bool isBackward) {
   return assign(result, {absorbed->rest, /*isDeferred=*/true}, op);
 }
 
+/// Whether the input of the affine `op` is computed anew. Straight behind the
+/// removed op, it is only rounded less than before.
+bool Propagation::hasNewInput(Operation *op) {
+  auto *input = changes.find(op->getOperand(affines[op].original.inputOperand));
+  return input != changes.end() &&
+         (input->second.isRequested || input->second.source != plan.removedOp);
+}
+
 /// Checks the shift that `op` will store, and adds the op to the plan.
 Objection Propagation::finishAffine(Operation *op) {
   const PendingAffine &pending = affines[op];
   const AffineForm &form = pending.original;
   plan.affines[op] = pending;
   // A norm's input that is computed anew is rounded anew, at the size of its
-  // mean, and the norm magnifies that. Straight behind the removed op, it is
-  // rounded less than before.
-  auto *input = changes.find(op->getOperand(form.inputOperand));
-  if (form.inputStatistics && input != changes.end() &&
-      (input->second.isRequested || input->second.source != plan.removedOp)) {
-    current = input->first;
+  // mean, and the norm magnifies that.
+  if (form.inputStatistics && hasNewInput(op)) {
+    current = op->getOperand(form.inputOperand);
     if (Objection objection = checkCancellation(
             form.inputStatistics->then(pending.affine.withoutShift()),
             Sensitivity::forSize(getResultSize(form, pending.affine)),
-            ShiftHolder::Layer, getElementTypeOrSelf(current), op))
+            ShiftHolder::Elementwise, getElementTypeOrSelf(current), op))
       return objection;
   }
   std::optional<Sensitivity> atResult = getSensitivity(op->getResult(0));
