@@ -14,13 +14,14 @@ using namespace mlir::nn;
 using cpu::JitModel;
 using cpu::LoweredModel;
 
-static LogicalResult checkRunsHere(cpu::ProgramOp program) {
+static LogicalResult checkRunsHere(ModuleOp module) {
+  cpu::ProgramOp program = *module.getOps<cpu::ProgramOp>().begin();
   StringRef triple = program.getTarget().getTriple();
   if (!cpu::isHostArchitecture(triple))
     return emitToolError(*program.getContext())
            << "cannot run code for " << llvm::Triple(triple).getArchName()
            << " on this machine";
-  return cpu::checkRoomToRun(program);
+  return cpu::checkRoomToRun(module);
 }
 
 FailureOr<LoweredModel>
@@ -59,10 +60,9 @@ nn::lowerModel(ModuleOp module, const CodegenOptions &options, bool runsHere) {
   FailureOr<cpu::Signature> signature = cpu::getSignature(*entry);
   if (failed(signature) || failed(planning.run(module)))
     return failure();
-  cpu::ProgramOp program = *module.getOps<cpu::ProgramOp>().begin();
-  if (runsHere && failed(checkRunsHere(program)))
+  if (runsHere && failed(checkRunsHere(module)))
     return failure();
-  LoweredModel model(program, std::move(*signature), options.name,
+  LoweredModel model(module, std::move(*signature), options.name,
                      options.profile);
   if (failed(lowering.run(module)))
     return failure();

@@ -31,8 +31,7 @@ void nn::addCPUPlanningPasses(OpPassManager &passes,
   passes.addPass(cpu::createAttachTargetPass(
       {options.cpu, options.triple, /*entryOnly=*/options.runtime}));
   passes.addPass(cpu::createInlineCallsPass());
-  passes.addPass(
-      cpu::createConvertLinalgToCPUPass({/*keepFunctions=*/!options.runtime}));
+  passes.addPass(cpu::createConvertLinalgToCPUPass());
   passes.addPass(createSymbolDCEPass());
 
   OpPassManager &program = passes.nest<cpu::ProgramOp>();
@@ -41,14 +40,14 @@ void nn::addCPUPlanningPasses(OpPassManager &passes,
   program.addPass(cpu::createPadRowsPass());
   program.addPass(cpu::createSelectSchedulePass({options.winograd}));
   program.addPass(cpu::createPackWeightsPass());
-  program.addPass(cpu::createPlanArenaPass());
+  passes.addPass(cpu::createPlanArenaPass());
   if (options.runtime && options.threads)
-    program.addPass(cpu::createInsertBarriersPass());
+    passes.addNestedPass<cpu::ProgramOp>(cpu::createInsertBarriersPass());
 }
 
 void nn::addCPUEmissionPasses(OpPassManager &passes,
                               const CPUPipelineOptions &options) {
-  // Fallbacks and callers become loops first, while they are the only
+  // Host code and callers become loops first, while they are the only
   // functions. The kernels are far larger, and need none of this.
   passes.addNestedPass<func::FuncOp>(createConvertElementwiseToLinalgPass());
   passes.addPass(cpu::createBufferizePass());

@@ -1,5 +1,4 @@
 //===- PrintPlan.cpp - Prints a model's kernels and memory ----------------===//
-//===//
 //
 //   winograd F(4x4) 6x16: 24x24, 48 to 32, window 3x3; out: addf maximumf
 //   reduce: 32 over 24x24; in: addf
@@ -13,20 +12,21 @@
 
 #include "Pipelines/Passes.h"
 
-#include "CPU/IR/Schedule.h"
 #include "CPU/IR/Summary.h"
 
 namespace mlir::nn {
 #define GEN_PASS_DEF_PRINTPLANPASS
 #include "Pipelines/Passes.h.inc"
 
-static void printPlan(cpu::ProgramOp program, raw_ostream &os) {
-  for (Operation *step : program.getSteps())
-    os << cpu::describeStep(step) << "\n";
-  os << "arena: " << cpu::getArenaBytes(program)
-     << " bytes\nscratch: " << cpu::getScratchBytes(program)
-     << " bytes a thread\nweights: " << cpu::getWeightBytes(program)
-     << " bytes\n";
+static void printPlan(ModuleOp module, raw_ostream &os) {
+  for (auto program : module.getOps<cpu::ProgramOp>())
+    for (const cpu::StepSummary &step : cpu::summarizeSteps(program))
+      os << step.description << "\n";
+  cpu::MemoryNeeds needs(module);
+  os << "arena: " << needs.typicalArena << " bytes"
+     << (needs.typicalArena == needs.arena ? "" : " at the typical sizes")
+     << "\nscratch: " << needs.scratch
+     << " bytes a thread\nweights: " << needs.weights << " bytes\n";
 }
 
 namespace {
@@ -54,8 +54,7 @@ struct PrintPlan : impl::PrintPlanPassBase<PrintPlan> {
     OpPassManager passes = getPlanning();
     if (failed(runPipeline(passes, *copy)))
       return signalPassFailure();
-    for (auto program : copy->getOps<cpu::ProgramOp>())
-      printPlan(program, llvm::outs());
+    printPlan(*copy, llvm::outs());
   }
 };
 } // namespace

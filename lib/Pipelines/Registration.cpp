@@ -13,7 +13,7 @@ using namespace mlir::nn;
 
 void nn::registerPipelineDialects(DialectRegistry &registry) {
   registry.insert<cpu::CPUDialect>();
-  // A fallback may hold any op that upstream can bufferize and lower.
+  // Host code may hold any op that upstream can bufferize and lower.
   registerAllDialects(registry);
   registerAllExtensions(registry);
 }

@@ -1,5 +1,6 @@
 """Writes linalg on tensors as text, for the code generator's tests."""
 
+import json
 import math
 from dataclasses import dataclass
 
@@ -16,6 +17,41 @@ DTYPES = {
 }
 
 
+class Size:
+    """A dynamic size: an index value of `function`, whose operators add ops."""
+
+    def __init__(self, function, text):
+        self.function, self.name = function, f"%s{len(function.lines)}"
+        function.lines.append(f"{self.name} = {text}")
+
+    def __repr__(self):
+        return self.name
+
+    def apply(self, op, other):
+        other = other if isinstance(other, Size) else Size(self.function, f"arith.constant {other} : index")
+        return Size(self.function, f"arith.{op} {self}, {other} : index")
+
+    def __add__(self, other):
+        return self if other == 0 else self.apply("addi", other)
+
+    def __mul__(self, other):
+        return self if other == 1 else self.apply("muli", other)
+
+    def __sub__(self, other):
+        return self.apply("subi", other)
+
+    def __floordiv__(self, other):
+        return self.apply("floordivsi", other)
+
+    __radd__, __rmul__ = __add__, __mul__
+
+
+def broadcast_shapes(shapes):
+    rank = max(map(len, shapes))
+    columns = zip(*((1,) * (rank - len(shape)) + shape for shape in shapes), strict=True)
+    return [next((size for size in column if size != 1), 1) for column in columns]
+
+
 @dataclass(frozen=True)
 class Value:
     name: str
@@ -24,7 +60,7 @@ class Value:
 
     @property
     def type(self):
-        return "tensor<" + "".join(f"{extent}x" for extent in self.shape) + self.element + ">"
+        return "tensor<" + "".join("?x" if isinstance(n, Size) else f"{n}x" for n in self.shape) + self.element + ">"
 
 
 def typed(values):
@@ -41,10 +77,11 @@ class Function:
     def __init__(self, seed=0):
         self.rng = np.random.default_rng(seed)
         self.lines, self.arguments, self.feeds, self.results = [], [], [], []
+        self.named_sizes, self.declared_shapes = {}, []
 
     def op(self, text, shape, element="f32"):
         """In `text`, $T stands for the result's type."""
-        value = Value(f"%v{len(self.lines)}", tuple(int(n) for n in shape), element)
+        value = Value(f"%v{len(self.lines)}", tuple(n if isinstance(n, Size) else int(n) for n in shape), element)
         self.lines.append(f"{value.name} = {text.replace('$T', value.type)}")
         return value
 
@@ -55,11 +92,35 @@ class Function:
         self.arguments.append(Value(f"%in{len(self.arguments)}", shape, element))
         return self.arguments[-1]
 
+    def dynamic_input(self, *shape):
+        """A string names a dynamic size. It has no feed until `make_feeds`."""
+        name = f"%in{len(self.arguments)}"
+        self.declared_shapes.append(shape)
+        sizes = [self.size(f"arith.constant {i} : index") if isinstance(n, str) else n for i, n in enumerate(shape)]
+        kind = Value(name, tuple(sizes)).type
+        for axis, label in enumerate(shape):
+            if isinstance(label, str):
+                sizes[axis] = self.named_sizes.setdefault(label, self.size(f"tensor.dim {name}, {sizes[axis]} : {kind}"))
+        self.arguments.append(Value(name, tuple(sizes)))
+        return self.arguments[-1]
+
+    def make_feeds(self, **sizes):
+        shapes = [[sizes.get(n, n) for n in shape] for shape in self.declared_shapes]
+        return [self.rng.normal(size=shape).astype(np.float32) for shape in shapes]
+
+    def size(self, text):
+        return Size(self, text)
+
+    def empty(self, shape, element="f32"):
+        return self.op(f"tensor.empty({', '.join(str(n) for n in shape if isinstance(n, Size))}) : $T", shape, element)
+
     def constant(self, *shape, scale=1.0):
         data = (self.rng.normal(size=shape) * scale).astype(np.float32)
         return self.op(f'arith.constant dense<"0x{data.tobytes().hex()}"> : $T', shape)
 
     def splat(self, literal, shape, element="f32"):
+        if any(isinstance(n, Size) for n in shape):
+            return self.map(f"%r = arith.constant {literal} : {element}", element=element, shape=shape)
         return self.op(f"arith.constant dense<{literal}> : $T", shape, element)
 
     def named(self, name, inputs, init, attributes=""):
@@ -83,14 +144,14 @@ class Function:
 
     def map(self, body, *inputs, element=None, shape=None):
         """Broadcasts as NumPy does."""
-        shape = shape or np.broadcast_shapes(*(v.shape for v in inputs))
+        shape = shape or broadcast_shapes([v.shape for v in inputs])
         loops = dims(len(shape))
         maps = []
         for value in inputs:
             skipped = len(shape) - len(value.shape)
             pairs = zip(loops[skipped:], value.shape, shape[skipped:], strict=True)
-            maps.append([loop if own == full else "0" for loop, own, full in pairs])
-        init = self.op("tensor.empty() : $T", shape, element or inputs[0].element)
+            maps.append(["0" if own == 1 != full else loop for loop, own, full in pairs])
+        init = self.empty(shape, element or inputs[0].element)
         return self.generic(body, inputs, [*maps, loops], init, len(shape))
 
     def binary(self, name, a, b):
@@ -149,7 +210,7 @@ class Function:
         return [*singles[:axis], list(range(axis, axis + count)), *singles[axis + count :]]
 
     def transpose(self, x, *order):
-        init = self.op("tensor.empty() : $T", [x.shape[i] for i in order], x.element)
+        init = self.empty([x.shape[i] for i in order], x.element)
         text = f"linalg.transpose ins({typed([x])}) outs({typed([init])}) permutation = {list(order)}"
         return self.op(text, init.shape, x.element)
 
@@ -175,7 +236,7 @@ class Function:
         return self.op(
             f"tensor.pad {x.name} low{low} high{high} {{\n^bb0({indices}):\n"
             f"%p = arith.constant {literal} : f32\ntensor.yield %p : f32\n}} : {x.type} to $T",
-            np.add(x.shape, np.add(low, high)),
+            [n + (before + after) for n, before, after in zip(x.shape, low, high, strict=True)],
         )
 
     def slide(self, x, window, stride, dilation, pads, literal):
@@ -211,7 +272,7 @@ class Function:
         x, outputs, indices = self.slide(x, window, stride, 1, pads, literal)
         batch, *loops, channel = dims(2 * rank + 2)
         maps = [[batch, channel, *indices], loops[rank:], [batch, channel, *loops[:rank]]]
-        inputs = [x, self.op("tensor.empty() : $T", window)]
+        inputs = [x, self.empty(window)]
         init = self.splat(literal, [*x.shape[:2], *outputs])
         return self.generic(f"%r = arith.{name} %out, %a : f32", inputs, maps, init, 2 * rank + 2)
 
@@ -227,5 +288,9 @@ class Function:
             count = len(self.results)
             body = f"%all:{count} = scf.execute_region -> ({types}) no_inline {{\n{body}\nscf.yield {results}\n}}"
             results = ", ".join(f"%all#{i}" for i in range(count)) + " : " + types
-        arguments = ", ".join(f"{v.name}: {v.type}" for v in self.arguments)
+        arguments = [f"{v.name}: {v.type}" for v in self.arguments]
+        for number, shape in enumerate(self.declared_shapes):
+            names = json.dumps([n if isinstance(n, str) else "" for n in shape])
+            arguments[number] += f" {{onnx.dim_names = {names}}}"
+        arguments = ", ".join(arguments)
         return f"func.func @main({arguments}) -> ({types}) {{\n{body}\nreturn {results}\n}}\n"

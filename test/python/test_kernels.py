@@ -190,8 +190,8 @@ def test_ir_survives_text_between_any_two_passes(problem):
         return done.stdout
 
     passes = [
-        "--cpu-attach-target=cpu=avx2",
-        "--convert-linalg-to-cpu=keep-functions=false",
+        "--cpu-attach-target=cpu=avx2 entry-only",
+        "--convert-linalg-to-cpu",
         "--cpu-fuse",
         "--cpu-elide-copies",
         "--cpu-pad-rows",
@@ -199,6 +199,7 @@ def test_ir_survives_text_between_any_two_passes(problem):
         "--cpu-pack-weights",
         "--cpu-plan-arena",
         "--cpu-insert-barriers",
+        "--cpu-bufferize",
         "--convert-cpu-to-vector",
     ]
     text = problem[0].text()

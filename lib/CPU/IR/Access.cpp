@@ -1,4 +1,4 @@
-//===- Access.cpp - How kernels and fallbacks touch buffers ---------------===//
+//===- Access.cpp - How kernels touch buffers -----------------------------===//
 
 #include "CPU/IR/Access.h"
 
@@ -11,28 +11,14 @@ namespace mlir::nn::cpu {
 /// The name of the attribute, in every op that has one view.
 constexpr llvm::StringLiteral viewName = "view";
 
-bool Access::isWrite() const {
-  if (auto fallback = dyn_cast<FallbackOp>(getOwner()))
-    return operand->getOperandNumber() >= fallback.getInputs().size();
-  return isa<StoreOp>(getOwner());
-}
-
 View Access::getView() const {
-  auto fallback = dyn_cast<FallbackOp>(getOwner());
-  Attribute view = fallback ? fallback.getViews()[operand->getOperandNumber()]
-                            : getOwner()->getAttr(viewName);
-  return cpu::getView(getBuffer(), cast<ViewAttr>(view));
+  return cpu::getView(getBuffer(),
+                      getOwner()->getAttrOfType<ViewAttr>(viewName));
 }
 
 void Access::setView(const View &view) const {
-  MLIRContext *context = getOwner()->getContext();
   operand->set(view.buffer);
-  auto fallback = dyn_cast<FallbackOp>(getOwner());
-  if (!fallback)
-    return getOwner()->setAttr(viewName, getViewAttr(context, view));
-  SmallVector<Attribute> views(fallback.getViews().getValue());
-  views[operand->getOperandNumber()] = getViewAttr(context, view);
-  fallback.setViewsAttr(ArrayAttr::get(context, views));
+  getOwner()->setAttr(viewName, getViewAttr(getOwner()->getContext(), view));
 }
 
 static SmallVector<Access> collectAccesses(Operation *step, bool writes) {
@@ -94,7 +80,7 @@ void eraseDeadCode(ProgramOp program) {
       continue;
     }
     for (Access write : writes)
-      if (isa<StoreOp>(write.getOwner()) && isDead(write))
+      if (isDead(write))
         write.getOwner()->erase();
     for (Region &region : step->getRegions())
       simplify(region.front());

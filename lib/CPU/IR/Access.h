@@ -1,4 +1,4 @@
-//===- Access.h - How kernels and fallbacks touch buffers -----------------===//
+//===- Access.h - How kernels touch buffers -------------------------------===//
 
 #ifndef NN_LIB_CPU_IR_ACCESS_H
 #define NN_LIB_CPU_IR_ACCESS_H
@@ -14,7 +14,7 @@ public:
 
   Value getBuffer() const { return operand->get(); }
   Operation *getOwner() const { return operand->getOwner(); }
-  bool isWrite() const;
+  bool isWrite() const { return isa<StoreOp>(getOwner()); }
   /// Whether these are the weights of a convolution.
   bool isWeights() const { return isa<ConvOpInterface>(getOwner()); }
   View getView() const;
@@ -25,7 +25,7 @@ private:
   OpOperand *operand;
 };
 
-/// Those of a kernel or fallback, with the reads first.
+/// Those of a kernel, with the reads first.
 SmallVector<Access> getAccesses(Operation *step);
 SmallVector<Access> getReads(Operation *step);
 SmallVector<Access> getWrites(Operation *step);

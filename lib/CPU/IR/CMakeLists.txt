@@ -15,7 +15,8 @@ nn_add_library(CPUDialect SOURCES
   ProgramOps.cpp
   Schedule.cpp
   Signature.cpp
+  SizeArithmetic.cpp
   Summary.cpp
-  UniqueFunctions.cpp
+  SymInt.cpp
   View.cpp
   LINK NNSupport)

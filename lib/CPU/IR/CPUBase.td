@@ -12,7 +12,7 @@ def CPU_Dialect : Dialect {
   let summary = "A model as a list of CPU kernels over buffers";
   let description = [{
     The stage between linalg and vector code. A `cpu.program` holds buffers and
-    the kernels that run on them, in order. A kernel is a loop nest whose
+    the kernels that run on them, in order, and a function launches it. A kernel is a loop nest whose
     regions say what happens at one point of it, with scalar `arith` and `math`
     ops between `cpu.load` and `cpu.store`.
 
@@ -24,7 +24,8 @@ def CPU_Dialect : Dialect {
   let dependentDialects = ["::mlir::arith::ArithDialect"];
   let useDefaultAttributePrinterParser = 1;
   let hasOperationAttrVerify = 1;
-  let discardableAttrs = (ins "::mlir::nn::cpu::TargetAttr":$target);
+  let discardableAttrs = (ins "::mlir::nn::cpu::TargetAttr":$target,
+                              "::mlir::UnitAttr":$entry);
 }
 
 class CPU_Attr<string name, string keyword> : AttrDef<CPU_Dialect, name> {
@@ -33,6 +34,49 @@ class CPU_Attr<string name, string keyword> : AttrDef<CPU_Dialect, name> {
 }
 
 class CPU_Number<string default> : DefaultValuedParameter<"int64_t", default>;
+
+class CPU_Size : AttrParameter<"::mlir::nn::cpu::SymInt", "a size",
+                               "const ::mlir::nn::cpu::SymInt &"> {
+  let parser = "parseSize($_parser)";
+  let printer = "$_printer.getStream() << $_self";
+}
+
+class CPU_SizeOrZero : CPU_Size {
+  let defaultValue = "0";
+}
+
+class CPU_Sizes : AttrParameter<"::mlir::nn::cpu::SymShape", "sizes",
+                                "::llvm::ArrayRef<::mlir::nn::cpu::SymInt>"> {
+  let parser = "parseSizes($_parser)";
+  let printer = "printSizes($_printer, $_self)";
+}
+
+def CPU_SizeAttr : CPU_Attr<"Size", "size"> {
+  let summary = "A polynomial in the symbols of a program";
+  let description = [{
+    ```mlir
+    64*s0*s1 + 2
+    ```
+
+    Each size, stride and offset in the dialect is one. `s0` is the first of the
+    sizes that `cpu.launch` gives the program, none of which is negative.
+  }];
+  let parameters = (ins CPU_Size<>:$value);
+  let assemblyFormat = "$value";
+  let returnType = "::mlir::nn::cpu::SymInt";
+  let convertFromStorage = "$_self.getValue()";
+  let constBuilderCall = "::mlir::nn::cpu::SizeAttr::get($_builder.getContext(), $0)";
+}
+
+def CPU_SizesAttr : CPU_Attr<"Sizes", "sizes"> {
+  let summary = "The sizes of a loop nest";
+  let parameters = (ins CPU_Sizes<>:$value);
+  let assemblyFormat = "$value";
+  let returnType = "::llvm::ArrayRef<::mlir::nn::cpu::SymInt>";
+  let convertFromStorage = "$_self.getValue()";
+  let constBuilderCall = [{::mlir::nn::cpu::SizesAttr::get(
+      $_builder.getContext(), ::mlir::nn::cpu::SymShape($0))}];
+}
 
 def CPU_TargetAttr : CPU_Attr<"Target", "target"> {
   let summary = "The processor that code is generated for";
@@ -47,7 +91,8 @@ def CPU_TargetAttr : CPU_Attr<"Target", "target"> {
     Only object files depend on them.
 
     As the attribute `cpu.target` of a function, it asks for that function to
-    be compiled.
+    be compiled. `cpu.entry` beside it says that the runtime of `nn-compile`
+    will call the function.
   }];
   let parameters = (ins
     "int64_t":$lanes, "int64_t":$registers,
@@ -70,12 +115,9 @@ def CPU_ViewAttr : CPU_Attr<"View", "view"> {
     numbers. A dimension of size 1 has stride 0.
   }];
   let parameters = (ins
-    ArrayRefParameter<"int64_t">:$sizes, ArrayRefParameter<"int64_t">:$strides,
-    CPU_Number<"0">:$offset);
-  let assemblyFormat = [{
-    `<` `sizes` custom<Numbers>($sizes) `strides` custom<Numbers>($strides)
-    (`offset` $offset^)? `>`
-  }];
+    CPU_Sizes<>:$sizes, CPU_Sizes<>:$strides, CPU_SizeOrZero<>:$offset);
+  let assemblyFormat =
+      "`<` `sizes` $sizes `strides` $strides (`offset` $offset^)? `>`";
   let genVerifyDecl = 1;
 }
 
@@ -90,7 +132,7 @@ def CPU_AxisAttr : CPU_Attr<"Axis", "axis"> {
     skipped if there is no such input.
   }];
   let parameters = (ins
-    "int64_t":$outputs, "int64_t":$inputs, CPU_Number<"1">:$taps,
+    CPU_Size<>:$outputs, CPU_Size<>:$inputs, CPU_Number<"1">:$taps,
     CPU_Number<"1">:$stride, CPU_Number<"1">:$dilation, CPU_Number<"0">:$pad);
   let genVerifyDecl = 1;
 }

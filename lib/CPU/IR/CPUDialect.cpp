@@ -7,6 +7,7 @@
 #include "mlir/Interfaces/FoldInterfaces.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/InterleavedRange.h"
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -16,11 +17,19 @@ using namespace mlir::nn::cpu;
 // Buffers
 //===----------------------------------------------------------------------===//
 
+bool cpu::isTensorOfNumbers(Type type) {
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  return tensor && !tensor.getEncoding() &&
+         Tensor::supportsElementType(tensor.getElementType());
+}
+
 bool cpu::isBufferType(Type type) {
   auto memref = dyn_cast<MemRefType>(type);
   return memref && memref.getLayout().isIdentity() &&
          !memref.getMemorySpace() &&
-         Tensor::getByteSize(memref).value_or(INT64_MAX) <= maxBufferBytes;
+         (memref.hasStaticShape()
+              ? Tensor::getByteSize(memref).value_or(INT64_MAX) <= maxBufferBytes
+              : Tensor::supportsElementType(memref.getElementType()));
 }
 
 Type cpu::getScalarType(Type shaped) {
@@ -30,7 +39,10 @@ Type cpu::getScalarType(Type shaped) {
   return type;
 }
 
-int64_t cpu::getBytes(Value buffer) {
+SymInt cpu::getBytes(Value buffer) {
+  if (auto alloc = buffer.getDefiningOp<AllocOp>())
+    return alloc.getNumElements() *
+           Tensor::getElementSize(alloc.getType().getElementType());
   return *Tensor::getByteSize(cast<ShapedType>(buffer.getType()));
 }
 
@@ -50,8 +62,8 @@ bool cpu::isOverwritten(Value buffer) {
 //===----------------------------------------------------------------------===//
 
 View cpu::getView(Value buffer, ViewAttr attribute) {
-  return {buffer, attribute.getOffset(), Shape(attribute.getSizes()),
-          Shape(attribute.getStrides())};
+  return {buffer, attribute.getOffset(), SymShape(attribute.getSizes()),
+          SymShape(attribute.getStrides())};
 }
 
 ViewAttr cpu::getViewAttr(MLIRContext *context, const View &view) {
@@ -74,6 +86,35 @@ AxesAttr cpu::getAxesAttr(MLIRContext *context, ArrayRef<Axis> axes) {
                        }));
 }
 
+void cpu::mapSizes(Operation *op,
+                   function_ref<SymInt(const SymInt &)> replace) {
+  MLIRContext *context = op->getContext();
+  auto replaceAll = [&](ArrayRef<SymInt> sizes) {
+    return llvm::map_to_vector<4>(sizes, replace);
+  };
+  for (StringAttr name : op->getName().getAttributeNames()) {
+    Attribute old = op->getInherentAttr(name).value_or(nullptr), next = old;
+    if (auto size = dyn_cast_if_present<SizeAttr>(old)) {
+      next = SizeAttr::get(context, replace(size.getValue()));
+    } else if (auto sizes = dyn_cast_if_present<SizesAttr>(old)) {
+      next = SizesAttr::get(context, replaceAll(sizes.getValue()));
+    } else if (auto view = dyn_cast_if_present<ViewAttr>(old)) {
+      next = getViewAttr(context, {nullptr, replace(view.getOffset()),
+                                   replaceAll(view.getSizes()),
+                                   replaceAll(view.getStrides())});
+    } else if (auto attribute = dyn_cast_if_present<AxesAttr>(old)) {
+      Axes axes = getAxes(attribute);
+      for (Axis &axis : axes) {
+        axis.outputs = replace(axis.outputs);
+        axis.inputs = replace(axis.inputs);
+      }
+      next = getAxesAttr(context, axes);
+    }
+    if (next != old)
+      op->setInherentAttr(name, next);
+  }
+}
+
 LogicalResult TargetAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                  int64_t lanes, int64_t registers, int64_t l1,
                                  int64_t l2, StringRef, StringRef, StringRef) {
@@ -86,13 +127,13 @@ LogicalResult TargetAttr::verify(function_ref<InFlightDiagnostic()> emitError,
   return success();
 }
 
+// NOLINTBEGIN(performance-unnecessary-value-param): TableGen declares these.
 LogicalResult ViewAttr::verify(function_ref<InFlightDiagnostic()> emitError,
-                               ArrayRef<int64_t> sizes,
-                               ArrayRef<int64_t> strides, int64_t) {
+                               SymShape sizes, SymShape strides, SymInt) {
   if (sizes.size() != strides.size())
     return emitError() << "expected one stride for each size";
   for (auto [size, stride] : llvm::zip(sizes, strides)) {
-    if (size < 0)
+    if (size.isConstant() && size.getConstant() < 0)
       return emitError() << "expected sizes that are not negative";
     if (size == 1 && stride != 0)
       return emitError() << "expected stride 0 for a dimension of size 1";
@@ -101,31 +142,67 @@ LogicalResult ViewAttr::verify(function_ref<InFlightDiagnostic()> emitError,
 }
 
 LogicalResult AxisAttr::verify(function_ref<InFlightDiagnostic()> emitError,
-                               int64_t outputs, int64_t inputs, int64_t taps,
+                               SymInt outputs, SymInt inputs, int64_t taps,
                                int64_t stride, int64_t dilation, int64_t pad) {
   auto isInRange = [](int64_t count, int64_t step) {
     return count > 0 && step > 0 && count - 1 <= maxTensorBytes / step;
   };
-  if (!isInRange(outputs, stride) || !isInRange(taps, dilation) || inputs < 0 ||
-      inputs > maxTensorBytes || pad < -maxTensorBytes || pad > maxTensorBytes)
+  int64_t length = inputs.isConstant() ? inputs.getConstant() : 0;
+  if (!isInRange(outputs.isConstant() ? outputs.getConstant() : 2, stride) ||
+      !isInRange(taps, dilation) || length < 0 || length > maxTensorBytes || pad < -maxTensorBytes || pad > maxTensorBytes)
     return emitError() << "expected positive outputs, taps, stride and "
                           "dilation that reach at most 2^40 inputs";
   return success();
 }
+// NOLINTEND(performance-unnecessary-value-param)
 
 //===----------------------------------------------------------------------===//
 // Syntax
 //===----------------------------------------------------------------------===//
 
-static ParseResult parseNumbers(AsmParser &parser,
-                                SmallVectorImpl<int64_t> &numbers) {
-  return parser.parseCommaSeparatedList(AsmParser::Delimiter::Square, [&] {
-    return parser.parseInteger(numbers.emplace_back());
-  });
+/// A product of integers and symbols.
+static FailureOr<SymInt> parseTerm(AsmParser &parser) {
+  SymInt::Term term{1, {}};
+  do {
+    StringRef name;
+    SMLoc loc = parser.getCurrentLocation();
+    if (failed(parser.parseOptionalKeyword(&name))) {
+      if (term.coefficient != 1 || parser.parseInteger(term.coefficient))
+        return parser.emitError(loc, "expected one integer in a product");
+    } else if (!name.consume_front("s") ||
+               name.getAsInteger(10, term.symbols.emplace_back())) {
+      return parser.emitError(loc, "expected a symbol, such as s0");
+    }
+  } while (succeeded(parser.parseOptionalStar()));
+  return SymInt(term);
 }
 
-static void printNumbers(AsmPrinter &printer, ArrayRef<int64_t> numbers) {
-  printer << "[" << numbers << "]";
+static FailureOr<SymInt> parseSize(AsmParser &parser) {
+  SymInt sum;
+  bool isNegative = succeeded(parser.parseOptionalMinus());
+  do {
+    FailureOr<SymInt> term = parseTerm(parser);
+    if (failed(term))
+      return failure();
+    sum += *term * (isNegative ? -1 : 1);
+    isNegative = succeeded(parser.parseOptionalMinus());
+  } while (isNegative || succeeded(parser.parseOptionalPlus()));
+  return sum;
+}
+
+static FailureOr<SymShape> parseSizes(AsmParser &parser) {
+  SymShape sizes;
+  if (parser.parseCommaSeparatedList(AsmParser::Delimiter::Square, [&] {
+        FailureOr<SymInt> size = parseSize(parser);
+        sizes.push_back(size.value_or(0));
+        return ParseResult(LogicalResult(size));
+      }))
+    return failure();
+  return sizes;
+}
+
+static void printSizes(AsmPrinter &printer, ArrayRef<SymInt> sizes) {
+  printer.getStream() << llvm::interleaved_array(sizes);
 }
 
 static ParseResult parseVisibility(OpAsmParser &parser,
@@ -141,7 +218,8 @@ static void printVisibility(OpAsmPrinter &printer, ProgramOp op, StringAttr) {
 }
 
 static ParseResult parseProgram(OpAsmParser &parser, IntegerAttr &numInputs,
-                                TargetAttr &target, UnitAttr &threaded,
+                                TargetAttr &target, DenseI64ArrayAttr &typical,
+ StringAttr &after, UnitAttr &threaded,
                                 Region &region) {
   SmallVector<OpAsmParser::Argument> arguments;
   auto parseArguments = [&](StringRef keyword) -> ParseResult {
@@ -156,6 +234,11 @@ static ParseResult parseProgram(OpAsmParser &parser, IntegerAttr &numInputs,
   if (parseArguments("outs") || parser.parseKeyword("target") ||
       parser.parseCustomAttributeWithFallback(target))
     return failure();
+  if ((succeeded(parser.parseOptionalKeyword("typical")) &&
+       parser.parseCustomAttributeWithFallback(typical)) ||
+      (succeeded(parser.parseOptionalKeyword("after")) &&
+       parser.parseAttribute(after)))
+    return failure();
   if (succeeded(parser.parseOptionalKeyword("threaded")))
     threaded = parser.getBuilder().getUnitAttr();
   if (parser.parseRegion(region, arguments))
@@ -166,7 +249,7 @@ static ParseResult parseProgram(OpAsmParser &parser, IntegerAttr &numInputs,
 }
 
 static void printProgram(OpAsmPrinter &printer, ProgramOp op, IntegerAttr,
-                         TargetAttr target, UnitAttr threaded, Region &region) {
+                         TargetAttr target, DenseI64ArrayAttr typical, StringAttr after, UnitAttr threaded, Region &region) {
   auto printArgument = [&](BlockArgument argument) {
     printer.printRegionArgument(argument);
   };
@@ -176,6 +259,10 @@ static void printProgram(OpAsmPrinter &printer, ProgramOp op, IntegerAttr,
   llvm::interleaveComma(op.getOutputs(), printer, printArgument);
   printer << ") target ";
   printer.printStrippedAttrOrType(target);
+  if (typical)
+    printer << " typical [" << typical.asArrayRef() << "]";
+  if (after)
+    printer << " after " << after;
   printer << (threaded ? " threaded " : " ");
   printer.printRegion(region, /*printEntryBlockArgs=*/false);
 }
@@ -213,11 +300,13 @@ void CPUDialect::initialize() {
 
 LogicalResult CPUDialect::verifyOperationAttribute(Operation *op,
                                                    NamedAttribute attribute) {
-  if (attribute.getName() != TargetAttrHelper::getNameStr() ||
-      !isa<TargetAttr>(attribute.getValue()) || !isa<FunctionOpInterface>(op))
+  bool isKnown = attribute.getName() == TargetAttrHelper::getNameStr()
+                     ? isa<TargetAttr>(attribute.getValue())
+                     : attribute.getName() == EntryAttrHelper::getNameStr();
+  if (!isKnown || !isa<FunctionOpInterface>(op))
     return op->emitOpError("has the attribute ")
            << attribute.getName()
-           << ", but only a function's `cpu.target = #cpu.target<...>` is "
-              "known";
+           << ", but only a function's `cpu.target = #cpu.target<...>` and "
+              "`cpu.entry` are known";
   return success();
 }

@@ -13,9 +13,9 @@ def CPU_KernelInterface : OpInterface<"KernelOpInterface"> {
   }];
   let methods = [
     InterfaceMethod<"The sizes of the loops of a region.",
-      "::mlir::nn::cpu::Shape", "getLoops", (ins "unsigned":$region)>,
+      "::mlir::nn::cpu::SymShape", "getLoops", (ins "unsigned":$region)>,
     InterfaceMethod<"The arithmetic of one run, as the model was written.",
-      "int64_t", "getFlops">,
+      "::mlir::nn::cpu::SymInt", "getFlops">,
     InterfaceMethod<"Null until one is chosen.",
       "::mlir::Attribute", "getScheduleAttr">,
     InterfaceMethod<"Whether the first thread runs the kernel alone.",
@@ -26,7 +26,7 @@ def CPU_KernelInterface : OpInterface<"KernelOpInterface"> {
     InterfaceMethod<"", "void", "setLabelAttr", (ins "::mlir::StringAttr":$label)>];
   let extraSharedClassDeclaration = [{
     ::mlir::Block &getEpilogueBlock() { return $_op->getRegions().back().front(); }
-    ::mlir::nn::cpu::Shape getParallelLoops() {
+    ::mlir::nn::cpu::SymShape getParallelLoops() {
       return $_op.getLoops($_op->getNumRegions() - 1);
     }
   }];
@@ -41,8 +41,7 @@ def CPU_ConvInterface : OpInterface<"ConvOpInterface", [CPU_KernelInterface]> {
   let methods = [
     InterfaceMethod<"", "::mlir::nn::cpu::Geometry", "getGeometry", (ins), "", [{
       return {::mlir::nn::cpu::getAxes($_op.getAxesAttr()),
-              int64_t($_op.getGroups()), int64_t($_op.getChannels()),
-              int64_t($_op.getFilters())};
+              $_op.getGroups(), $_op.getChannels(), $_op.getFilters()};
     }]>,
     InterfaceMethod<"", "void", "setAxesAttr", (ins "::mlir::nn::cpu::AxesAttr":$axes)>,
     InterfaceMethod<"", "void", "setScheduleAttr", (ins "::mlir::Attribute":$schedule)>,

@@ -26,10 +26,13 @@ constexpr int64_t maxBufferBytes = 4 * maxTensorBytes;
 /// Code reaches the weights through 32-bit offsets.
 constexpr int64_t maxWeightBytes = int64_t(2000) << 20;
 
+/// Whether `type` is a ranked tensor of numbers. Only those get a buffer.
+bool isTensorOfNumbers(Type type);
 bool isBufferType(Type type);
 /// The element type of a buffer or tensor, with integers made signless.
 Type getScalarType(Type shaped);
-int64_t getBytes(Value buffer);
+/// For a `cpu.alloc`, or any buffer of a static shape.
+SymInt getBytes(Value buffer);
 bool isConstant(Value buffer);
 /// Whether `buffer` is a `cpu.alloc`, whose layout is ours to choose.
 bool isTemporary(Value buffer);
@@ -39,6 +42,8 @@ View getView(Value buffer, ViewAttr attribute);
 ViewAttr getViewAttr(MLIRContext *context, const View &view);
 Axes getAxes(AxesAttr attribute);
 AxesAttr getAxesAttr(MLIRContext *context, ArrayRef<Axis> axes);
+/// Replaces each size, stride and offset in the attributes of `op`.
+void mapSizes(Operation *op, function_ref<SymInt(const SymInt &)> replace);
 
 } // namespace mlir::nn::cpu
 

@@ -14,10 +14,8 @@ class CPU_Op<string mnemonic, list<Trait> traits = []>
     : Op<CPU_Dialect, mnemonic, traits>;
 
 def CPU_Buffer : Type<CPred<"::mlir::nn::cpu::isBufferType($_self)">,
-    "dense memref of numbers with a static shape", "::mlir::MemRefType">;
-def CPU_Count : ConfinedAttr<I64Attr, [IntPositive, IntMaxValue<!shl(1, 40)>]>;
+    "dense memref of numbers", "::mlir::MemRefType">;
 def CPU_Offset : ConfinedAttr<I64Attr, [IntNonNegative, IntMaxValue<!shl(1, 62)>]>;
-def CPU_Views : TypedArrayAttrBase<CPU_ViewAttr, "views">;
 
 //===----------------------------------------------------------------------===//
 // Programs
@@ -26,27 +24,33 @@ def CPU_Views : TypedArrayAttrBase<CPU_ViewAttr, "views">;
 def CPU_ProgramOp : CPU_Op<"program", [
     HasParent<"::mlir::ModuleOp">, IsolatedFromAbove, NoTerminator, SingleBlock,
     Symbol, DeclareOpInterfaceMethods<OpAsmOpInterface, ["getAsmBlockArgumentNames"]>]> {
-  let summary = "The buffers and kernels of one model";
+  let summary = "Buffers, and the kernels that run on them";
   let description = [{
     ```mlir
-    cpu.program @model ins(%in: memref<4x3xf32>) outs(%out: memref<3x4xf32>)
-        target <lanes = 8, registers = 16> {
+    cpu.program @model ins(%in: memref<?x3xf32>) outs(%out: memref<3x?xf32>)
+        target <lanes = 8, registers = 16> typical [128] {
       ...
     }
     ```
 
     Kernels run in the order written. They never write an input or read an
-    output, and none loads an element that it stores. A public program is run by the runtime of `nn-compile`, and a
-    private one by `cpu.launch`. One that is `threaded` has its barriers, so all
-    threads may run it together.
+    output, and none loads an element that it stores. `typical` has an entry for
+    each symbol, which guides the choice of schedules and nothing else. Whoever
+    launches the program makes sure that views with symbols stay in their buffers.
+
+    A program that is `threaded` has its barriers, so all threads may run it
+    together. `after` tells people which ops run as plain loops before it.
   }];
   let arguments = (ins
     SymbolNameAttr:$sym_name, OptionalAttr<StrAttr>:$sym_visibility,
-    I64Attr:$num_inputs, CPU_TargetAttr:$target, UnitAttr:$threaded);
+    I64Attr:$num_inputs, CPU_TargetAttr:$target,
+    OptionalAttr<DenseI64ArrayAttr>:$typical, OptionalAttr<StrAttr>:$after,
+    UnitAttr:$threaded);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
     `` custom<Visibility>($sym_visibility) $sym_name
-    custom<Program>($num_inputs, $target, $threaded, $region) attr-dict
+    custom<Program>($num_inputs, $target, $typical, $after, $threaded, $region)
+    attr-dict
   }];
   let hasVerifier = 1;
   let hasRegionVerifier = 1;
@@ -57,28 +61,53 @@ def CPU_ProgramOp : CPU_Op<"program", [
     ArrayRef<BlockArgument> getOutputs() {
       return getBody()->getArguments().drop_front(getNumInputs());
     }
-    /// The kernels and fallbacks, in order.
+    /// The kernels, in order.
     SmallVector<Operation *> getSteps();
+    ArrayRef<int64_t> getTypicalSymbols() {
+      return getTypical().value_or(ArrayRef<int64_t>());
+    }
+    /// The value of `size` in a typical call.
+    int64_t estimate(const SymInt &size) {
+      return size.estimate(getTypicalSymbols());
+    }
   }];
 }
 
 def CPU_LaunchOp : CPU_Op<"launch", [AttrSizedOperandSegments,
     DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
-  let summary = "Runs a private program on the calling thread";
+  let summary = "Runs a program";
   let description = [{
     ```mlir
-    cpu.launch @model ins(%x : memref<4x3xf32>) outs(%y : memref<3x4xf32>)
+    cpu.launch @model sizes(%n) ins(%x : memref<?x3xf32>) outs(%y : memref<3x?xf32>)
     ```
 
-    An output must not overlap another operand.
+    `sizes` are the values of the program's symbols. An output must not overlap
+    another operand.
   }];
-  let arguments = (ins FlatSymbolRefAttr:$program,
+  let arguments = (ins FlatSymbolRefAttr:$program, Variadic<Index>:$sizes,
     Arg<Variadic<CPU_Buffer>, "", [MemRead]>:$inputs,
     Arg<Variadic<CPU_Buffer>, "", [MemWrite]>:$outputs);
   let assemblyFormat = [{
-    $program (`ins` `(` $inputs^ `:` type($inputs) `)`)?
+    $program (`sizes` `(` $sizes^ `)`)? (`ins` `(` $inputs^ `:` type($inputs) `)`)?
     (`outs` `(` $outputs^ `:` type($outputs) `)`)? attr-dict
   }];
+}
+
+def CPU_OutputOp : CPU_Op<"output", [MemoryEffects<[MemWrite]>]> {
+  let summary = "The memory for one of the model's outputs";
+  let description = [{
+    ```mlir
+    %y = cpu.output 0 (%n) : memref<3x?xf32>
+    ```
+
+    A `cpu.entry` function returns nothing. It tells the runtime the dynamic
+    sizes of each output, and gets a buffer to fill.
+  }];
+  let arguments = (ins ConfinedAttr<I64Attr, [IntNonNegative]>:$number,
+    Variadic<Index>:$sizes);
+  let results = (outs CPU_Buffer:$buffer);
+  let assemblyFormat = "$number ` ` `(` $sizes `)` attr-dict `:` type($buffer)";
+  let hasVerifier = 1;
 }
 
 def CPU_AllocOp : CPU_Op<"alloc", [HasParent<"ProgramOp">,
@@ -87,15 +116,28 @@ def CPU_AllocOp : CPU_Op<"alloc", [HasParent<"ProgramOp">,
   let description = [{
     ```mlir
     %tmp = cpu.alloc offset 128 : memref<96xf32>
+    %rows = cpu.alloc size 96*s0 slot 1 : memref<?xf32>
     ```
 
     Each element is written once, unless the buffer is `overwritten`. `offset`
-    is its place in the arena, in bytes.
+    is its place in the arena, in bytes. A buffer whose `size` has symbols gets a
+    `slot` instead. The slots follow the static buffers, and in each launch each
+    is as large as its largest buffer.
   }];
-  let arguments = (ins UnitAttr:$overwritten, OptionalAttr<CPU_Offset>:$offset);
+  let arguments = (ins UnitAttr:$overwritten, OptionalAttr<CPU_SizeAttr>:$size,
+    OptionalAttr<CPU_Offset>:$offset,
+    OptionalAttr<ConfinedAttr<I64Attr, [IntNonNegative, IntMaxValue<!shl(1, 20)>]>>:$slot);
   let results = (outs Res<CPU_Buffer, "", [MemAlloc]>:$buffer);
   let assemblyFormat = [{
-    (`overwritten` $overwritten^)? (`offset` $offset^)? attr-dict `:` type($buffer)
+    (`overwritten` $overwritten^)? (`size` $size^)? (`offset` $offset^)?
+    (`slot` $slot^)? attr-dict `:` type($buffer)
+  }];
+  let builders = [OpBuilder<(ins "::mlir::Type":$element, "const SymInt &":$count)>];
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    SymInt getNumElements();
+    void setNumElements(const SymInt &count);
+    bool isPlaced() { return getOffset() || getSlot(); }
   }];
 }
 
@@ -108,7 +150,7 @@ def CPU_ConstantOp : CPU_Op<"constant", [HasParent<"ProgramOp">, Pure,
     ```
 
     The buffer has the elements of `value` in row-major order. `offset` is its
-    place among all weights, in bytes.
+    place among the weights of the module, in bytes.
   }];
   let arguments = (ins ElementsAttr:$value, OptionalAttr<CPU_Offset>:$offset);
   let results = (outs CPU_Buffer:$buffer);
@@ -126,28 +168,6 @@ def CPU_BarrierOp : CPU_Op<"barrier", [HasParent<"ProgramOp">]> {
   let assemblyFormat = "attr-dict";
 }
 
-def CPU_FallbackOp : CPU_Op<"fallback", [HasParent<"ProgramOp">,
-    AttrSizedOperandSegments, DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
-  let summary = "Calls a function for ops that have no kernel";
-  let description = [{
-    ```mlir
-    cpu.fallback "tensor.extract_slice" @loops ins(%in : memref<8xf32>) outs(%tmp : memref<3xf32>)
-        [#cpu.view<sizes [8] strides [1]>, #cpu.view<sizes [3] strides [1]>]
-    ```
-
-    Each operand has a row-major view, which the function gets as a memref. The
-    first thread runs it alone. The string names the op for people.
-  }];
-  let arguments = (ins StrAttr:$label, FlatSymbolRefAttr:$callee,
-    Arg<Variadic<CPU_Buffer>, "", [MemRead]>:$inputs,
-    Arg<Variadic<CPU_Buffer>, "", [MemWrite]>:$outputs, CPU_Views:$views);
-  let assemblyFormat = [{
-    $label $callee (`ins` `(` $inputs^ `:` type($inputs) `)`)?
-    (`outs` `(` $outputs^ `:` type($outputs) `)`)? $views attr-dict
-  }];
-  let hasVerifier = 1;
-}
-
 //===----------------------------------------------------------------------===//
 // Kernels
 //===----------------------------------------------------------------------===//
@@ -162,8 +182,8 @@ class CPU_KernelOp<string mnemonic, list<Trait> traits = []>
   }];
   let hasRegionVerifier = 1;
   let extraClassDeclaration = [{
-    Shape getLoops(unsigned region);
-    int64_t getFlops();
+    SymShape getLoops(unsigned region);
+    SymInt getFlops();
   }];
 }
 
@@ -178,7 +198,7 @@ def CPU_MapOp : CPU_KernelOp<"map"> {
     }
     ```
   }];
-  let arguments = !con((ins DenseI64ArrayAttr:$sizes,
+  let arguments = !con((ins CPU_SizesAttr:$sizes,
     OptionalAttr<CPU_MapScheduleAttr>:$schedule), kernelArguments);
   let regions = (region SizedRegion<1>:$epilogue);
   let assemblyFormat = "$sizes" # kernelFormat # "$epilogue";
@@ -205,7 +225,7 @@ def CPU_ReduceOp : CPU_KernelOp<"reduce"> {
     `init` yields one or more accumulators, and `update` runs on them at each
     point of the loops `sizes` and `reduced`.
   }];
-  let arguments = !con((ins DenseI64ArrayAttr:$sizes, DenseI64ArrayAttr:$reduced,
+  let arguments = !con((ins CPU_SizesAttr:$sizes, CPU_SizesAttr:$reduced,
     OptionalAttr<CPU_ReduceScheduleAttr>:$schedule), kernelArguments);
   let regions = (region SizedRegion<1>:$init, SizedRegion<1>:$update,
     SizedRegion<1>:$epilogue);
@@ -216,9 +236,9 @@ def CPU_ReduceOp : CPU_KernelOp<"reduce"> {
 class CPU_ConvOp<string mnemonic, Attr schedules>
     : CPU_KernelOp<mnemonic, [CPU_ConvInterface]> {
   dag convArguments = !con((ins
-    CPU_AxesAttr:$axes, DefaultValuedAttr<CPU_Count, "1">:$groups,
-    DefaultValuedAttr<CPU_Count, "1">:$channels,
-    DefaultValuedAttr<CPU_Count, "1">:$filters,
+    CPU_AxesAttr:$axes, DefaultValuedAttr<CPU_SizeAttr, "1">:$groups,
+    DefaultValuedAttr<CPU_SizeAttr, "1">:$channels,
+    DefaultValuedAttr<CPU_SizeAttr, "1">:$filters,
     Arg<Optional<CPU_Buffer>, "", [MemRead]>:$weights,
     OptionalAttr<CPU_ViewAttr>:$view, OptionalAttr<DenseI64ArrayAttr>:$packing,
     OptionalAttr<schedules>:$schedule), kernelArguments);
@@ -259,7 +279,8 @@ def CPU_ContractionOp : CPU_ConvOp<"contraction",
 
     Sums start from `init`, which is the same all along the last axis. Inputs
     and weights are extended to its type, so they may be narrower; integers are
-    signed. A prologue that does more than load needs one group and no window.
+    signed. A prologue that does more than load needs one group, static channels
+    and no window. Constant weights have static sizes.
 
     Weights that are `packed` are one row, in a layout that must be the
     schedule's: `[lanes, vectors]`, and then `height, width` for Winograd.
@@ -274,7 +295,7 @@ def CPU_WindowOp : CPU_ConvOp<"window",
   let description = [{
     As `cpu.contraction`, but the regions have one last loop, over groups times
     channels in the prologue and groups times filters elsewhere. The prologue
-    only loads. A pool has no weights, and combines its inputs with `combiner`.
+    only loads, and that loop is static. A pool has no weights, and combines its inputs with `combiner`.
   }];
   let arguments = !con((ins AtomicRMWKindAttr:$combiner), convArguments);
   let assemblyFormat = "$combiner" # convFormat;

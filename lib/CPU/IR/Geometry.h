@@ -10,28 +10,31 @@ namespace mlir::nn::cpu {
 
 /// What a `#cpu.axis` holds.
 struct Axis {
-  int64_t getInput(int64_t output, int64_t tap) const {
-    return output * stride + tap * dilation - pad;
+  SymInt getInput(const SymInt &output, int64_t tap) const {
+    return output * stride + (tap * dilation - pad);
   }
-  /// Whether no tap of these outputs is skipped.
-  bool isInterior(int64_t first, int64_t count) const {
-    return getInput(first, 0) >= 0 &&
-           getInput(first + count - 1, taps - 1) < inputs;
+  /// Whether it is certain that no tap of these outputs is skipped.
+  bool isInterior(const SymInt &first, const SymInt &count) const {
+    return getInput(first, 0).isNonNegative() &&
+           (inputs - 1 - getInput(first + count - 1, taps - 1)).isNonNegative();
   }
   /// Whether each output reads just the input of the same index.
   bool isPointwise() const {
     return taps == 1 && stride == 1 && pad == 0 && inputs == outputs;
   }
+  bool isStatic() const { return outputs.isConstant() && inputs.isConstant(); }
 
-  int64_t outputs = 1, inputs = 1, taps = 1, stride = 1, dilation = 1, pad = 0;
+  SymInt outputs = 1, inputs = 1;
+  int64_t taps = 1, stride = 1, dilation = 1, pad = 0;
 };
 
 using Axes = SmallVector<Axis, 4>;
 
 struct Geometry {
   /// One field of each axis, such as `&Axis::outputs`.
-  Shape getSizes(int64_t Axis::*field) const {
-    Shape sizes;
+  template <typename Field>
+  SymShape getSizes(Field Axis::*field) const {
+    SymShape sizes;
     for (const Axis &axis : axes)
       sizes.push_back(axis.*field);
     return sizes;
@@ -39,15 +42,17 @@ struct Geometry {
   bool isPointwise() const {
     return llvm::all_of(axes, [](const Axis &a) { return a.isPointwise(); });
   }
-  int64_t getTaps() const { return product(getSizes(&Axis::taps)); }
+  int64_t getTaps() const {
+    return product(getSizes(&Axis::taps)).getConstant();
+  }
   /// The terms in each sum.
-  int64_t getDepth() const { return getTaps() * channels; }
-  int64_t getNumPixels() const { return product(getSizes(&Axis::outputs)); }
-  int64_t getNumWeights() const { return getDepth() * groups * filters; }
+  SymInt getDepth() const { return getTaps() * channels; }
+  SymInt getNumPixels() const { return product(getSizes(&Axis::outputs)); }
+  SymInt getNumWeights() const { return getDepth() * groups * filters; }
 
   Axes axes;
   /// `channels` and `filters` count within one group.
-  int64_t groups = 1, channels = 1, filters = 1;
+  SymInt groups = 1, channels = 1, filters = 1;
 };
 
 } // namespace mlir::nn::cpu

@@ -6,6 +6,7 @@
 #include "CPU/IR/Body.h"
 #include "CPU/IR/Schedule.h"
 #include "llvm/Support/CheckedArithmetic.h"
+#include "llvm/Support/InterleavedRange.h"
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -17,19 +18,25 @@ namespace {
 enum KernelRegion : unsigned { Init, Input, Epilogue };
 } // namespace
 
-/// Whether the product of `sizes` is far from overflowing.
-static bool isCountable(ArrayRef<int64_t> sizes) {
+/// Whether the product of the static `sizes` is far from overflowing.
+static bool isCountable(ArrayRef<SymInt> sizes) {
   std::optional<int64_t> count = 256;
-  for (int64_t size : sizes)
-    count = count && size >= 0 ? llvm::checkedMul(*count, size) : std::nullopt;
+  for (const SymInt &size : sizes)
+    if (int64_t number = size.getConstant(); size.isConstant())
+      count =
+          count && number >= 0 ? llvm::checkedMul(*count, number) : std::nullopt;
   return count.has_value();
+}
+
+static std::string spell(ArrayRef<SymInt> sizes) {
+  return llvm::interleaved_array(sizes).str();
 }
 
 /// Verifies a region that gets `arguments` and yields `results`.
 static LogicalResult verifyBody(KernelOpInterface kernel, unsigned region,
                                 TypeRange arguments, TypeRange results) {
   Block &body = kernel->getRegion(region).front();
-  Shape loops = kernel.getLoops(region);
+  SymShape loops = kernel.getLoops(region);
   bool isEpilogue = &body == &kernel.getEpilogueBlock();
   if (!isCountable(loops) || (isEpilogue && product(loops) == 0))
     return kernel.emitOpError("expects between 1 and 2^55 points in its loops");
@@ -53,7 +60,7 @@ static LogicalResult verifyBody(KernelOpInterface kernel, unsigned region,
   for (const View &view : getLoopViews(body))
     if (view.shape != loops)
       return kernel.emitOpError("expects the views in region #")
-             << region << " to have the sizes [" << loops << "]";
+             << region << " to have the sizes " << spell(loops);
   return success();
 }
 
@@ -71,9 +78,9 @@ LogicalResult GatherOp::verify() {
 // MapOp and ReduceOp
 //===----------------------------------------------------------------------===//
 
-Shape MapOp::getLoops(unsigned) { return Shape(getSizes()); }
+SymShape MapOp::getLoops(unsigned) { return SymShape(getSizes()); }
 
-int64_t MapOp::getFlops() {
+SymInt MapOp::getFlops() {
   return product(getSizes()) * countArithmetic(getEpilogueBlock());
 }
 
@@ -82,14 +89,14 @@ LogicalResult MapOp::verifyRegions() {
                  succeeded(verifySchedule(*this)));
 }
 
-Shape ReduceOp::getLoops(unsigned region) {
-  Shape loops(getSizes());
+SymShape ReduceOp::getLoops(unsigned region) {
+  SymShape loops(getSizes());
   if (region == Input)
     llvm::append_range(loops, getReduced());
   return loops;
 }
 
-int64_t ReduceOp::getFlops() {
+SymInt ReduceOp::getFlops() {
   return product(getLoops(Input)) * countArithmetic(getUpdate().front());
 }
 
@@ -129,19 +136,19 @@ Type ConvOpInterface::getSumType() {
   return getYieldedTypes(getInit()).front();
 }
 
-static Shape getConvLoops(ConvOpInterface op, unsigned region) {
+static SymShape getConvLoops(ConvOpInterface op, unsigned region) {
   Geometry geometry = op.getGeometry();
   bool isInput = region == Input;
-  Shape loops = geometry.getSizes(isInput ? &Axis::inputs : &Axis::outputs);
-  int64_t last = isInput ? geometry.channels : geometry.filters;
+  SymShape loops = geometry.getSizes(isInput ? &Axis::inputs : &Axis::outputs);
+  SymInt last = isInput ? geometry.channels : geometry.filters;
   if (isa<WindowOp>(op))
-    loops.push_back(llvm::checkedMul(geometry.groups, last).value_or(-1));
+    loops.push_back(isCountable({geometry.groups, last}) ? geometry.groups * last : -1);
   else
     loops.append({geometry.groups, last});
   return loops;
 }
 
-static int64_t getConvFlops(ConvOpInterface op) {
+static SymInt getConvFlops(ConvOpInterface op) {
   return product(op.getParallelLoops()) * op.getGeometry().getDepth() *
          (op.getWeightView().buffer ? 2 : 1);
 }
@@ -162,15 +169,18 @@ static LogicalResult verifyWeights(ConvOpInterface op) {
   View weights = op.getWeightView();
   if (!extendsTo(getScalarType(weights.buffer.getType()), op.getSumType()))
     return op.emitOpError("cannot extend its weights to ") << op.getSumType();
-  Shape sizes = geometry.getSizes(&Axis::taps);
+  SymShape sizes = geometry.getSizes(&Axis::taps);
   sizes.append({geometry.channels, geometry.groups, geometry.filters});
+  if ((op.isPacked() || isConstant(weights.buffer)) &&
+      !(areConstant(sizes) && weights.isStatic()))
+    return op.emitOpError("expects constant weights to have static sizes");
   if (op.isPacked() &&
       (!op.getScheduleAttr() || op.getPackingAttr() != getPacking(op)))
     return op.emitOpError("needs the schedule that its weights are packed for");
   if (op.isPacked())
     sizes = {getPackedSize(op)};
   if (weights.shape != sizes)
-    return op.emitOpError("expects weights of the sizes [") << sizes << "]";
+    return op.emitOpError("expects weights of the sizes ") << spell(sizes);
   if ((op.isPacked() || !isConstant(weights.buffer)) &&
       !readsInPlace(isa<WindowOp>(op), geometry, weights))
     return op.emitOpError("cannot load vectors from its weights");
@@ -181,6 +191,11 @@ static LogicalResult verifyConv(ConvOpInterface op) {
   Geometry geometry = op.getGeometry();
   if (geometry.axes.empty())
     return op.emitOpError("expects an axis");
+  for (const SymInt &count :
+       {geometry.groups, geometry.channels, geometry.filters})
+    if (count.isConstant() &&
+        (count.getConstant() < 1 || count.getConstant() > maxTensorBytes))
+      return op.emitOpError("expects 1 to 2^40 groups, channels and filters");
   TypeRange sum = getYieldedTypes(op.getInit());
   TypeRange input = getYieldedTypes(op.getPrologue());
   if (sum.size() != 1 || input.size() != 1)
@@ -189,7 +204,7 @@ static LogicalResult verifyConv(ConvOpInterface op) {
       failed(verifyBody(op, Input, {}, input)) ||
       failed(verifyBody(op, Epilogue, sum, {})))
     return failure();
-  Shape work = op.getParallelLoops();
+  SymShape work = op.getParallelLoops();
   work.append(geometry.getSizes(&Axis::taps));
   work.push_back(geometry.channels);
   if (!isCountable(work))
@@ -207,33 +222,35 @@ static LogicalResult verifyConv(ConvOpInterface op) {
   return hasWeights ? verifyWeights(op) : success();
 }
 
-Shape ContractionOp::getLoops(unsigned region) {
+SymShape ContractionOp::getLoops(unsigned region) {
   return getConvLoops(*this, region);
 }
 
-int64_t ContractionOp::getFlops() { return getConvFlops(*this); }
+SymInt ContractionOp::getFlops() { return getConvFlops(*this); }
 
 LogicalResult ContractionOp::verifyRegions() {
   if (!getWeights())
     return emitOpError("expects weights");
   if (!getPlainLoad(getPrologue().front()) &&
-      (!getGeometry().isPointwise() || getGroups() != 1))
+      !mayComputeInPrologue(getGeometry()))
     return emitOpError("can compute in its prologue only with one group and "
-                       "no window");
+                       "no window, on static channels");
   return verifyConv(*this);
 }
 
-Shape WindowOp::getLoops(unsigned region) {
+SymShape WindowOp::getLoops(unsigned region) {
   return getConvLoops(*this, region);
 }
 
-int64_t WindowOp::getFlops() { return getConvFlops(*this); }
+SymInt WindowOp::getFlops() { return getConvFlops(*this); }
 
 LogicalResult WindowOp::verifyRegions() {
   std::optional<View> input = getPlainLoad(getPrologue().front());
   if (!input || input->shape.empty() ||
       !input->isContiguous(input->getRank() - 1))
     return emitOpError("expects its prologue to load contiguous channels");
+  if (!areConstant({getGroups(), getChannels(), getFilters()}))
+    return emitOpError("expects static groups, channels and filters");
   if (failed(verifyConv(*this)))
     return failure();
   Type sum = getYieldedTypes(getInit()).front();

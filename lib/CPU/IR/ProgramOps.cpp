@@ -4,6 +4,7 @@
 
 #include "CPU/IR/Access.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
+#include "llvm/ADT/DenseSet.h"
 
 #include <map>
 
@@ -18,7 +19,7 @@ using namespace mlir::nn::cpu;
 SmallVector<Operation *> ProgramOp::getSteps() {
   SmallVector<Operation *> steps;
   for (Operation &op : *getBody())
-    if (isa<KernelOpInterface, FallbackOp>(op))
+    if (isa<KernelOpInterface>(op))
       steps.push_back(&op);
   return steps;
 }
@@ -38,8 +39,9 @@ static LogicalResult verifyAccess(ProgramOp program, Access access) {
     return op->emitOpError("writes an input or a constant");
   if (!access.isWrite() && isOutput)
     return op->emitOpError("reads an output");
-  if (!view.liesWithin(
-          cast<ShapedType>(view.buffer.getType()).getNumElements()))
+  auto type = cast<ShapedType>(view.buffer.getType());
+  if (type.hasStaticShape() && view.isStatic() &&
+      !view.liesWithin(type.getNumElements()))
     return op->emitOpError("has a view that leaves its ")
            << view.buffer.getType();
   return success();
@@ -51,7 +53,7 @@ class Ranges {
 public:
   template <typename BufferOp>
   LogicalResult take(BufferOp op) {
-    int64_t begin = *op.getOffset(), end = begin + getBytes(op);
+    int64_t begin = *op.getOffset(), end = begin + getBytes(op).getConstant();
     if (begin % cacheLineBytes)
       return op.emitOpError("expects an offset that is a multiple of 64");
     if (begin == end)
@@ -63,7 +65,7 @@ public:
     return success();
   }
   void release(AllocOp op) {
-    if (getBytes(op) > 0)
+    if (getBytes(op) != 0)
       ends.erase(*op.getOffset());
   }
 
@@ -76,32 +78,56 @@ private:
 static LogicalResult verifyOffsets(ProgramOp program) {
   Ranges weights, arena;
   for (ConstantOp op : program.getOps<ConstantOp>()) {
-    if (op.getOffset() && *op.getOffset() + getBytes(op) > maxWeightBytes)
+    if (op.getOffset() && *op.getOffset() + getBytes(op).getConstant() > maxWeightBytes)
       return op.emitOpError("ends past the limit of 2000 MiB of weights");
     if (op.getOffset() && failed(weights.take(op)))
       return failure();
   }
   if (llvm::none_of(program.getOps<AllocOp>(),
-                    [](AllocOp op) { return op.getOffset(); }))
+                    [](AllocOp op) { return op.isPlaced(); }))
     return success();
+  DenseSet<uint64_t> slots;
   for (const Lifetimes &step : getLifetimes(program)) {
-    for (AllocOp op : step.begin)
+    for (AllocOp op : step.begin) {
       if (op.getOffset() && failed(arena.take(op)))
         return failure();
-    for (AllocOp op : step.end)
+      if (op.getSlot() && !slots.insert(*op.getSlot()).second)
+        return op.emitOpError("has the slot of another buffer that is in use");
+    }
+    for (AllocOp op : step.end) {
       if (op.getOffset())
         arena.release(op);
+      if (op.getSlot())
+        slots.erase(*op.getSlot());
+    }
   }
   return success();
+}
+
+static LogicalResult verifySymbols(ProgramOp program) {
+  size_t count = program.getTypicalSymbols().size();
+  WalkResult result = program.getBody()->walk([&](Operation *op) -> WalkResult {
+    bool areKnown = true;
+    mapSizes(op, [&](const SymInt &size) {
+      for (const SymInt::Term &term : size.getTerms())
+        areKnown &= term.symbols.back() < count;
+      return size;
+    });
+    if (areKnown)
+      return WalkResult::advance();
+    return op->emitOpError("has a symbol for which the program has no typical "
+                           "value");
+  });
+  return failure(result.wasInterrupted());
 }
 
 LogicalResult ProgramOp::verify() {
   if (getNumInputs() > getBody()->getNumArguments())
     return emitOpError("has more inputs than arguments");
   if (!llvm::all_of(getBody()->getArgumentTypes(), isBufferType))
-    return emitOpError("expects dense memrefs of numbers with static shapes");
+    return emitOpError("expects dense memrefs of numbers");
   for (Operation &op : *getBody())
-    if (!isa<KernelOpInterface, FallbackOp, AllocOp, ConstantOp, BarrierOp>(op))
+    if (!isa<KernelOpInterface, AllocOp, ConstantOp, BarrierOp>(op))
       return op.emitOpError("cannot stand in a program");
   return success();
 }
@@ -111,7 +137,8 @@ LogicalResult ProgramOp::verifyRegions() {
     for (Access access : getAccesses(step))
       if (failed(verifyAccess(*this, access)))
         return failure();
-  return verifyOffsets(*this);
+  return success(succeeded(verifySymbols(*this)) &&
+ succeeded(verifyOffsets(*this)));
 }
 
 //===----------------------------------------------------------------------===//
@@ -120,6 +147,35 @@ LogicalResult ProgramOp::verifyRegions() {
 
 void AllocOp::getAsmResultNames(OpAsmSetValueNameFn setName) {
   setName(getBuffer(), "tmp");
+}
+
+void AllocOp::build(OpBuilder &builder, OperationState &state, Type element,
+                    const SymInt &count) {
+  bool isStatic = count.isConstant();
+  state.addTypes(MemRefType::get(
+      isStatic ? count.getConstant() : ShapedType::kDynamic, element));
+  if (!isStatic)
+    state.getOrAddProperties<Properties>().size =
+        SizeAttr::get(builder.getContext(), count);
+}
+
+SymInt AllocOp::getNumElements() {
+  return getSize() ? *getSize() : getType().getNumElements();
+}
+
+void AllocOp::setNumElements(const SymInt &count) {
+  if (getSize())
+    return setSizeAttr(SizeAttr::get(getContext(), count));
+  getBuffer().setType(
+      MemRefType::get(count.getConstant(), getType().getElementType()));
+}
+
+LogicalResult AllocOp::verify() {
+  if (getType().hasStaticShape() ? getSize() || getSlot()
+                                 : !getSize() || getOffset())
+    return emitOpError("expects a size and no offset if its type is dynamic, "
+                       "and else no size or slot");
+  return success();
 }
 
 void ConstantOp::getAsmResultNames(OpAsmSetValueNameFn setName) {
@@ -137,7 +193,7 @@ LogicalResult ConstantOp::verify() {
   Outcome<Tensor> data = Tensor::fromAttribute(getValue());
   if (!data)
     return emitOpError("cannot be read: ") << data.getRefusal().str();
-  if (data->getNumElements() != getType().getNumElements() ||
+  if (!getType().hasStaticShape() || data->getNumElements() != getType().getNumElements() ||
       getScalarType(data->getType()) != getScalarType(getType()))
     return emitOpError("expects a buffer with the elements of its value");
   return success();
@@ -150,37 +206,23 @@ LogicalResult ConstantOp::verify() {
 LogicalResult LaunchOp::verifySymbolUses(SymbolTableCollection &symbols) {
   auto program =
       symbols.lookupNearestSymbolFrom<ProgramOp>(*this, getProgramAttr());
-  if (!program || program.isPublic())
-    return emitOpError("expects a private cpu.program ") << getProgramAttr();
+  if (!program)
+    return emitOpError("expects a cpu.program ") << getProgramAttr();
   if (program.getNumInputs() != getInputs().size() ||
-      !llvm::equal(program.getBody()->getArgumentTypes(), getOperandTypes()))
-    return emitOpError("expects the inputs and outputs of ")
+      program.getTypicalSymbols().size() != getSizes().size() ||
+      !llvm::equal(program.getBody()->getArgumentTypes(),
+                   getOperands().drop_front(getSizes().size()).getTypes()))
+    return emitOpError("expects the sizes, inputs and outputs of ")
            << getProgramAttr();
   return success();
 }
 
-LogicalResult FallbackOp::verify() {
-  if (getViews().size() != getNumOperands())
-    return emitOpError("expects one view for each operand");
-  for (OpOperand &operand : getOperation()->getOpOperands())
-    if (!Access(operand).getView().isRowMajor())
-      return emitOpError("expects row-major views");
-  return success();
-}
-
-LogicalResult FallbackOp::verifySymbolUses(SymbolTableCollection &symbols) {
-  auto callee = symbols.lookupNearestSymbolFrom<FunctionOpInterface>(
-      *this, getCalleeAttr());
-  auto fits = [](Type type, OpOperand &operand) {
-    View view = Access(operand).getView();
-    return isBufferType(type) &&
-           cast<ShapedType>(type).getShape() == ArrayRef(view.shape) &&
-           getScalarType(type) == getScalarType(view.buffer.getType());
-  };
-  if (!callee || callee.getNumResults() != 0 ||
-      !llvm::all_of_zip(callee.getArgumentTypes(),
-                        getOperation()->getOpOperands(), fits))
-    return emitOpError("expects a function ")
-           << getCalleeAttr() << " that takes its views and returns nothing";
+LogicalResult OutputOp::verify() {
+  if (getSizes().size() != getType().getNumDynamicDims())
+    return emitOpError("expects a size for each dynamic dimension");
+  auto function = (*this)->getParentOfType<FunctionOpInterface>();
+  if (!function ||
+      !function->hasAttr(CPUDialect::EntryAttrHelper::getNameStr()))
+    return emitOpError("expects to be in a cpu.entry function");
   return success();
 }

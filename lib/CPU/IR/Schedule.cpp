@@ -9,21 +9,24 @@
 
 namespace mlir::nn::cpu {
 
-int64_t countTiles(ArrayRef<Axis> axes, int64_t rows) {
-  int64_t tiles = ceilDiv(axes.back().outputs, rows);
+std::optional<int64_t> countTiles(ArrayRef<Axis> axes, int64_t rows) {
+  SymInt tiles = ceilDiv(axes.back().outputs.getConstant(), rows);
   for (const Axis &axis : axes.drop_back())
     tiles *= axis.outputs;
-  return tiles;
+  if (!axes.back().isStatic() || !tiles.isConstant())
+    return std::nullopt;
+  return tiles.getConstant();
 }
 
 Panels getPanels(ConvOpInterface op) {
   Geometry geometry = op.getGeometry();
+  int64_t filters = geometry.filters.getConstant();
   Attribute schedule = op.getScheduleAttr();
   if (auto direct = dyn_cast<DirectScheduleAttr>(schedule))
-    return {geometry.filters, direct.getLanes(), direct.getVectors()};
+    return {filters, direct.getLanes(), direct.getVectors()};
   if (auto winograd = dyn_cast<WinogradScheduleAttr>(schedule))
-    return {geometry.filters, winograd.getLanes(), winograd.getVectors()};
-  return {geometry.groups * geometry.filters,
+    return {filters, winograd.getLanes(), winograd.getVectors()};
+  return {geometry.groups.getConstant() * filters,
           cast<SlidingScheduleAttr>(schedule).getLanes(), 1};
 }
 
@@ -42,29 +45,33 @@ bool suitsWinograd(ConvOpInterface op, int64_t lanes) {
          getScalarType(weights.getType()).isF32() &&
          op.getInputType().isF32() && op.getSumType().isF32() &&
          matchPattern(start->getOperand(0), m_AnyZeroFloat()) &&
-         std::min(geometry.channels, geometry.filters) >= lanes && input &&
+         areConstant({geometry.groups, geometry.channels, geometry.filters}) &&
+ std::min(geometry.channels.getConstant(), geometry.filters.getConstant()) >= lanes && input &&
          input->isContiguous(input->getRank() - 1);
 }
 
-Shape WinogradLayout::countPatches(const Geometry &geometry, int64_t height,
-                                   int64_t width) {
-  Shape counts = geometry.getSizes(&Axis::outputs);
+std::optional<int64_t> WinogradLayout::countPatches(const Geometry &geometry,
+                                                    int64_t height,
+                                                    int64_t width) {
+  if (!geometry.getNumPixels().isConstant())
+    return std::nullopt;
+  Shape counts = getConstants(geometry.getSizes(&Axis::outputs));
   counts.end()[-2] = ceilDiv(counts.end()[-2], height);
   counts.back() = ceilDiv(counts.back(), width);
-  return counts;
+  return product(counts);
 }
 
 WinogradLayout::WinogradLayout(const Geometry &geometry,
                                WinogradScheduleAttr schedule) {
   int64_t height = schedule.getHeight(), width = schedule.getWidth();
-  int64_t patches = product(countPatches(geometry, height, width));
+  int64_t rows = schedule.getRows(), channels = geometry.channels.getConstant();
+  int64_t patches = countPatches(geometry, height, width).value_or(rows);
   points = (height + 2) * (width + 2);
-  blockPatches =
-      schedule.getBlock() * getTileWidth(patches, schedule.getRows());
-  patchStride = roundUp(geometry.channels, schedule.getLanes());
+  blockPatches = schedule.getBlock() * getTileWidth(patches, rows);
+  patchStride = roundUp(channels, schedule.getLanes());
   pointStride = roundToOddLines(blockPatches * patchStride);
-  groupSize = points * geometry.channels *
-              roundUp(geometry.filters, schedule.getLanes());
+  groupSize = points * channels *
+              roundUp(geometry.filters.getConstant(), schedule.getLanes());
 }
 
 DenseI64ArrayAttr getPacking(ConvOpInterface op) {
@@ -78,12 +85,13 @@ DenseI64ArrayAttr getPacking(ConvOpInterface op) {
 int64_t getPackedSize(ConvOpInterface op) {
   Geometry geometry = op.getGeometry();
   Attribute schedule = op.getScheduleAttr();
+  int64_t groups = geometry.groups.getConstant();
   // Winograd's weights end with a pixel of zeros, which stands in for padding.
   if (auto winograd = dyn_cast<WinogradScheduleAttr>(schedule))
-    return geometry.groups * WinogradLayout(geometry, winograd).groupSize +
-           geometry.channels;
-  return (isa<DirectScheduleAttr>(schedule) ? geometry.groups : 1) *
-         geometry.getDepth() * getPanels(op).getPaddedFilters();
+    return groups * WinogradLayout(geometry, winograd).groupSize +
+           geometry.channels.getConstant();
+  return (isa<DirectScheduleAttr>(schedule) ? groups : 1) *
+         geometry.getDepth().getConstant() * getPanels(op).getPaddedFilters();
 }
 
 bool readsInPlace(bool isWindow, const Geometry &geometry,
@@ -131,20 +139,21 @@ public:
     return require(value >= 1 && value <= most,
                    "`" + name + "` between 1 and " + Twine(most));
   }
-  bool lanes(int64_t value, int64_t length) const {
-    return count("lanes", value, std::min<int64_t>(length, 64)) &&
+  bool lanes(int64_t value, const SymInt &length) const {
+    return count("lanes", value, limit(length, 64)) &&
            require(llvm::isPowerOf2_64(value), "a power of 2 for `lanes`");
   }
-  /// The tile of a direct or Winograd schedule.
+  /// The tile of a direct or Winograd schedule. `getTiles` takes its rows.
   template <typename Schedule>
-  bool tile(Schedule schedule, ArrayRef<Axis> axes, int64_t filters) const {
-    return lanes(schedule.getLanes(), filters) &&
-           count("rows", schedule.getRows(), maxRegisters) &&
-           count(
-               "vectors", schedule.getVectors(),
-               std::min(maxRegisters, ceilDiv(filters, schedule.getLanes()))) &&
+  bool tile(Schedule schedule, const SymInt &filters,
+            function_ref<std::optional<int64_t>(int64_t)> getTiles) const {
+    constexpr int64_t maxDynamicBlock = 1 << 16;
+    int64_t width = schedule.getLanes(), rows = schedule.getRows();
+    return lanes(width, filters) && count("rows", rows, maxRegisters) &&
+           count("vectors", schedule.getVectors(),
+                 ceilDiv(limit(filters, maxRegisters * width), width)) &&
            count("block", schedule.getBlock(),
-                 countTiles(axes, schedule.getRows()));
+                 getTiles(rows).value_or(maxDynamicBlock));
   }
 
   bool verify(MapOp map) const;
@@ -152,6 +161,10 @@ public:
   bool verify(ConvOpInterface conv) const;
 
 private:
+  static int64_t limit(const SymInt &size, int64_t most) {
+    return size.isConstant() ? std::min(size.getConstant(), most) : most;
+  }
+
   static constexpr int64_t maxRegisters = 64;
   Operation *op;
 };
@@ -163,10 +176,10 @@ bool ScheduleVerifier::verify(MapOp map) const {
 }
 
 bool ScheduleVerifier::verify(ReduceOp reduce) const {
-  Shape loops = reduce.getLoops(1);
+  SymShape loops = reduce.getLoops(1);
   int64_t dim = reduce.getSchedule()->getDim(), rank = reduce.getSizes().size();
   bool mayReorder = matchReduction(reduce.getUpdate().front()) &&
-                    product(reduce.getReduced()) > 0;
+                    product(reduce.getReduced()) != 0;
   return require(rank > 0, "a parallel loop") &&
          require((dim >= 0 && dim < rank) ||
                      (mayReorder && dim + 1 == int64_t(loops.size())),
@@ -179,7 +192,7 @@ bool ScheduleVerifier::verify(ConvOpInterface conv) const {
   Geometry geometry = conv.getGeometry();
   Attribute schedule = conv.getScheduleAttr();
   if (auto direct = dyn_cast<DirectScheduleAttr>(schedule))
-    return tile(direct, geometry.axes, geometry.filters);
+    return tile(direct, geometry.filters, [&](int64_t rows) { return countTiles(geometry.axes, rows); });
   if (auto winograd = dyn_cast<WinogradScheduleAttr>(schedule)) {
     int64_t height = winograd.getHeight(), width = winograd.getWidth();
     if (!require(llvm::is_contained({2, 4}, height) &&
@@ -189,14 +202,16 @@ bool ScheduleVerifier::verify(ConvOpInterface conv) const {
                  "a 3x3 convolution of f32 with stride 1, constant weights, a "
                  "zero init, and a vector of contiguous channels"))
       return false;
-    int64_t patches =
-        product(WinogradLayout::countPatches(geometry, height, width));
-    return tile(winograd, Axis{patches, patches}, geometry.filters);
+    std::optional<int64_t> patches =
+        WinogradLayout::countPatches(geometry, height, width);
+    return tile(winograd, geometry.filters, [&](int64_t rows) {
+      return patches ? ceilDiv(*patches, rows) : patches;
+    });
   }
   auto sliding = cast<SlidingScheduleAttr>(schedule);
-  int64_t length = geometry.groups * geometry.filters;
+  int64_t length = getPanels(conv).filters;
   return lanes(sliding.getLanes(), length) &&
-         require(sliding.getLanes() % geometry.filters == 0,
+         require(sliding.getLanes() % geometry.filters.getConstant() == 0,
                  "whole groups in a vector") &&
          count("rows", sliding.getRows(), maxRegisters) &&
          count("taps", sliding.getTaps(), geometry.axes.back().taps) &&

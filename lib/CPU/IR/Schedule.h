@@ -11,17 +11,20 @@
 
 namespace mlir::nn::cpu {
 
-/// Cuts `length` outputs into as few tiles as hold `rows` each. Their widths
-/// differ by at most one, so that there is no narrow remainder.
-inline int64_t getTileWidth(int64_t length, int64_t rows) {
-  return ceilDiv(length, ceilDiv(length, rows));
+/// Cuts `length` outputs into as few tiles as hold `rows` each. If it is static,
+/// their widths differ by at most one, so that there is no narrow remainder.
+inline int64_t getTileWidth(const SymInt &length, int64_t rows) {
+  int64_t count = length.getConstant();
+  return length.isConstant() ? ceilDiv(count, ceilDiv(count, rows)) : rows;
 }
 
-/// The tiles in all rows, if the last axis is cut that way.
-int64_t countTiles(ArrayRef<Axis> axes, int64_t rows);
+/// The tiles in all rows, if the last axis is cut that way. None if that
+/// depends on the symbols.
+std::optional<int64_t> countTiles(ArrayRef<Axis> axes, int64_t rows);
 
-/// Cuts the filters into panels, each as wide as a tile. The last vector
-/// overlaps the one before it if it must, and the last panel may have fewer.
+/// Cuts a static number of filters into panels, each as wide as a tile. The last
+/// vector overlaps the one before it if it must, and the last panel may have
+/// fewer.
 struct Panels {
   int64_t getNumVectors() const { return ceilDiv(filters, lanes); }
   int64_t getCount() const { return ceilDiv(getNumVectors(), vectors); }
@@ -38,7 +41,8 @@ struct Panels {
   int64_t filters, lanes, vectors;
 };
 
-/// Those of one group, or of all groups for a sliding window.
+/// Those of one group, or of all groups for a sliding window. If the filters are
+/// dynamic, only `lanes` and `vectors` hold.
 Panels getPanels(ConvOpInterface op);
 
 /// Whether Winograd's algorithm can compute `op` on vectors of `lanes`.
@@ -52,9 +56,9 @@ bool suitsWinograd(ConvOpInterface op, int64_t lanes);
 struct WinogradLayout {
   WinogradLayout(const Geometry &geometry, WinogradScheduleAttr schedule);
 
-  /// The patches along each axis.
-  static Shape countPatches(const Geometry &geometry, int64_t height,
-                            int64_t width);
+  /// The patches of the whole output, unless it is dynamic.
+  static std::optional<int64_t> countPatches(const Geometry &geometry,
+                                             int64_t height, int64_t width);
 
   int64_t points, blockPatches;
   /// In the transformed input.
@@ -70,9 +74,14 @@ int64_t getPackedSize(ConvOpInterface op);
 /// Whether a kernel can load vectors from `weights` without packing them.
 bool readsInPlace(bool isWindow, const Geometry &geometry, const View &weights);
 
+/// A prologue that computes leaves its results in scratch memory.
+inline bool mayComputeInPrologue(const Geometry &geometry) {
+  return geometry.isPointwise() && geometry.groups == 1 &&
+         geometry.channels.isConstant();
+}
 /// The distance between the pixels that a prologue leaves in scratch memory.
 inline int64_t getStagedPitch(const Geometry &geometry) {
-  return roundToOddLines(geometry.channels);
+  return roundToOddLines(geometry.channels.getConstant());
 }
 /// What each thread needs for the scheduled kernels of `program`.
 int64_t getScratchBytes(ProgramOp program);

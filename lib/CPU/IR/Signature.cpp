@@ -2,14 +2,9 @@
 
 #include "CPU/IR/Signature.h"
 
-#include "nn/Support/Tensor.h"
+#include "CPU/IR/CPUOps.h"
 
 namespace mlir::nn::cpu {
-
-bool isStaticTensor(Type type) {
-  auto tensor = dyn_cast<RankedTensorType>(type);
-  return tensor && !tensor.getEncoding() && Tensor::getByteSize(tensor);
-}
 
 FailureOr<func::FuncOp> getEntryFunction(ModuleOp module) {
   SmallVector<func::FuncOp> candidates;
@@ -28,14 +23,6 @@ bool Signature::isStatic() const {
   return llvm::all_of(
       llvm::concat<const TensorSpec>(inputs, outputs),
       [](const TensorSpec &spec) { return spec.type.hasStaticShape(); });
-}
-
-static bool isRankedTensor(Type type) {
-  auto tensor = dyn_cast<RankedTensorType>(type);
-  if (!tensor || tensor.hasStaticShape())
-    return isStaticTensor(type);
-  return !tensor.getEncoding() &&
-         Tensor::supportsElementType(tensor.getElementType());
 }
 
 static std::vector<std::string> getSizeNames(RankedTensorType type,
@@ -59,7 +46,7 @@ FailureOr<Signature> getSignature(func::FuncOp function) {
                                 : DictionaryAttr::get(type.getContext());
       auto given = entries.getAs<StringAttr>("nn.name");
       std::string name = given ? given.str() : (role + Twine(number)).str();
-      if (!isRankedTensor(type))
+      if (!isTensorOfNumbers(type))
         return emitError(function.getLoc())
                << role << " '" << name << "' is " << type
                << ", but must be a tensor of numbers with a known rank";

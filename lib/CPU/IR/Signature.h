@@ -35,10 +35,6 @@ struct Signature {
   std::vector<std::pair<std::string, std::string>> metadata;
 };
 
-/// Whether `type` is a tensor of numbers with a static shape. Only those get a
-/// buffer.
-bool isStaticTensor(Type type);
-
 /// The module's only public function with a body, or else its `@main`.
 FailureOr<func::FuncOp> getEntryFunction(ModuleOp module);
 

@@ -1,21 +1,23 @@
 //===- Summary.cpp - What a program does, and the memory that it needs ----===//
-//===//
 
 #include "CPU/IR/Summary.h"
 
 #include "CPU/IR/Body.h"
 #include "CPU/IR/Schedule.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/InterleavedRange.h"
 
 namespace mlir::nn::cpu {
 
-static std::string join(ArrayRef<int64_t> sizes) {
-  return sizes.empty() ? "1" : llvm::interleaved(sizes, "x").str();
+static std::string join(ArrayRef<SymInt> sizes) {
+  auto spell = [](const SymInt &size) {
+    return size.isConstant() ? std::to_string(size.getConstant()) : "?";
+  };
+  return sizes.empty() ? "1" : llvm::join(llvm::map_range(sizes, spell), "x");
 }
 
-static std::string joinWithoutUnits(ArrayRef<int64_t> sizes) {
-  Shape kept(sizes);
+static std::string joinWithoutUnits(ArrayRef<SymInt> sizes) {
+  SymShape kept(sizes);
   llvm::erase(kept, 1);
   return join(kept);
 }
@@ -30,13 +32,13 @@ std::string describeSizes(KernelOpInterface kernel) {
   Geometry geometry = cast<ConvOpInterface>(op).getGeometry();
   std::string text = llvm::formatv(
       "{0}, {1} to {2}", join(geometry.getSizes(&Axis::outputs)),
-      geometry.groups * geometry.channels, geometry.groups * geometry.filters);
+      join(geometry.groups * geometry.channels), join(geometry.groups * geometry.filters));
   if (geometry.getTaps() > 1)
     text += ", window " + join(geometry.getSizes(&Axis::taps));
   if (geometry.axes.back().stride > 1)
     text += ", stride " + std::to_string(geometry.axes.back().stride);
-  if (geometry.groups > 1 && geometry.channels > 1)
-    text += ", " + std::to_string(geometry.groups) + " groups";
+  if (geometry.groups != 1 && geometry.channels != 1)
+    text += ", " + join(geometry.groups) + " groups";
   return text;
 }
 
@@ -48,12 +50,12 @@ static std::string describeAlgorithm(KernelOpInterface kernel) {
                                                : "elementwise";
   Geometry geometry = op.getGeometry();
   Panels panels = getPanels(op);
-  auto withTile = [&](const Twine &name, int64_t length, int64_t rows) {
+  auto withTile = [&](const Twine &name, const SymInt &length, int64_t rows) {
     return llvm::formatv("{0} {1}x{2}", name, getTileWidth(length, rows),
                          panels.vectors * panels.lanes)
         .str();
   };
-  int64_t length = geometry.axes.back().outputs;
+  SymInt length = geometry.axes.back().outputs;
   if (auto direct = dyn_cast<DirectScheduleAttr>(op.getScheduleAttr()))
     return withTile(geometry.isPointwise() ? "matmul" : "direct", length,
                     direct.getRows());
@@ -66,7 +68,7 @@ static std::string describeAlgorithm(KernelOpInterface kernel) {
   int64_t height = winograd.getHeight(), width = winograd.getWidth();
   return withTile(
       "winograd F(" + join({height, width}) + ")",
-      product(WinogradLayout::countPatches(geometry, height, width)),
+      WinogradLayout::countPatches(geometry, height, width).value_or(winograd.getRows()),
       winograd.getRows());
 }
 
@@ -77,19 +79,26 @@ static std::string describeOps(StringRef label, Block &body) {
   return text.empty() ? text : (label + text).str();
 }
 
-std::string describeStep(Operation *step) {
-  if (auto fallback = dyn_cast<FallbackOp>(step))
-    return "loops for " + fallback.getLabel().str();
-  auto kernel = cast<KernelOpInterface>(step);
+std::string describeKernel(KernelOpInterface kernel) {
   StringAttr label = kernel.getLabelAttr();
   std::string text = describeAlgorithm(kernel) + ": " +
                      (label ? label.str() : describeSizes(kernel));
-  if (!isa<MapOp>(step))
-    text += describeOps("; in:", step->getRegion(1).front());
+  if (!isa<MapOp>(kernel))
+    text += describeOps("; in:", kernel->getRegion(1).front());
   return text + describeOps("; out:", kernel.getEpilogueBlock());
 }
 
-int64_t estimateWork(KernelOpInterface kernel) {
+std::vector<StepSummary> summarizeSteps(ProgramOp program) {
+  std::vector<StepSummary> steps;
+  if (std::optional<StringRef> ops = program.getAfter())
+    steps.push_back({("loops for " + *ops).str(), 0});
+  for (auto kernel : program.getOps<KernelOpInterface>())
+    steps.push_back(
+        {describeKernel(kernel), program.estimate(kernel.getFlops())});
+  return steps;
+}
+
+SymInt estimateWork(KernelOpInterface kernel) {
   // Moving an element takes as long as several vectorized operations.
   return kernel.getFlops() +
          8 * product(kernel.getLoops(isa<ReduceOp>(kernel)));
@@ -98,7 +107,8 @@ int64_t estimateWork(KernelOpInterface kernel) {
 int64_t getRoom(Value buffer) {
   // The extra byte gives even an empty buffer a place of its own, and keeps
   // buffers whose sizes are powers of 2 out of each other's cache sets.
-  return roundUp(getBytes(buffer) + isTemporary(buffer), cacheLineBytes);
+  return roundUp(getBytes(buffer).getConstant() + isTemporary(buffer),
+                 cacheLineBytes);
 }
 
 template <typename BufferOp>
@@ -114,6 +124,22 @@ int64_t getArenaBytes(ProgramOp program) { return getEnd<AllocOp>(program); }
 
 int64_t getWeightBytes(ProgramOp program) {
   return getEnd<ConstantOp>(program);
+}
+
+MemoryNeeds::MemoryNeeds(ModuleOp module) {
+  for (ProgramOp program : module.getOps<ProgramOp>()) {
+    DenseMap<uint64_t, int64_t> slots;
+    for (AllocOp op : program.getOps<AllocOp>())
+      if (std::optional<uint64_t> slot = op.getSlot())
+        slots[*slot] = std::max(slots[*slot], program.estimate(getBytes(op)));
+    int64_t bytes = getArenaBytes(program);
+    arena = std::max(arena, bytes);
+    for (int64_t slot : llvm::make_second_range(slots))
+      bytes = std::min(bytes + slot, INT64_MAX / 2);
+    typicalArena = std::max(typicalArena, bytes);
+    scratch = std::max(scratch, getScratchBytes(program));
+    weights = std::max(weights, getWeightBytes(program));
+  }
 }
 
 } // namespace mlir::nn::cpu

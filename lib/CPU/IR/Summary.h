@@ -1,5 +1,4 @@
 //===- Summary.h - What a program does, and the memory that it needs ------===//
-//===//
 
 #ifndef NN_LIB_CPU_IR_SUMMARY_H
 #define NN_LIB_CPU_IR_SUMMARY_H
@@ -13,18 +12,40 @@ namespace mlir::nn::cpu {
 /// The sizes of a kernel's loops, as in "24x24, 48 to 32, window 3x3".
 std::string describeSizes(KernelOpInterface kernel);
 
-/// The algorithm, tile, sizes and fused ops of a scheduled kernel or a
-/// fallback, as in "matmul 6x16: 50, 40 to 24; in: exp".
-std::string describeStep(Operation *step);
+/// The algorithm, tile, sizes and fused ops of a scheduled kernel, as in
+/// "matmul 6x16: 50, 40 to 24; in: exp".
+std::string describeKernel(KernelOpInterface kernel);
+
+/// A line of a plan or a profile.
+struct StepSummary {
+  std::string description;
+  /// In a typical call.
+  int64_t flops;
+};
+/// One for the plain loops before `program`, if it has any, and one for each
+/// kernel.
+std::vector<StepSummary> summarizeSteps(ProgramOp program);
 
 /// About how many scalar operations a kernel takes, moves included.
-int64_t estimateWork(KernelOpInterface kernel);
+SymInt estimateWork(KernelOpInterface kernel);
+/// Below this, a barrier costs more than a second thread saves.
+constexpr int64_t minSharedWork = 16384;
 
-/// The room that a buffer takes in the arena or among the weights.
+/// The room that a static buffer takes in the arena or among the weights.
 int64_t getRoom(Value buffer);
 /// These count the buffers that have an offset.
 int64_t getArenaBytes(ProgramOp program);
 int64_t getWeightBytes(ProgramOp program);
+
+/// What the programs of a module need, which run one at a time.
+struct MemoryNeeds {
+  explicit MemoryNeeds(ModuleOp module);
+
+  /// The static part of the arena, and the scratch memory of each thread.
+  int64_t arena = 0, scratch = 0, weights = 0;
+  /// The whole arena in a typical call.
+  int64_t typicalArena = 0;
+};
 
 } // namespace mlir::nn::cpu
 

@@ -3,6 +3,7 @@
 #ifndef NN_LIB_CPU_IR_VIEW_H
 #define NN_LIB_CPU_IR_VIEW_H
 
+#include "CPU/IR/SymInt.h"
 #include "mlir/IR/Value.h"
 #include "mlir/Support/LLVM.h"
 #include "llvm/ADT/SmallVector.h"
@@ -28,18 +29,22 @@ inline int64_t roundToOddLines(int64_t floats) {
 
 /// Element `i` of a view is element `offset + dot(i, strides)` of its buffer.
 /// Transposes, slices, broadcasts and most reshapes only change these numbers.
-/// Dimensions of extent 1 have stride 0.
+/// Dimensions whose extent is the constant 1 have stride 0.
 struct View {
   /// A dense view, whose dimensions lie in memory in `order`, outermost first.
   /// No order means row-major.
-  static View getDense(Value buffer, ArrayRef<int64_t> shape,
+  static View getDense(Value buffer, ArrayRef<SymInt> shape,
                        ArrayRef<int64_t> order = {});
 
   int64_t getRank() const { return shape.size(); }
-  int64_t getNumElements() const { return product(shape); }
+  SymInt getNumElements() const { return product(shape); }
+  bool isStatic() const {
+    return offset.isConstant() && areConstant(shape) && areConstant(strides);
+  }
+  /// This and the next three say no unless they hold for all sizes.
   bool isRowMajor() const;
   /// Whether all its elements are among the first `size` of a buffer.
-  bool liesWithin(int64_t size) const;
+  bool liesWithin(const SymInt &size) const;
   /// Whether no two indices reach the same element.
   bool isInjective() const;
   /// Whether neighbours along `dim` are neighbours in memory.
@@ -49,14 +54,16 @@ struct View {
   /// The dimensions as they lie in memory, outermost first.
   Shape getOrder() const;
 
-  void addDim(int64_t extent, int64_t stride);
+  void addDim(const SymInt &extent, const SymInt &stride);
   /// Keeps `dims`, in that order. -1 makes a unit dimension.
   View select(ArrayRef<int64_t> dims) const;
   /// Keeps `extent` indices of `dim`.
-  View slice(int64_t dim, int64_t start, int64_t extent,
-             int64_t step = 1) const;
+  View slice(int64_t dim, const SymInt &start, const SymInt &extent,
+             const SymInt &step = 1) const;
+  /// With extents that equal its own at run time, but are spelt otherwise.
+  View withShape(ArrayRef<SymInt> equal) const;
   /// The same elements in the same order, if strides can express that.
-  std::optional<View> reshape(ArrayRef<int64_t> newShape) const;
+  std::optional<View> reshape(ArrayRef<SymInt> newShape) const;
 
   bool operator==(const View &other) const {
     return buffer == other.buffer && offset == other.offset &&
@@ -65,9 +72,9 @@ struct View {
 
   /// A memref. Null if only the numbers matter.
   Value buffer;
-  int64_t offset = 0;
-  Shape shape;
-  Shape strides;
+  SymInt offset;
+  SymShape shape;
+  SymShape strides;
 };
 
 /// `from` and `to` have one shape, so they pair up elements. Returns the

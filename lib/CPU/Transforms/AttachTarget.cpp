@@ -13,6 +13,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "CPU/IR/CPUOps.h"
 #include "CPU/IR/Signature.h"
 #include "CPU/Transforms/Passes.h"
 #include "CPU/Transforms/Processors.h"
@@ -33,8 +34,8 @@ static bool isModel(func::FuncOp function, const SymbolTable &symbols) {
                : WalkResult::advance();
   };
   return function.getBody().hasOneBlock() && function.getNumResults() > 0 &&
-         llvm::all_of(function.getArgumentTypes(), isStaticTensor) &&
-         llvm::all_of(function.getResultTypes(), isStaticTensor) &&
+         llvm::all_of(function.getArgumentTypes(), isTensorOfNumbers) &&
+         llvm::all_of(function.getResultTypes(), isTensorOfNumbers) &&
          !function.walk(staysOutside).wasInterrupted();
 }
 
@@ -54,7 +55,7 @@ static SmallVector<func::FuncOp> findModels(ModuleOp module) {
       emitWarning(function.getLoc(), "@")
           << function.getName()
           << " gets plain loops, since kernels are for functions of one block "
-             "that take and return only tensors of static shapes, and call "
+             "that take and return only ranked tensors, and call "
              "nothing external";
   }
   return llvm::filter_to_vector(
@@ -69,12 +70,15 @@ static SmallVector<func::FuncOp> findModels(ModuleOp module) {
 static void isolate(ModuleOp module, func::FuncOp entry) {
   module->setDiscardableAttrs(ArrayRef<NamedAttribute>());
   entry.setPublic();
+  entry->setAttr(CPUDialect::EntryAttrHelper::getNameStr(),
+ UnitAttr::get(module.getContext()));
   for (Operation &op : llvm::make_early_inc_range(*module.getBody())) {
     if (&op == entry)
       continue;
     if (auto symbol = dyn_cast<SymbolOpInterface>(op)) {
       symbol.setPrivate();
       op.removeAttr(CPUDialect::TargetAttrHelper::getNameStr());
+      op.removeAttr(CPUDialect::EntryAttrHelper::getNameStr());
     } else {
       op.dropAllUses();
       op.erase();

@@ -19,6 +19,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "CPU/IR/CPUOps.h"
 #include "CPU/Transforms/Passes.h"
 #include "mlir/Dialect/Bufferization/IR/BufferizableOpInterface.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -79,8 +80,10 @@ static LogicalResult bufferize(ModuleOp module) {
     return failure();
   SymbolTableCollection symbols;
   for (func::FuncOp function : *functions) {
-    // memref.copy would call into MLIR's runtime library.
+    // A strided memref.copy would call into MLIR's runtime library.
     function.walk([](memref::CopyOp copy) {
+      if (llvm::all_of(copy.getOperandTypes(), isBufferType))
+        return;
       OpBuilder builder(copy);
       linalg::CopyOp::create(builder, copy.getLoc(), copy.getSource(),
                              copy.getTarget());

@@ -13,15 +13,30 @@
 
 namespace mlir::nn::cpu {
 
-int64_t chooseLanes(int64_t size, TargetAttr target) {
+int64_t chooseLanes(const SymInt &size, TargetAttr target) {
+  int64_t most = target.getLanes();
+  if (!size.isConstant())
+    return most;
   return llvm::bit_floor(
-      uint64_t(std::clamp<int64_t>(size, 1, target.getLanes())));
+      uint64_t(std::clamp<int64_t>(size.getConstant(), 1, most)));
 }
 
-/// The same number of blocks as `most` would give, with even sizes.
-static int64_t balance(int64_t count, int64_t most) {
-  return ceilDiv(count, ceilDiv(count, most));
+/// `size` in a typical call. A dynamic one is kept from the extremes.
+static int64_t getTypical(const SymInt &size, ProgramOp program) {
+  if (size.isConstant())
+    return size.getConstant();
+  return std::clamp<int64_t>(program.estimate(size), 1, 1 << 20);
 }
+
+/// The same number of blocks as `most` would give, with even sizes. For a
+/// dynamic count the kernel evens them out.
+static int64_t balance(std::optional<int64_t> count, int64_t most) {
+  return count ? ceilDiv(*count, ceilDiv(*count, most)) : most;
+}
+
+/// A length of row that all tiles divide. A dynamic row ends in narrower tiles,
+/// so the others may be as wide as is best.
+constexpr int64_t evenLength = 27720;
 
 static double getStepCycles(int64_t rows, int64_t vectors) {
   // An accumulator can take one FMA in this many cycles.
@@ -69,41 +84,54 @@ static RegisterTile chooseTile(int64_t pixels, int64_t filters,
   return *best;
 }
 
-DirectScheduleAttr chooseDirect(const Geometry &geometry, TargetAttr target) {
+DirectScheduleAttr chooseDirect(const Geometry &geometry, ProgramOp program) {
+  TargetAttr target = program.getTarget();
+  const Axis &last = geometry.axes.back();
+  // Dynamic filters are computed in whole panels, so those are narrow.
   RegisterTile tile =
-      chooseTile(geometry.axes.back().outputs, geometry.filters, target);
-  double tileBytes = double(tile.rows) * geometry.channels * floatBytes;
+      chooseTile(last.isStatic() ? last.outputs.getConstant() : evenLength,
+                 geometry.filters.isConstant() ? geometry.filters.getConstant()
+                                               : 2 * target.getLanes(),
+                 target);
+  double tileBytes =
+      double(tile.rows) * getTypical(geometry.channels, program) * floatBytes;
   for (const Axis &axis : geometry.axes)
     tileBytes *= axis.stride;
   // Weights that stay in L2 can pass by a few tiles that stay in L1, and then
   // the output is written almost in order. Others should be read seldom.
-  bool resident = geometry.getNumWeights() * floatBytes <= target.getL2() / 4;
+  bool resident = program.estimate(geometry.getNumWeights()) * floatBytes <=
+                  target.getL2() / 4;
   int64_t budget = resident ? target.getL1() / 4 : target.getL2() / 2;
-  int64_t tiles = countTiles(geometry.axes, tile.rows);
-  int64_t block =
-      std::clamp<int64_t>(budget / tileBytes, 1, resident ? 8 : tiles);
+  std::optional<int64_t> tiles = countTiles(geometry.axes, tile.rows);
+  int64_t block = std::clamp<int64_t>(budget / tileBytes, 1,
+                                      resident ? 8 : tiles.value_or(1024));
   return DirectScheduleAttr::get(target.getContext(), tile.rows, tile.vectors,
                                  tile.lanes, balance(tiles, block), resident);
 }
 
 SlidingScheduleAttr chooseSliding(const Geometry &geometry, bool hasWeights,
-                                  TargetAttr target) {
+                                  ProgramOp program) {
+  TargetAttr target = program.getTarget();
   const Axis &last = geometry.axes.back();
-  int64_t length = geometry.groups * geometry.filters;
+  int64_t length = (geometry.groups * geometry.filters).getConstant();
   int64_t lanes = chooseLanes(length, target);
   int64_t taps = balance(last.taps, target.getRegisters() / 2 - 1);
   int64_t spare = target.getRegisters() - 1 - (hasWeights ? taps : 3);
-  int64_t rows = getTileWidth(last.outputs, std::min<int64_t>(spare, 16));
+  int64_t rows = getTileWidth(
+      last.outputs, std::min<int64_t>(spare, last.isStatic() ? 16 : 12));
 
   // Each input row is needed for several output rows, so take only as many
   // channels at a time as let those rows stay in cache.
   int64_t vectors = ceilDiv(length, lanes);
   int64_t vectorBytes = geometry.getTaps() / last.taps *
-                        std::max<int64_t>(last.inputs, 1) * lanes * floatBytes;
+                        std::max<int64_t>(getTypical(last.inputs, program), 1) *
+                        lanes * floatBytes;
   int64_t blocks =
       ceilDiv(vectors, std::max<int64_t>(target.getL2() / 4 / vectorBytes, 2));
   // A few tiles are too few to share evenly.
-  if (countTiles(geometry.axes, rows) < 32 && vectors >= 8)
+  int64_t tiles = countTiles(geometry.axes, rows)
+                      .value_or(program.estimate(geometry.getNumPixels()) / rows);
+  if (tiles < 32 && vectors >= 8)
     blocks = roundUp(blocks, 2);
   return SlidingScheduleAttr::get(target.getContext(), rows, lanes, taps,
                                   ceilDiv(vectors, blocks));
@@ -117,46 +145,59 @@ static double addFetching(double compute, double weights) {
   return std::max(compute, fetch) + 0.3 * std::min(compute, fetch);
 }
 
-/// The best schedule for patches of this size, and its cycles.
+/// The best schedule for patches of this size, and its cycles. `geometry` has
+/// the typical sizes.
 static std::pair<WinogradScheduleAttr, double>
-estimateWinograd(const Geometry &geometry, TargetAttr target, int64_t height,
-                 int64_t width) {
+estimateWinograd(const Geometry &geometry, bool isStatic, TargetAttr target,
+                 int64_t height, int64_t width) {
   int64_t points = (height + 2) * (width + 2), l2 = target.getL2();
-  int64_t patches =
-      product(WinogradLayout::countPatches(geometry, height, width));
-  RegisterTile tile = chooseTile(patches, geometry.filters, target);
+  int64_t patches = *WinogradLayout::countPatches(geometry, height, width);
+  int64_t groups = geometry.groups.getConstant();
+  int64_t filters = geometry.filters.getConstant();
+  RegisterTile tile = chooseTile(patches, filters, target);
+  double stepCycles = tile.cycles;
+  if (!isStatic)
+    tile = chooseTile(evenLength, filters, target);
 
   // A block's input should stay in L2, but each block reads all the weights.
-  int64_t channels = geometry.groups * geometry.channels;
-  int64_t weights = points * channels * geometry.filters;
+  int64_t channels = groups * geometry.channels.getConstant();
+  int64_t weights = points * channels * filters;
   int64_t tileBytes = points * tile.rows * channels * floatBytes;
   int64_t fewest = weights * floatBytes > 4 * l2   ? 48
                    : weights * floatBytes > l2 / 2 ? 18
                                                    : 1;
   int64_t block = std::max(l2 / 3 / tileBytes, ceilDiv(fewest, tile.rows));
+  if (isStatic)
+    block = balance(ceilDiv(patches, tile.rows), block);
 
   constexpr double cyclesPerTransformedVector = 4.5;
-  double cycles = addFetching(tile.cycles * points * channels, weights) +
+  double cycles = addFetching(stepCycles * points * channels, weights) +
                   cyclesPerTransformedVector * patches * points *
-                      geometry.groups * (geometry.channels + geometry.filters) /
-                      target.getLanes();
-  return {WinogradScheduleAttr::get(
-              target.getContext(), height, width, tile.rows, tile.vectors,
-              tile.lanes, balance(ceilDiv(patches, tile.rows), block)),
+                      (channels + groups * filters) / target.getLanes();
+  return {WinogradScheduleAttr::get(target.getContext(), height, width,
+                                    tile.rows, tile.vectors, tile.lanes, block),
           cycles};
 }
 
 WinogradScheduleAttr chooseWinograd(const Geometry &geometry,
-                                    TargetAttr target) {
-  int64_t width = geometry.axes.back().outputs;
-  double rows = double(geometry.getNumPixels()) * geometry.groups / width;
-  double direct =
-      addFetching(chooseTile(width, geometry.filters, target).cycles * rows *
-                      geometry.getDepth(),
-                  geometry.getNumWeights());
-  std::array variants = {estimateWinograd(geometry, target, 2, 2),
-                         estimateWinograd(geometry, target, 2, 4),
-                         estimateWinograd(geometry, target, 4, 4)};
+                                    ProgramOp program) {
+  TargetAttr target = program.getTarget();
+  Geometry typical = geometry;
+  for (Axis &axis : typical.axes)
+    axis.outputs = getTypical(axis.outputs, program);
+  if (program.estimate(geometry.getNumPixels()) > maxTensorBytes)
+    return nullptr;
+  int64_t width = typical.axes.back().outputs.getConstant();
+  double rows = double(typical.getNumPixels().getConstant()) *
+                typical.groups.getConstant() / width;
+  double direct = addFetching(
+      chooseTile(width, typical.filters.getConstant(), target).cycles * rows *
+          typical.getDepth().getConstant(),
+      typical.getNumWeights().getConstant());
+  bool isStatic = geometry.getNumPixels().isConstant();
+  std::array variants = {estimateWinograd(typical, isStatic, target, 2, 2),
+                         estimateWinograd(typical, isStatic, target, 2, 4),
+                         estimateWinograd(typical, isStatic, target, 4, 4)};
   auto [schedule, cycles] = *llvm::min_element(variants, llvm::less_second());
   return cycles < direct ? schedule : nullptr;
 }

@@ -8,18 +8,20 @@
 namespace mlir::nn::cpu {
 
 /// The widest vector that `size` elements fill. Odd widths are slow to load and
-/// store, and overlap makes them needless.
-int64_t chooseLanes(int64_t size, TargetAttr target);
+/// store, and overlap makes them needless. For a dynamic size it is a whole
+/// register, and the kernel has further code for short rows.
+int64_t chooseLanes(const SymInt &size, TargetAttr target);
 
-DirectScheduleAttr chooseDirect(const Geometry &geometry, TargetAttr target);
+/// These go by the target and the typical sizes of `program`.
+DirectScheduleAttr chooseDirect(const Geometry &geometry, ProgramOp program);
 
 SlidingScheduleAttr chooseSliding(const Geometry &geometry, bool hasWeights,
-                                  TargetAttr target);
+                                  ProgramOp program);
 
 /// For a convolution that `suitsWinograd`. Null if a direct one is expected to
 /// be faster.
 WinogradScheduleAttr chooseWinograd(const Geometry &geometry,
-                                    TargetAttr target);
+                                    ProgramOp program);
 
 } // namespace mlir::nn::cpu
 

@@ -1,7 +1,9 @@
 //===- ElideCopies.cpp - Computes the source of a copy in place -----------===//
 //
-//   cpu.contraction ... { cpu.store %sum, %part <sizes [50, 24] strides [24,
-//   1]> } cpu.map {
+//   cpu.contraction ... {
+//     cpu.store %sum, %part <sizes [50, 24] strides [24, 1]>
+//   }
+//   cpu.map {
 //     %0 = cpu.load %part <sizes [50, 24] strides [24, 1]>
 //     cpu.store %0, %whole <sizes [50, 24] strides [40, 1] offset 16>
 //   }

@@ -25,6 +25,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "CPU/IR/Body.h"
+#include "CPU/IR/Schedule.h"
 #include "CPU/Transforms/Passes.h"
 #include "CPU/Transforms/Uses.h"
 #include "mlir/IR/IRMapping.h"
@@ -53,7 +54,7 @@ struct Site {
 
 /// Whether vectors along the last loop are loaded and stored whole.
 static bool suitsVectors(const View &view) {
-  return !view.buffer || isConstant(view.buffer) || view.strides.back() == 0 ||
+  return !view.buffer || (isConstant(view.buffer) && view.isStatic()) || view.strides.back() == 0 ||
          view.strides.back() == 1;
 }
 
@@ -173,9 +174,9 @@ bool Fuser::fuseIntoWriters(MapOp map, const View &input, bool keepsStores) {
   SmallVector<Site, 1> sites;
   SmallVector<int64_t, 1> newTimes;
   for (Operation *writer : writers) {
-    auto kernel = dyn_cast<KernelOpInterface>(writer);
+    auto kernel = cast<KernelOpInterface>(writer);
     std::optional<int64_t> time = findTime(writer, map, buffer);
-    if (!kernel || !time ||
+    if (!time ||
         countValues(kernel.getEpilogueBlock()) + countValues(body) >
             maxFusedValues)
       return false;
@@ -253,8 +254,7 @@ static bool canCompute(Access read) {
     return op->getParentRegion() == &reduce.getUpdate();
   auto contraction = dyn_cast<ContractionOp>(*kernel);
   return contraction && op->getParentRegion() == &contraction.getPrologue() &&
-         contraction.getGeometry().isPointwise() &&
-         contraction.getGroups() == 1;
+         mayComputeInPrologue(contraction.getGeometry());
 }
 
 void Fuser::fuseIntoConsumers(MapOp map) {
@@ -267,14 +267,14 @@ void Fuser::fuseIntoConsumers(MapOp map) {
   Uses::Steps readers = uses.getReaders(buffer);
   SmallVector<Site, 1> sites;
   llvm::SmallDenseMap<Block *, int64_t> values;
-  int64_t elements = 0;
+  SymInt spare = output.getNumElements();
   for (Operation *reader : readers) {
     for (Access read : getReads(reader)) {
       if (read.getBuffer() != buffer)
         continue;
       // No element may be computed twice.
-      elements += read.getView().getNumElements();
-      if (elements > output.getNumElements() || !canCompute(read))
+      spare = spare - read.getView().getNumElements();
+      if (!spare.isNonNegative(output.shape) || !canCompute(read))
         return;
       Block *body = read.getOwner()->getBlock();
       int64_t &count =

@@ -8,7 +8,7 @@
 //   }                                    cpu.map serial     %c -> %out
 //                                      }
 //
-// Every thread goes through all kernels, and takes a share of each. A barrier
+// Each thread takes a share of each kernel between two barriers. A barrier
 // is needed where a kernel touches memory that one since the last barrier has
 // touched, and either writes it. Two serial kernels need none, since the same
 // thread runs both. Buffers share the arena, so this goes by their offsets.
@@ -28,21 +28,27 @@ namespace {
 struct Footprint {
   Footprint(Access access, bool isSerial)
       : writes(access.isWrite()), isSerial(isSerial) {
-    if (auto alloc = access.getBuffer().getDefiningOp<AllocOp>())
-      begin = *alloc.getOffset();
-    else
+    auto alloc = access.getBuffer().getDefiningOp<AllocOp>();
+    if (!alloc) {
       argument = access.getBuffer();
-    end = begin + getBytes(access.getBuffer());
+    } else if (alloc.getSlot()) {
+      slot = alloc.getSlot();
+    } else {
+      begin = *alloc.getOffset();
+      end = begin + getBytes(alloc).getConstant();
+    }
   }
 
   bool conflictsWith(const Footprint &other) const {
     return (writes || other.writes) && !(isSerial && other.isSerial) &&
-           argument == other.argument && begin < other.end && other.begin < end;
+           argument == other.argument && slot == other.slot &&
+           begin < other.end && other.begin < end;
   }
 
-  /// Null for the arena.
+  /// Neither is set for the static part of the arena.
   Value argument;
-  int64_t begin = 0, end;
+  std::optional<uint64_t> slot;
+  int64_t begin = 0, end = INT64_MAX;
   bool writes, isSerial;
 };
 
@@ -53,18 +59,17 @@ struct InsertBarriers : impl::InsertBarriersPassBase<InsertBarriers> {
 
 /// Decides whether the first thread runs `step` alone.
 static bool markIfSerial(Operation *step) {
-  // Below this, a barrier costs more than a second thread saves.
-  constexpr int64_t minSharedWork = 16384;
-  auto kernel = dyn_cast<KernelOpInterface>(step);
-  if (kernel && estimateWork(kernel) < minSharedWork)
+  auto kernel = cast<KernelOpInterface>(step);
+  SymInt work = estimateWork(kernel);
+  if (work.isConstant() && work.getConstant() < minSharedWork)
     kernel.setSerial(true);
-  return !kernel || kernel.getSerial();
+  return kernel.getSerial();
 }
 
 void InsertBarriers::runOnOperation() {
   ProgramOp program = getOperation();
   for (AllocOp alloc : program.getOps<AllocOp>()) {
-    if (!alloc.getOffset() && !alloc.use_empty()) {
+    if (!alloc.isPlaced() && !alloc.use_empty()) {
       alloc.emitOpError("has no offset; run --cpu-plan-arena first");
       return signalPassFailure();
     }

@@ -31,7 +31,7 @@ LogicalResult checkRoomToPack(ProgramOp program) {
   Tally tally{program.getLoc()};
   for (auto op : program.getOps<ConvOpInterface>())
     if (View view = op.getWeightView(); view.buffer && isConstant(view.buffer))
-      tally.add(view.buffer, view.getNumElements() *
+      tally.add(view.buffer, view.getNumElements().getConstant() *
                                  Tensor::getElementSize(
                                      getScalarType(view.buffer.getType())));
   if (tally.total > maxWeightBytes)
@@ -45,20 +45,17 @@ LogicalResult checkRoomToPack(ProgramOp program) {
   return success();
 }
 
-LogicalResult checkRoomToRun(ProgramOp program) {
-  Tally tally{program.getLoc()};
-  for (AllocOp alloc : program.getOps<AllocOp>())
-    tally.add(alloc, getBytes(alloc));
-  // A fallback may compute its result on the heap first.
-  int64_t heap = 0;
-  for (FallbackOp fallback : program.getOps<FallbackOp>())
-    for (Value output : fallback.getOutputs())
-      heap = std::max(heap, getBytes(output));
-  int64_t arena = getArenaBytes(program) + heap;
-  int64_t weights = getWeightBytes(program);
+LogicalResult checkRoomToRun(ModuleOp module) {
+  Tally tally{module.getLoc()};
+  module.walk([&](AllocOp alloc) {
+    if (!alloc.getSize())
+      tally.add(alloc, getBytes(alloc).getConstant());
+  });
+  MemoryNeeds needs(module);
+  int64_t arena = needs.arena, weights = needs.weights;
   Objection objection = checkMemory(arena + weights);
   if (objection && arena < weights)
-    return emitError(program.getLoc(), "with packed weights of ")
+    return emitError((*module.getOps<ProgramOp>().begin()).getLoc(), "with packed weights of ")
            << formatMebibytes(weights) << ", the model " << objection->reason;
   if (objection)
     return tally.refuse() << "the model " << objection->reason;

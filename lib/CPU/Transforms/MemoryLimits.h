@@ -15,8 +15,9 @@ namespace mlir::nn::cpu {
 /// shared weights are packed for each layer.
 LogicalResult checkRoomToPack(ProgramOp program);
 
-/// Checks that this process has room for the arena and weights of `program`.
-LogicalResult checkRoomToRun(ProgramOp program);
+/// Checks that this process has room for the static arena and the weights of the
+/// programs in `module`.
+LogicalResult checkRoomToRun(ModuleOp module);
 
 } // namespace mlir::nn::cpu
 

@@ -35,14 +35,14 @@ static void copyElements(const char *in, View rows, char *out) {
   // Blocks keep both sides in cache when the view is a transpose.
   constexpr int64_t block = 16;
   mergeDims(&rows, 0, rows.getRank());
-  int64_t length = rows.shape.pop_back_val();
-  int64_t stride = rows.strides.pop_back_val();
-  int64_t count = rows.getNumElements();
-  std::vector<int64_t> starts(count, rows.offset);
+  Shape shape = getConstants(rows.shape), strides = getConstants(rows.strides);
+  int64_t length = shape.pop_back_val(), stride = strides.pop_back_val();
+  int64_t count = product(shape);
+  std::vector<int64_t> starts(count, rows.offset.getConstant());
   for (int64_t row = 0; row < count; ++row)
-    for (int64_t dim = rows.getRank() - 1, rest = row; dim >= 0; --dim) {
-      starts[row] += rest % rows.shape[dim] * rows.strides[dim];
-      rest /= rows.shape[dim];
+    for (int64_t dim = int64_t(shape.size()) - 1, rest = row; dim >= 0; --dim) {
+      starts[row] += rest % shape[dim] * strides[dim];
+      rest /= shape[dim];
     }
   for (int64_t first = 0; first < length; first += block)
     for (int64_t row = 0; row < count; ++row)
@@ -56,7 +56,7 @@ static void copyElements(const char *in, View rows, char *out) {
 static Tensor readConstant(const View &view) {
   Tensor data = view.buffer.getDefiningOp<ConstantOp>().getData();
   Type type = getScalarType(data.getType());
-  Tensor dense = Tensor::allocate(RankedTensorType::get(view.shape, type));
+  Tensor dense = Tensor::allocate(RankedTensorType::get(getConstants(view.shape), type));
   constexpr std::array copiers = {copyElements<1>, copyElements<2>,
                                   copyElements<4>, copyElements<8>};
   copiers[llvm::Log2_64(Tensor::getElementSize(type))](
@@ -116,7 +116,7 @@ static Tensor packWeights(ConvOpInterface op) {
   // Each row of `weights` has all filters of all groups.
   Geometry geometry = op.getGeometry();
   Panels panels = getPanels(op);
-  int64_t pitch = geometry.groups * geometry.filters;
+  int64_t pitch = (geometry.groups * geometry.filters).getConstant();
   int64_t bytes = Tensor::getElementSize(weights.getElementType());
   const char *in = weights.getBytes().data();
   char *out = packed.getMutableBytes().data();
@@ -152,7 +152,7 @@ View PackWeights::addConstant(Value old, const Tensor &data) {
           : data.toResourceAttribute("packed" + std::to_string(numResources++));
   OpBuilder builder(old.getDefiningOp());
   return View::getDense(ConstantOp::create(builder, old.getLoc(), value),
-                        data.getShape());
+                        toSymShape(data.getShape()));
 }
 
 void PackWeights::putFiltersLast(Access read) {
@@ -163,8 +163,10 @@ void PackWeights::putFiltersLast(Access read) {
   int64_t last = view.getRank() - 1;
   Shape order = view.getOrder();
   llvm::erase_if(order,
-                 [&](int64_t d) { return d == last || !view.strides[d]; });
+                 [&](int64_t d) { return d == last || view.strides[d] == 0; });
   order.push_back(last);
+  if (!view.select(order).isStatic())
+    return;
   View dense = addConstant(view.buffer, readConstant(view.select(order)));
   view.buffer = dense.buffer;
   view.offset = 0;

@@ -39,17 +39,17 @@ static void padRows(ProgramOp program) {
       Value buffer = view.buffer;
       if (!isTemporary(buffer) || access.isWeights() || view.getRank() <= axes)
         continue;
-      auto type = cast<ShapedType>(buffer.getType());
-      int64_t length = view.strides[axes - 1];
-      if (length <= 0 || type.getNumElements() % length ||
+      auto alloc = buffer.getDefiningOp<AllocOp>();
+      int64_t length = view.strides[axes - 1].getConstant();
+      std::optional<SymInt> rows = alloc.getNumElements().divide(length);
+      if (!view.strides[axes - 1].isConstant() || length <= 0 || !rows ||
           !seen.insert(buffer).second)
         continue;
-      int64_t rows = type.getNumElements() / length;
       int64_t pitch = choosePitch(length, program.getTarget().getLanes());
-      View from = View::getDense(buffer, {rows, length});
-      View to = View::getDense(buffer, {rows, pitch}).slice(1, 0, length);
+      View from = View::getDense(buffer, {*rows, length});
+      View to = View::getDense(buffer, {*rows, pitch}).slice(1, 0, length);
       if (pitch != length && uses.relocate(from, to))
-        buffer.setType(MemRefType::get(rows * pitch, type.getElementType()));
+        alloc.setNumElements(*rows * pitch);
     }
   }
 }

@@ -10,7 +10,7 @@ class CPU_ProgramPass<string name> : Pass<name, "::mlir::nn::cpu::ProgramOp">;
 def AttachTargetPass : Pass<"cpu-attach-target", "::mlir::ModuleOp"> {
   let summary = "Marks the functions to compile with a #cpu.target";
   let description = [{
-    Marks each function that takes and returns only tensors of static shapes,
+    Marks each function that takes and returns only ranked tensors,
     has one block and calls nothing external, unless it is private and only such
     functions call it. A function that has a `cpu.target` keeps it.
   }];
@@ -20,7 +20,7 @@ def AttachTargetPass : Pass<"cpu-attach-target", "::mlir::ModuleOp"> {
     Option<"triple", "triple", "std::string", "",
            "The platform (default: the host's)">,
     Option<"entryOnly", "entry-only", "bool", "false",
-           "Mark the only public function, or @main, and make all else private">];
+           "Mark the only public function, or @main, as the cpu.entry, and make all else private">];
   let dependentDialects = ["::mlir::nn::cpu::CPUDialect"];
 }
 
@@ -70,10 +70,11 @@ def PackWeightsPass : CPU_ProgramPass<"cpu-pack-weights"> {
   let summary = "Lays out constants in the order that their kernel reads them";
 }
 
-def PlanArenaPass : CPU_ProgramPass<"cpu-plan-arena"> {
-  let summary = "Gives each buffer its offset in the arena or among the weights";
+def PlanArenaPass : Pass<"cpu-plan-arena", "::mlir::ModuleOp"> {
+  let summary = "Gives each buffer its place in the arena or among the weights";
   let description = [{
-    Buffers that are never alive together may share their room.
+    Buffers that are never alive together may share their room. So do equal
+    constants, also those of different programs.
   }];
 }
 
@@ -88,7 +89,7 @@ def InsertBarriersPass : CPU_ProgramPass<"cpu-insert-barriers"> {
 def BufferizePass : Pass<"cpu-bufferize", "::mlir::ModuleOp"> {
   let summary = "Bufferizes the functions around the programs";
   let description = [{
-    These are the functions behind `cpu.fallback`, and those that call a model.
+    These are the functions that launch programs, and those that call them.
     It runs upstream's one-shot bufferization with dense memrefs in signatures,
     and frees what they allocate, apart from their results. A function with a
     `memref.dealloc` of its own gets no further ones. An op that upstream cannot

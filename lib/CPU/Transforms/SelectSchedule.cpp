@@ -61,9 +61,9 @@ private:
 //===----------------------------------------------------------------------===//
 
 /// What it costs per element to vectorize `body` along loop `dim`.
-static double getCost(Block &body, ArrayRef<int64_t> loops, int64_t dim,
-                      TargetAttr target) {
-  int64_t lanes = chooseLanes(loops[dim], target);
+static double getCost(Block &body, ArrayRef<SymInt> loops, int64_t dim) {
+  auto program = body.getParentOp()->getParentOfType<ProgramOp>();
+  int64_t lanes = chooseLanes(program.estimate(loops[dim]), program.getTarget());
   double cost = 1.0 + countArithmetic(body);
   for (const View &view : getLoopViews(body))
     cost += view.strides[dim] == 0 || view.strides[dim] == 1 ? 1 : lanes;
@@ -71,11 +71,10 @@ static double getCost(Block &body, ArrayRef<int64_t> loops, int64_t dim,
 }
 
 /// The cheapest of the first `count` loops to vectorize; the last of equals.
-static int64_t chooseVectorDim(Block &body, ArrayRef<int64_t> loops,
-                               int64_t count, TargetAttr target) {
+static int64_t chooseVectorDim(Block &body, ArrayRef<SymInt> loops, int64_t count) {
   int64_t best = count - 1;
   for (int64_t dim = count - 2; dim >= 0; --dim)
-    if (getCost(body, loops, dim, target) < getCost(body, loops, best, target))
+    if (getCost(body, loops, dim) < getCost(body, loops, best))
       best = dim;
   return best;
 }
@@ -97,7 +96,7 @@ static void scheduleMap(MapOp op, TargetAttr target) {
 
   // The kernel walks the last two loops in blocks, with vectors along the last.
   int64_t rank = result.getRank();
-  int64_t dim = chooseVectorDim(body, result.shape, rank, target);
+  int64_t dim = chooseVectorDim(body, result.shape, rank);
   Shape order(rank == 1, -1);
   for (int64_t other : llvm::seq(rank))
     if (other != dim)
@@ -107,7 +106,8 @@ static void scheduleMap(MapOp op, TargetAttr target) {
   loops.commit();
   op.setSizes(result.shape);
 
-  int64_t length = result.shape.back(), lanes = chooseLanes(length, target);
+  int64_t length = result.shape.back().getLeastPositive();
+  int64_t lanes = chooseLanes(result.shape.back(), target);
   // LLVM splits a wide vector into several, whose instructions take turns.
   while (isLong(body) && lanes < 4 * target.getLanes() && length >= 8 * lanes)
     lanes *= 2;
@@ -118,7 +118,7 @@ static void scheduleReduce(ReduceOp op, TargetAttr target) {
   LoopViews outer{&op.getEpilogue(), &op.getInit()}, inner{&op.getUpdate()};
   // A view of all loops, so that there is one even if nothing is loaded.
   View all;
-  for (int64_t size : op.getLoops(1))
+  for (const SymInt &size : op.getLoops(1))
     all.addDim(size, 0);
   inner.views.push_back(&all);
 
@@ -127,7 +127,7 @@ static void scheduleReduce(ReduceOp op, TargetAttr target) {
   int64_t rank = order.size();
   llvm::append_range(order, llvm::seq(rank - 1, all.getRank()));
   inner.reorder(order);
-  bool hasTerms = product(op.getReduced()) > 0;
+  bool hasTerms = product(op.getReduced()) != 0;
   if (hasTerms)
     mergeDims(inner.views, rank, op.getReduced().size());
   outer.commit();
@@ -138,11 +138,10 @@ static void scheduleReduce(ReduceOp op, TargetAttr target) {
   // Where vectors of results would be loaded lane by lane, and the order of the
   // terms is free, vectors run along the last reduced loop instead.
   Block &body = op.getUpdate().front();
-  int64_t dim = chooseVectorDim(body, all.shape, rank, target);
+  int64_t dim = chooseVectorDim(body, all.shape, rank);
   int64_t last = all.getRank() - 1;
   if (hasTerms && matchReduction(body) &&
-      getCost(body, all.shape, last, target) <
-          getCost(body, all.shape, dim, target))
+      getCost(body, all.shape, last) < getCost(body, all.shape, dim))
     dim = last;
   op.setScheduleAttr(ReduceScheduleAttr::get(
       op.getContext(), dim, chooseLanes(all.shape[dim], target)));
@@ -193,7 +192,7 @@ static void moveBiasToInit(ConvOpInterface op) {
     return;
   auto bias =
       user->getOperand(user->getOperand(0) == sum).getDefiningOp<LoadOp>();
-  if (!bias || bias.getView().getStrides()[op.getGeometry().axes.size() - 1])
+  if (!bias || bias.getView().getStrides()[op.getGeometry().axes.size() - 1] != 0)
     return;
   start->setOperand(0, OpBuilder(start).clone(*bias)->getResult(0));
   user->getResult(0).replaceAllUsesWith(sum);
@@ -201,16 +200,16 @@ static void moveBiasToInit(ConvOpInterface op) {
   simplify(op.getEpilogueBlock());
 }
 
-static Attribute scheduleConv(ConvOpInterface op, TargetAttr target,
+static Attribute scheduleConv(ConvOpInterface op, ProgramOp program,
                               bool allowsWinograd) {
-  if (allowsWinograd && suitsWinograd(op, target.getLanes()))
-    if (Attribute schedule = chooseWinograd(op.getGeometry(), target))
+  if (allowsWinograd && suitsWinograd(op, program.getTarget().getLanes()))
+    if (Attribute schedule = chooseWinograd(op.getGeometry(), program))
       return schedule;
   mergeAxes(op);
   moveBiasToInit(op);
   if (auto window = dyn_cast<WindowOp>(*op))
-    return chooseSliding(op.getGeometry(), bool(window.getWeights()), target);
-  return chooseDirect(op.getGeometry(), target);
+    return chooseSliding(op.getGeometry(), bool(window.getWeights()), program);
+  return chooseDirect(op.getGeometry(), program);
 }
 
 namespace {
@@ -229,7 +228,7 @@ struct SelectSchedule : impl::SelectSchedulePassBase<SelectSchedule> {
       else if (auto reduce = dyn_cast<ReduceOp>(*kernel))
         scheduleReduce(reduce, target);
       else if (auto conv = dyn_cast<ConvOpInterface>(*kernel))
-        conv.setScheduleAttr(scheduleConv(conv, target, winograd));
+        conv.setScheduleAttr(scheduleConv(conv, getOperation(), winograd));
     }
   }
 };

@@ -25,7 +25,7 @@ void Uses::remove(Operation *step) {
 /// Whether the step's code counts on all strides, and not just on a 1.
 static bool needsItsStrides(Access access) {
   Operation *op = access.getOwner();
-  return isa<FallbackOp, WindowOp>(op) ||
+  return isa<WindowOp>(op) ||
          (access.isWeights() &&
           cast<ConvOpInterface>(op).getGeometry().getTaps() > 1);
 }
@@ -33,7 +33,7 @@ static bool needsItsStrides(Access access) {
 bool Uses::relocate(const View &from, const View &to) {
   Steps steps = getWriters(from.buffer);
   steps.insert_range(getReaders(from.buffer));
-  SmallVector<std::pair<Access, View>> changes;
+  std::vector<std::pair<Access, View>> changes;
   for (Operation *step : steps) {
     for (Access access : getAccesses(step)) {
       if (access.getBuffer() != from.buffer)
@@ -60,7 +60,7 @@ bool Uses::relocate(const View &from, const View &to) {
 bool isPlaced(ProgramOp program) {
   return program.getThreaded() ||
          llvm::any_of(*program.getBody(), [](Operation &op) {
-           return isa<AllocOp, ConstantOp>(op) && op.hasAttr("offset");
+           return isa<AllocOp, ConstantOp>(op) && (op.hasAttr("offset") || op.hasAttr("slot"));
          });
 }
 

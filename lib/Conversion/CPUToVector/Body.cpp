@@ -3,6 +3,7 @@
 #include "Conversion/CPUToVector/Body.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Matchers.h"
@@ -53,7 +54,7 @@ private:
   Value emitSpecialCase(Operation &op, ArrayRef<Value> operands);
 
   Pointer getAddress(const View &view) {
-    return e.getPointer(view) + dot(points.index, view.strides);
+    return e.getPointer(view) + e.dot(points.index, view.strides);
   }
   Value loadLanes(function_ref<Pointer(int64_t)> getLane) {
     Values elements;
@@ -83,38 +84,61 @@ Value BodyEmitter::emit(Operation &op) {
 
 Value BodyEmitter::emitLoad(const View &view) {
   Pointer address = getAddress(view);
-  int64_t stride = view.strides[points.dim];
+  const SymInt &stride = view.strides[points.dim];
   if (stride == 0 || stride == 1)
-    return e.load(address, stride * lanes);
-  return loadLanes([&](int64_t lane) { return address + lane * stride; });
+    return e.load(address, stride.getConstant() * lanes);
+  auto loadEach = [&] {
+    return loadLanes([&](int64_t lane) { return address + e.get(lane * stride); });
+  };
+  if (stride.isConstant() || stride.getLeastPositive() != 1 || lanes == 1)
+    return loadEach();
+  // A size that may be broadcast has the stride 1 or 0, and mostly 1.
+  Value actual = e.materialize(e.get(stride));
+  Value isContiguous = arith::CmpIOp::create(e, arith::CmpIPredicate::eq, actual,
+                                             e.materialize(1));
+  auto choice = scf::IfOp::create(e, VectorType::get(lanes, address.type),
+                                  isContiguous, /*withElseRegion=*/true);
+  OpBuilder::InsertionGuard guard(e);
+  e.setInsertionPointToStart(choice.thenBlock());
+  scf::YieldOp::create(e, e.load(address, lanes));
+  e.setInsertionPointToStart(choice.elseBlock());
+  scf::YieldOp::create(e, loadEach());
+  return choice.getResult(0);
 }
 
 void BodyEmitter::emitStore(Value value, const View &view) {
   Pointer address = getAddress(view);
   if (view.isContiguous(points.dim))
     return e.store(value, address);
-  for (int64_t lane = 0; lane < lanes; ++lane)
-    e.store(vector::ExtractOp::create(e, value, lane),
-            address + lane * view.strides[points.dim]);
+  for (int64_t lane = 0; lane < lanes; ++lane) {
+    Pointer place = address + e.get(lane * view.strides[points.dim]);
+    e.store(vector::ExtractOp::create(e, value, lane), place);
+  }
 }
 
 Value BodyEmitter::emitIndex(const View &view) {
-  Value first = arith::IndexCastOp::create(
-      e, e.getIndexType(),
-      e.materialize(dot(points.index, view.strides) + view.offset));
-  if (view.strides[points.dim] == 0)
+  auto toIndex = [&](Int number) -> Value {
+    return arith::IndexCastOp::create(e, e.getIndexType(), e.materialize(number));
+  };
+  Int position = e.dot(points.index, view.strides);
+  Value first = toIndex(position + e.get(view.offset));
+  const SymInt &stride = view.strides[points.dim];
+  if (stride == 0)
     return first;
-  SmallVector<int64_t> steps;
+  SmallVector<int64_t> numbers;
   for (int64_t lane = 0; lane < lanes; ++lane)
-    steps.push_back(lane * view.strides[points.dim]);
+    numbers.push_back(lane * (stride.isConstant() ? stride.getConstant() : 1));
   first = e.broadcast(first, lanes);
-  return arith::AddIOp::create(
-      e, first, arith::ConstantOp::create(e, e.getIndexVectorAttr(steps)));
+  Value steps = arith::ConstantOp::create(e, e.getIndexVectorAttr(numbers));
+  if (!stride.isConstant())
+    steps = arith::MulIOp::create(e, steps,
+                                  e.broadcast(toIndex(e.get(stride)), lanes));
+  return arith::AddIOp::create(e, first, steps);
 }
 
 /// The view of `index`, if that counts along with the loops and so is known to
 /// stay below `extent`.
-static ViewAttr getCounter(Value index, int64_t extent) {
+static ViewAttr getCounter(Value index, const SymInt &extent) {
   auto counter = index.getDefiningOp<IndexOp>();
   return counter && getView(nullptr, counter.getView()).liesWithin(extent)
              ? counter.getView()
@@ -124,7 +148,7 @@ static ViewAttr getCounter(Value index, int64_t extent) {
 Value BodyEmitter::emitGather(GatherOp op) {
   View table = getView(op.getBuffer(), op.getView());
   // Indices that count along with the lanes need no load of their own.
-  int64_t laneStride = 0;
+  SymInt laneStride;
   bool irregular = false;
   for (auto [operand, extent, stride] :
        llvm::zip(op.getIndices(), table.shape, table.strides)) {
@@ -137,9 +161,9 @@ Value BodyEmitter::emitGather(GatherOp op) {
     SmallVector<Int> index;
     for (auto [operand, extent] : llvm::zip(op.getIndices(), table.shape)) {
       if (ViewAttr view = getCounter(operand, extent)) {
-        index.push_back(dot(points.index, view.getStrides()) +
-                        view.getOffset() +
-                        lane * view.getStrides()[points.dim]);
+        Int position = e.dot(points.index, view.getStrides());
+        index.push_back(position + e.get(view.getOffset() +
+                        lane * view.getStrides()[points.dim]));
         continue;
       }
       Value value = values.lookup(operand);
@@ -147,12 +171,12 @@ Value BodyEmitter::emitGather(GatherOp op) {
         value = vector::ExtractOp::create(e, value, lane);
       Int position(e, arith::IndexCastOp::create(e, e.getI64Type(), value));
       // The index may come from the model's input, so keep it in the table.
-      index.push_back(max(min(position, extent - 1), 0));
+      index.push_back(max(min(position, e.get(extent - 1)), 0));
     }
-    return e.getPointer(table) + dot(index, table.strides);
+    return e.getPointer(table) + e.dot(index, table.strides);
   };
   if (!irregular && (laneStride == 0 || laneStride == 1))
-    return e.load(getLane(0), laneStride * lanes);
+    return e.load(getLane(0), laneStride.getConstant() * lanes);
   return loadLanes(getLane);
 }
 

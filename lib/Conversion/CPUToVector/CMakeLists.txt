@@ -5,12 +5,14 @@ nn_add_library(CPUToVector SOURCES
   CPUToVector.cpp
   Direct.cpp
   Emitter.cpp
-  Launch.cpp
   LongSums.cpp
   Map.cpp
   Microkernel.cpp
+  Program.cpp
   Reduce.cpp
+  Runtime.cpp
   Tiles.cpp
+  UniqueFunctions.cpp
   VectorMath.cpp
   Window.cpp
   Winograd.cpp

@@ -22,104 +22,115 @@ namespace mlir::nn::cpu {
 namespace {
 class DirectKernel {
 public:
-  DirectKernel(ConvOpInterface op, DirectScheduleAttr schedule);
+  /// `lanes` may be fewer than the schedule's, for a few dynamic filters.
+  DirectKernel(Emitter &e, ConvOpInterface op, DirectScheduleAttr schedule,
+               int64_t lanes);
 
-  void emit(Emitter &e) const;
+  void emit() const;
 
 private:
   /// What a thread is working on.
   struct Task {
     Int firstTile, group, panel;
     int64_t vectors;
+    std::optional<Prefetch> prefetch;
   };
 
-  void emitPrologue(Emitter &e, Int begin, Int end) const;
-  void emitTile(Emitter &e, const Task &task, Int number,
-                const Tile &tile) const;
-  Values emitTapRow(Emitter &e, LongSums &sums, const Tile &tile,
-                    Product product, int64_t pixelStride, Values state) const;
-  Product getWeights(Emitter &e, const Task &task) const;
-  void prefetchActivations(Emitter &e, const Task &task,
-                           const Tile &tile) const;
+  void emitPrologue(Int begin, Int end) const;
+  void emitTile(const Task &task, Int number, const Tile &tile) const;
+  Values emitTapRow(LongSums &sums, const Tile &tile, Product product,
+                    const SymInt &pixelStride, Values state) const;
+  Product getWeights(const Task &task) const;
+  void prefetchActivations(const Task &task, const Tile &tile) const;
 
-  Pointer getStaged(Emitter &e, Int row) const {
+  Pointer getStaged(Int row) const {
     return e.getScratch(inputType) + row * getStagedPitch(geometry);
   }
+  bool hasAtMostChannels(int64_t count) const {
+    return geometry.channels.isConstant() &&
+           geometry.channels.getConstant() <= count;
+  }
 
+  Emitter &e;
+  mutable ProgramOp program;
   Geometry geometry;
-  TargetAttr target;
   Block &init, &prologue, &epilogue;
   Type inputType;
   /// None if the prologue computes.
   std::optional<View> input;
   View weightView;
-  Panels panels;
+  PanelLoop panels;
   Tiling tiling;
-  int64_t blockTiles;
+  int64_t maxBlockTiles;
+  Int blockTiles;
   bool packed, resident, prefetches;
 };
 } // namespace
 
-DirectKernel::DirectKernel(ConvOpInterface op, DirectScheduleAttr schedule)
-    : geometry(op.getGeometry()),
-      target(cast<ProgramOp>(op->getParentOp()).getTarget()),
-      init(op.getInit().front()), prologue(op.getPrologue().front()),
-      epilogue(op.getEpilogueBlock()), inputType(op.getInputType()),
-      input(op.getInputView()), weightView(op.getWeightView()),
-      panels(getPanels(op)), tiling(geometry.axes, schedule.getRows()),
-      blockTiles(schedule.getBlock()), packed(op.isPacked()),
+DirectKernel::DirectKernel(Emitter &e, ConvOpInterface op,
+                           DirectScheduleAttr schedule, int64_t lanes)
+    : e(e), program(cast<ProgramOp>(op->getParentOp())),
+      geometry(op.getGeometry()), init(op.getInit().front()),
+      prologue(op.getPrologue().front()), epilogue(op.getEpilogueBlock()),
+      inputType(op.getInputType()), input(op.getInputView()),
+      weightView(op.getWeightView()),
+      panels(e.get(geometry.filters), lanes, schedule.getVectors()),
+      tiling(e, geometry.axes, schedule.getRows()),
+      maxBlockTiles(schedule.getBlock()),
+      blockTiles(tiling.getBlockTiles(maxBlockTiles)), packed(op.isPacked()),
       resident(schedule.getResident()),
-      prefetches(packed && !resident && tiling.getNumTiles() > 1) {}
+      prefetches(packed && !resident &&
+                 countTiles(geometry.axes, schedule.getRows()) != 1) {}
 
-void DirectKernel::emitPrologue(Emitter &e, Int begin, Int end) const {
-  int64_t lanes =
-      llvm::bit_floor(uint64_t(std::min(geometry.channels, target.getLanes())));
+void DirectKernel::emitPrologue(Int begin, Int end) const {
+  int64_t channels = geometry.channels.getConstant();
+  int64_t lanes = llvm::bit_floor(
+      uint64_t(std::min(channels, program.getTarget().getLanes())));
   e.loop(begin, end, [&](Int number) {
     SmallVector<Int> position = tiling.getPosition(number);
     e.loop(0, tiling.getWidth(number), [&](Int pixel) {
       Int row = (number - begin) * tiling.getMaxWidth() + pixel;
-      Pointer staged = getStaged(e, row);
+      Pointer staged = getStaged(row);
       Points points{position, int64_t(position.size()) + 1, lanes};
       points.index.back() = points.index.back() + pixel;
       points.index.append(2, 0);
-      e.forEachVector(
-          geometry.channels, lanes, 0, geometry.channels, [&](Int channel) {
-            points.index.back() = channel;
-            e.store(emitBody(e, prologue, points)[0], staged + channel);
-          });
+      e.forEachVector(channels, lanes, 0, channels, [&](Int channel) {
+        points.index.back() = channel;
+        e.store(emitBody(e, prologue, points)[0], staged + channel);
+      });
     });
   });
 }
 
-Product DirectKernel::getWeights(Emitter &e, const Task &task) const {
+Product DirectKernel::getWeights(const Task &task) const {
   Product product;
   product.lanes = panels.lanes;
   product.steps = geometry.channels;
-  product.overlaps = geometry.channels < 8 && geometry.getTaps() > 1;
+  product.overlaps = hasAtMostChannels(7) && geometry.getTaps() > 1;
   Pointer base = e.getPointer(weightView);
   if (packed) {
-    Int filter = task.group * panels.getPaddedFilters();
+    Int filter = task.group * (panels.getNumVectors() * panels.lanes);
     filter = filter + task.panel * (panels.vectors * panels.lanes);
-    base = base + filter * geometry.getDepth();
+    base = base + filter * geometry.getDepth().getConstant();
     product.weightStride = task.vectors * panels.lanes;
   } else {
-    ArrayRef<int64_t> strides = ArrayRef(weightView.strides).take_back(3);
-    base = base + task.group * strides[1];
+    ArrayRef<SymInt> strides = ArrayRef(weightView.strides).take_back(3);
+    base = base + e.dot(task.group, strides[1]);
     product.weightStride = geometry.getTaps() == 1
                                ? strides[0]
                                : geometry.groups * geometry.filters;
   }
   for (int64_t vector = 0; vector < task.vectors; ++vector)
-    product.weights.push_back(base +
-                              (packed ? vector * panels.lanes
-                                      : getFilter(panels, task.panel, vector)));
+    product.weights.push_back(
+        base +
+        (packed ? vector * panels.lanes : panels.getFilter(task.panel, vector)));
   return product;
 }
 
 /// `product` is that of the first tap. Neighbouring taps share a loop as long
 /// as they skip the same pixels.
-Values DirectKernel::emitTapRow(Emitter &e, LongSums &sums, const Tile &tile,
-                                Product product, int64_t pixelStride,
+Values DirectKernel::emitTapRow(LongSums &sums, const Tile &tile,
+                                Product product, const SymInt &pixelStride,
                                 Values state) const {
   const Axis &axis = tile.axis;
   Pointer origin = *product.inputs[0];
@@ -140,17 +151,17 @@ Values DirectKernel::emitTapRow(Emitter &e, LongSums &sums, const Tile &tile,
       Product part = product;
       part.steps *= seamless ? end - begin : 1;
       part.inputs.assign(tile.width, std::nullopt);
-      Pointer first = origin + tap * (axis.dilation * pixelStride);
+      Pointer first = origin + e.dot(tap, axis.dilation * pixelStride);
       for (int64_t pixel = 0; pixel < tile.width; ++pixel)
         if (!skipped[pixel])
-          part.inputs[pixel] = first + pixel * axis.stride * pixelStride;
+          part.inputs[pixel] = first + e.get(pixel * axis.stride * pixelStride);
       for (Pointer &weights : part.weights)
-        weights = weights + tap * (geometry.channels * part.weightStride);
+        weights = weights + e.dot(tap, geometry.channels * part.weightStride);
       return emitProduct(e, sums, part, old);
     };
     if (seamless) {
       state = emitTaps(begin, state);
-    } else if (geometry.channels <= 4 && end - begin <= 8) {
+    } else if (hasAtMostChannels(4) && end - begin <= 8) {
       for (int64_t tap = begin; tap < end; ++tap)
         state = emitTaps(tap, state);
     } else {
@@ -163,42 +174,42 @@ Values DirectKernel::emitTapRow(Emitter &e, LongSums &sums, const Tile &tile,
 
 /// A panel touches a line or two of each pixel, which is no pattern for the
 /// hardware's prefetchers.
-void DirectKernel::prefetchActivations(Emitter &e, const Task &task,
-                                       const Tile &tile) const {
+void DirectKernel::prefetchActivations(const Task &task, const Tile &tile) const {
   int64_t last = geometry.axes.size() - 1,
-          blockPixels = blockTiles * tiling.getMaxWidth();
-  int64_t outputs =
-      geometry.getNumPixels() * geometry.groups * geometry.filters;
-  if (outputs * floatBytes < target.getL2() / 2)
+          blockPixels = maxBlockTiles * tiling.getMaxWidth();
+  int64_t outputs = program.estimate(geometry.getNumPixels() * geometry.groups *
+                                     geometry.filters);
+  if (outputs * floatBytes < program.getTarget().getL2() / 2 ||
+      !areConstant({geometry.channels, geometry.filters}))
     return;
   auto fetch = [&](const View &view, int64_t ahead, Int first, int64_t count) {
     for (int64_t pixel = 0; pixel < tile.width; ++pixel) {
       SmallVector<Int> index = tile.getPosition(pixel + ahead);
       index.append({task.group, first});
       for (int64_t i = 0; i < count; i += lineFloats)
-        e.prefetch(e.getPointer(view) + dot(index, view.strides) + i);
+        e.prefetch(e.getPointer(view) + e.dot(index, view.strides) + i);
     }
   };
   // A short tile ends before its own lines would arrive.
-  int64_t ahead = resident && geometry.getDepth() < 64 ? blockPixels : 0;
+  int64_t ahead = resident && geometry.getDepth().getConstant() < 64 ? blockPixels : 0;
   for (const View &view : getLoopViews(epilogue))
-    if (view.buffer && view.strides[last] && view.strides.back() == 1)
-      fetch(view, ahead, getFilter(panels, task.panel, 0),
+    if (view.buffer && view.strides[last] != 0 && view.strides.back() == 1)
+      fetch(view, ahead, panels.getFilter(task.panel, 0),
             task.vectors * panels.lanes);
   // Each panel fetches its share of the next block's input.
   int64_t share =
-      roundUp(ceilDiv(geometry.channels, panels.getCount()), lineFloats);
+      roundUp(ceilDiv(geometry.channels.getConstant(), panels.getCount().constant), lineFloats);
   if (input && geometry.isPointwise() && input->strides.back() == 1 &&
       share <= 4 * lineFloats && resident)
     fetch(*input, blockPixels, task.panel * share, share);
 }
 
-void DirectKernel::emitTile(Emitter &e, const Task &task, Int number,
+void DirectKernel::emitTile(const Task &task, Int number,
                             const Tile &tile) const {
-  Product product = getWeights(e, task);
+  Product product = getWeights(task);
   auto getIndex = [&](Int pixel, int64_t vector) {
     SmallVector<Int> index = tile.getPosition(pixel);
-    index.append({task.group, getFilter(panels, task.panel, vector)});
+    index.append({task.group, panels.getFilter(task.panel, vector)});
     return index;
   };
   Values state;
@@ -210,32 +221,31 @@ void DirectKernel::emitTile(Emitter &e, const Task &task, Int number,
   }
   LongSums sums(e, state, getPositions(state.size()), geometry.getDepth());
   Int inBlock = number - task.firstTile;
-  if (prefetches) {
-    int64_t panelSize = geometry.getDepth() * product.weightStride;
-    product.prefetchPerStep = double(product.weightStride) / blockTiles;
-    state.push_back(e.materialize(product.weights[0] + panelSize +
-                                  inBlock * (panelSize / blockTiles)));
+  if (task.prefetch) {
+    product.prefetch = task.prefetch;
+    state.push_back(task.prefetch->getStart(e, product.weights[0], inBlock));
   }
 
-  prefetchActivations(e, task, tile);
+  prefetchActivations(task, tile);
 
   if (input) {
     int64_t last = geometry.axes.size() - 1;
     product.inputStride = input->strides[last + 2];
-    Pointer base = e.getPointer(*input) + task.group * input->strides[last + 1];
+    Pointer base = e.getPointer(*input);
+    base = base + e.dot(task.group, input->strides[last + 1]);
     state = tiling.forEachTapRow(
         sums, geometry.channels, tile, *input, state,
         [&](Int offset, Int tap, const Values &old) {
           Product row = product;
           row.inputs.push_back(base + offset);
           for (Pointer &weights : row.weights)
-            weights = weights + tap * (geometry.channels * row.weightStride);
-          return emitTapRow(e, sums, tile, row, input->strides[last], old);
+            weights = weights + e.dot(tap, geometry.channels * row.weightStride);
+          return emitTapRow(sums, tile, row, input->strides[last], old);
         });
   } else {
     product.inputStride = 1;
-    product.inputs.push_back(getStaged(e, inBlock * tiling.getMaxWidth()));
-    state = emitTapRow(e, sums, tile, product, getStagedPitch(geometry), state);
+    product.inputs.push_back(getStaged(inBlock * tiling.getMaxWidth()));
+    state = emitTapRow(sums, tile, product, getStagedPitch(geometry), state);
   }
 
   state = sums.finish(state);
@@ -243,27 +253,31 @@ void DirectKernel::emitTile(Emitter &e, const Task &task, Int number,
   emitEpilogue(e, epilogue, state, tile.width, panels.lanes, getIndex);
 }
 
-void DirectKernel::emit(Emitter &e) const {
-  int64_t tiles = tiling.getNumTiles();
-  Shape tasks = {ceilDiv(tiles, blockTiles), geometry.groups,
-                 panels.getCount()};
+void DirectKernel::emit() const {
+  Int tiles = tiling.getNumTiles();
+  SmallVector<Int> tasks = {ceilDiv(tiles, blockTiles), e.get(geometry.groups),
+                            panels.getCount()};
   e.forEachTask(tasks, [&](ArrayRef<Int> index, Value isNewBlock) {
     Int begin = index[0] * blockTiles, end = min(begin + blockTiles, tiles);
     if (!input)
-      e.when(isNewBlock, [&] { emitPrologue(e, begin, end); });
-    dispatchPanel(e, panels, index[2], [&](int64_t vectors) {
+      e.when(isNewBlock, [&] { emitPrologue(begin, end); });
+    panels.dispatch(e, index[2], [&](int64_t vectors) {
       Task task{begin, index[1], index[2], vectors};
+      if (prefetches)
+        task.prefetch.emplace(vectors * panels.lanes,
+                              geometry.getDepth().getConstant(), blockTiles);
       e.loop(begin, end, [&](Int number) {
-        tiling.dispatch(e, number, [&](const Tile &tile) {
-          emitTile(e, task, number, tile);
-        });
+        tiling.dispatch(number,
+                        [&](const Tile &tile) { emitTile(task, number, tile); });
       });
     });
   });
 }
 
 void emitDirect(Emitter &e, ConvOpInterface op, DirectScheduleAttr schedule) {
-  DirectKernel(op, schedule).emit(e);
+  e.withWidth(
+      op.getGeometry().filters, {schedule.getLanes(), 4, 1},
+      [&](int64_t lanes) { DirectKernel(e, op, schedule, lanes).emit(); });
 }
 
 } // namespace mlir::nn::cpu

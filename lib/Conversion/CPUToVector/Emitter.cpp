@@ -2,6 +2,7 @@
 
 #include "Conversion/CPUToVector/Emitter.h"
 
+#include "CPU/IR/SizeArithmetic.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -63,55 +64,124 @@ Int max(Int a, Int b) {
   return combine<arith::MaxSIOp>(a, b);
 }
 
-Int dot(ArrayRef<Int> index, ArrayRef<int64_t> strides) {
-  Int sum;
-  for (auto [position, stride] : llvm::zip(index, strides))
-    sum = sum + position * stride;
-  return sum;
+Int product(ArrayRef<Int> numbers) {
+  Int result = 1;
+  for (Int number : numbers)
+    result = result * number;
+  return result;
 }
 
-SmallVector<Int> delinearize(Int flat, ArrayRef<int64_t> shape) {
+/// `a / b`, for `a` below 2^51. A divide instruction would take as long as a
+/// small tile, so this multiplies by a reciprocal that is computed with `b`.
+static Int divideOften(Int a, Int b) {
+  if (b.isConstant())
+    return a / b;
+  Emitter &e = *b.emitter;
+  auto toFloat = [&](Int number) -> Value {
+    return arith::SIToFPOp::create(e, e.getF64Type(), e.materialize(number));
+  };
+  auto getFloat = [&](double number) -> Value {
+    return arith::ConstantOp::create(e, e.getF64FloatAttr(number));
+  };
+  Value reciprocal;
+  {
+    OpBuilder::InsertionGuard guard(e);
+    e.setInsertionPointAfterValue(b.value);
+    Value divisor = toFloat(b);
+    reciprocal = arith::DivFOp::create(e, getFloat(1), divisor);
+  }
+  Value dividend = toFloat(a);
+  Value quotient = e.mul(e.add(dividend, getFloat(0.5)), reciprocal);
+  return {e, arith::FPToSIOp::create(e, e.getI64Type(), quotient)};
+}
+
+SmallVector<Int> delinearize(Int flat, ArrayRef<Int> shape) {
+  auto isOne = [](Int size) { return size.isConstant() && size.constant == 1; };
   SmallVector<Int> index(shape.size());
   for (size_t dim = shape.size(); dim-- > 0;) {
-    if (shape[dim] == 1)
+    if (isOne(shape[dim]))
       continue;
-    bool outermost = product(shape.take_front(dim)) == 1;
-    index[dim] = outermost ? flat : flat % shape[dim];
-    if (!outermost)
-      flat = flat / shape[dim];
+    if (llvm::all_of(shape.take_front(dim), isOne)) {
+      index[dim] = flat;
+      break;
+    }
+    Int rest = divideOften(flat, shape[dim]);
+    index[dim] =
+        shape[dim].isConstant() ? flat % shape[dim] : flat - rest * shape[dim];
+    flat = rest;
   }
   return index;
 }
 
-Int getVectorStart(Int number, int64_t length, int64_t lanes) {
-  return length % lanes ? min(number * lanes, length - lanes) : number * lanes;
+Int getVectorStart(Int number, Int length, int64_t lanes) {
+  bool isWhole = length.isConstant() && length.constant % lanes == 0;
+  Int start = number * lanes;
+  return isWhole ? start : min(start, length - lanes);
 }
 
-Emitter::Emitter(Location loc, int64_t work, func::FuncOp claim)
-    : ImplicitLocOpBuilder(loc, loc.getContext()), claim(claim), work(work) {
+Emitter::Emitter(Location loc, SymInt work, func::FuncOp claim)
+    : ImplicitLocOpBuilder(loc, loc.getContext()), claim(claim),
+      work(std::move(work)) {
   Type pointer = LLVM::LLVMPointerType::get(context);
   function = func::FuncOp::create(
       loc, "kernel",
       getFunctionType({getI64Type(), getI64Type(), pointer, pointer}, {}));
   function.setPrivate();
   setInsertionPointToEnd(function.addEntryBlock());
+  start = materialize(0).getDefiningOp();
 }
 
 func::FuncOp Emitter::finish() {
+  start->erase();
   func::ReturnOp::create(*this);
   function.setType(getFunctionType(function.front().getArgumentTypes(), {}));
   return function;
 }
 
-Pointer Emitter::getPointer(const View &view) {
-  std::pair binding(view.buffer, view.offset);
+Value Emitter::bind(const Binding &binding, Type type) {
   size_t number = llvm::find(bindings, binding) - bindings.begin();
   if (number == bindings.size()) {
     bindings.push_back(binding);
-    function.front().addArgument(LLVM::LLVMPointerType::get(context), getLoc());
+    function.front().addArgument(type, getLoc());
   }
-  return {function.getArgument(NumFixedArguments + number),
+  return function.getArgument(Scratch + 1 + number);
+}
+
+Pointer Emitter::getPointer(const View &view) {
+  return {bind({view.buffer, view.offset}, LLVM::LLVMPointerType::get(context)),
           getScalarType(view.buffer.getType())};
+}
+
+Int Emitter::get(const SymInt &size) {
+  if (size.isConstant())
+    return size.getConstant();
+  SymInt variable = size - size.getConstant();
+  auto *known = llvm::find_if(
+      computed, [&](const auto &entry) { return entry.first == variable; });
+  if (known != computed.end())
+    return {*this, known->second, size.getConstant()};
+  InsertionGuard guard(*this);
+  setInsertionPoint(start);
+  Value value = computeAt(*this, variable, getI64Type(), [&](unsigned symbol) {
+    return bind({nullptr, SymInt::getSymbol(symbol)}, getI64Type());
+  });
+  computed.emplace_back(variable, value);
+  return {*this, value, size.getConstant()};
+}
+
+SmallVector<Int> Emitter::getAll(ArrayRef<SymInt> sizes) {
+  return llvm::map_to_vector(sizes, [&](const SymInt &s) { return get(s); });
+}
+
+Int Emitter::dot(ArrayRef<Int> index, ArrayRef<SymInt> strides) {
+  Int sum;
+  for (auto [position, stride] : llvm::zip(index, strides)) {
+    // The constant part of an index stays apart, so that a tile shares the rest.
+    Int step = get(stride), varying = position - position.constant;
+    sum = sum + varying * step;
+    sum = sum + get(stride * position.constant);
+  }
+  return sum;
 }
 
 Pointer Emitter::getScratch(Type type) {
@@ -162,6 +232,13 @@ Value Emitter::less(Int a, Int b) {
 
 Value Emitter::both(Value a, Value b) {
   return arith::AndIOp::create(*this, a, b);
+}
+
+Int Emitter::select(Value condition, Int a, Int b) {
+  if (a.value == b.value && a.constant == b.constant)
+    return a;
+  Value left = materialize(a), right = materialize(b);
+  return {*this, arith::SelectOp::create(*this, condition, left, right)};
 }
 
 Value Emitter::load(const Pointer &pointer, int64_t lanes) {
@@ -281,6 +358,17 @@ void Emitter::when(Value condition, function_ref<void()> then,
   }
 }
 
+void Emitter::withWidth(const SymInt &length, ArrayRef<int64_t> widths,
+                        function_ref<void(int64_t)> body) {
+  int64_t width = widths.front();
+  if (width == 1 || length.getLeastPositive() >= width)
+    return body(width);
+  widths = widths.drop_while([&](int64_t other) { return other >= width; });
+  when(
+      less(get(length), width), [&] { withWidth(length, widths, body); },
+      [&] { body(width); });
+}
+
 void Emitter::interleave(int64_t count, function_ref<void(int64_t)> body) {
   std::vector<Block> pieces(count);
   {
@@ -296,7 +384,7 @@ void Emitter::interleave(int64_t count, function_ref<void(int64_t)> body) {
         piece.front().moveBefore(getInsertionBlock(), getInsertionPoint());
 }
 
-void Emitter::forEachTask(ArrayRef<int64_t> shape,
+void Emitter::forEachTask(ArrayRef<Int> shape,
                           function_ref<void(ArrayRef<Int>, Value)> body) {
   // Each task hands its first index on to the thread's next one.
   auto runTasks = [&](Int begin, Int end, Value previous) {
@@ -308,14 +396,14 @@ void Emitter::forEachTask(ArrayRef<int64_t> shape,
       return Values{outer};
     });
   };
-  int64_t count = product(shape);
+  Int count = product(shape);
   if (!claim) {
     runTasks(0, count, materialize(-1));
     return;
   }
 
   // A batch should take a few microseconds, to hide the cost of claiming it.
-  int64_t batches = std::min(count, std::clamp<int64_t>(work >> 18, 8, 4096));
+  Int batches = min(count, min(max(get(work) / (1 << 18), 8), 4096));
   Pointer state = allocateLocal(getI64Type(), 1);
   store(materialize(0), state);
   Type i64 = getI64Type();
@@ -337,7 +425,7 @@ void Emitter::forEachTask(ArrayRef<int64_t> shape,
   scf::YieldOp::create(*this, runTasks(begin, end, after->getArgument(1)));
 }
 
-void Emitter::forEachVector(int64_t length, int64_t lanes, Int begin, Int end,
+void Emitter::forEachVector(Int length, int64_t lanes, Int begin, Int end,
                             function_ref<void(Int)> body) {
   Int first = begin / lanes, last = (end + (lanes - 1)) / lanes;
   loop(first, last,

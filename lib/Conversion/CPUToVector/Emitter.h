@@ -40,9 +40,10 @@ Int operator/(Int a, Int b);
 Int operator%(Int a, Int b);
 Int min(Int a, Int b);
 Int max(Int a, Int b);
-Int dot(ArrayRef<Int> index, ArrayRef<int64_t> strides);
+inline Int ceilDiv(Int a, Int b) { return (a + (b - 1)) / b; }
+Int product(ArrayRef<Int> numbers);
 /// The index of element `flat` in a row-major `shape`.
-SmallVector<Int> delinearize(Int flat, ArrayRef<int64_t> shape);
+SmallVector<Int> delinearize(Int flat, ArrayRef<Int> shape);
 
 /// The address of an element of `type`.
 struct Pointer {
@@ -57,20 +58,25 @@ struct Pointer {
 
 class Emitter : public ImplicitLocOpBuilder {
 public:
-  /// The arguments that each kernel has. One pointer for each entry of
-  /// `getBindings` follows.
-  enum Argument { Thread, Threads, Claims, Scratch, NumFixedArguments };
+  /// The arguments that each kernel has. One for each of `getBindings` follows.
+  enum Argument { Thread, Threads, Claims, Scratch };
+  /// A buffer and an offset in it, for a pointer. No buffer means an i64.
+  using Binding = std::pair<Value, SymInt>;
 
   /// Starts a function that is in no module yet. `work` is about the number of
   /// scalar operations that it will do. `claim` is null for a single thread,
   /// and else the runtime's function that hands out tasks in batches:
   /// (thread, threads, claims, batches, state) -> batch, or -1 if none is left.
-  Emitter(Location loc, int64_t work, func::FuncOp claim);
+  Emitter(Location loc, SymInt work, func::FuncOp claim);
   func::FuncOp finish();
 
   /// The address of `view`'s first element, which becomes an argument.
   Pointer getPointer(const View &view);
-  ArrayRef<std::pair<Value, int64_t>> getBindings() const { return bindings; }
+  /// A size, computed at the start from symbols that become arguments.
+  Int get(const SymInt &size);
+  SmallVector<Int> getAll(ArrayRef<SymInt> sizes);
+  Int dot(ArrayRef<Int> index, ArrayRef<SymInt> strides);
+  ArrayRef<Binding> getBindings() const { return bindings; }
   Pointer getScratch(Type type);
   Int getThread() { return {*this, function.getArgument(Thread)}; }
   /// Room for `count` elements on the stack.
@@ -79,8 +85,8 @@ public:
   Value materialize(Int number);
   Value materialize(const Pointer &pointer);
   Value less(Int a, Int b);
-
   Value both(Value a, Value b);
+  Int select(Value condition, Int a, Int b);
 
   /// `lanes` = 0 loads a scalar.
   Value load(const Pointer &pointer, int64_t lanes);
@@ -109,28 +115,37 @@ public:
   void loop(Int begin, Int end, function_ref<void(Int)> body);
   void when(Value condition, function_ref<void()> then,
             function_ref<void()> otherwise = nullptr);
+  /// Runs `body` for the first of `widths` that `length` fills. The last is 1,
+  /// and none is emitted that could never run.
+  void withWidth(const SymInt &length, ArrayRef<int64_t> widths,
+                 function_ref<void(int64_t)> body);
   /// Emits `count` independent pieces of straight code, and deals their ops out
   /// in turns. A core looks too few instructions ahead to overlap long chains
   /// by itself.
   void interleave(int64_t count, function_ref<void(int64_t)> body);
   /// Shares the tasks in `shape` among the threads. Also tells the body whether
   /// its first index differs from that of the thread's previous task.
-  void forEachTask(ArrayRef<int64_t> shape,
+  void forEachTask(ArrayRef<Int> shape,
                    function_ref<void(ArrayRef<Int>, Value)> body);
   /// Visits the starts of the vectors that cover [begin, end) of a row that has
   /// `length` elements. The last overlaps the one before it if it must, which
   /// computes some elements twice, but needs no masks.
-  void forEachVector(int64_t length, int64_t lanes, Int begin, Int end,
+  void forEachVector(Int length, int64_t lanes, Int begin, Int end,
                      function_ref<void(Int)> body);
 
 private:
+  Value bind(const Binding &binding, Type type);
+
   func::FuncOp function, claim;
-  int64_t work;
-  SmallVector<std::pair<Value, int64_t>> bindings;
+  SymInt work;
+  SmallVector<Binding> bindings;
+  /// The sizes are computed in front of this op, which only marks the place.
+  Operation *start;
+  SmallVector<std::pair<SymInt, Value>> computed;
 };
 
 /// The start of vector `number` among those that `forEachVector` visits.
-Int getVectorStart(Int number, int64_t length, int64_t lanes);
+Int getVectorStart(Int number, Int length, int64_t lanes);
 
 } // namespace mlir::nn::cpu
 

@@ -6,9 +6,16 @@
 
 namespace mlir::nn::cpu {
 
+/// A number of terms. Beyond this limit all get the same code.
+static int64_t getBound(const SymInt &count) {
+  constexpr int64_t limit = 1 << 30;
+  return count.isConstant() ? std::min(count.getConstant(), limit) : limit;
+}
+
 LongSums::LongSums(Emitter &e, Values &state, ArrayRef<int64_t> positions,
-                   int64_t terms, int64_t run)
+                   const SymInt &allTerms, int64_t run)
     : e(e), run(run) {
+  int64_t terms = getBound(allTerms);
   if (terms <= run)
     return;
   constexpr int64_t maxNarrowRuns = 16;
@@ -57,8 +64,9 @@ Values LongSums::emitRun(Int begin, Int end, const Values &state,
   return e.loop(begin, end, state, body);
 }
 
-Values LongSums::loop(Int begin, Int end, int64_t count, int64_t terms,
+Values LongSums::loop(Int begin, Int end, const SymInt &trips, const SymInt &termsOfTrip,
                       const Values &state, Emitter::CarryingBody body) {
+  int64_t count = getBound(trips), terms = getBound(termsOfTrip);
   if (sums.empty() || isInRun)
     return e.loop(begin, end, state, body);
   Values start = pending + count * terms > run ? flush(state) : state;

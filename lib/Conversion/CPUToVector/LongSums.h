@@ -22,7 +22,8 @@
 namespace mlir::nn::cpu {
 
 /// A kernel threads its accumulators through `loop` instead of `Emitter::loop`,
-/// and ends with `finish`. A short sum gets the same code either way.
+/// and ends with `finish`. A short sum gets the same code either way, and a dynamic
+/// one counts as long.
 class LongSums {
 public:
   /// The longest run that keeps the bound. A kernel that can afford shorter
@@ -32,10 +33,10 @@ public:
   /// Each of the values at `positions` in `state` will get `terms` terms added.
   /// Changes `state` to what the kernel should start from.
   LongSums(Emitter &e, Values &state, ArrayRef<int64_t> positions,
-           int64_t terms, int64_t run = maxRun);
+           const SymInt &terms, int64_t run = maxRun);
 
   /// A loop of at most `count` iterations, each of which adds `terms` terms.
-  Values loop(Int begin, Int end, int64_t count, int64_t terms,
+  Values loop(Int begin, Int end, const SymInt &count, const SymInt &terms,
               const Values &state, Emitter::CarryingBody body);
   /// `state` with the whole sums.
   Values finish(Values state);

@@ -25,27 +25,26 @@ static void emitInterleaved(Emitter &e, Block &body, Points points) {
   Value even = emitStoredValue(e, body, points);
   View result = getLoopViews(body).front();
   Value both = vector::InterleaveOp::create(e, even, odd);
-  e.store(both, e.getPointer(result) + dot(points.index, result.strides));
+  e.store(both, e.getPointer(result) + e.dot(points.index, result.strides));
 }
 
-void emitMap(Emitter &e, MapOp op) {
+static void emitLoops(Emitter &e, MapOp op, int64_t lanes) {
   Block &body = op.getEpilogueBlock();
-  ArrayRef<int64_t> sizes = op.getSizes();
-  int64_t lanes = op.getSchedule()->getLanes();
+  SmallVector<Int> tasks = e.getAll(op.getSizes());
   bool interleaves = interleavesRows(body);
   constexpr int64_t taskElements = 1024;
-  int64_t last = sizes.size() - 1;
-  int64_t rows = sizes[last - 1], length = sizes[last];
-  int64_t taskLength = std::min(length, taskElements);
-  int64_t taskRows =
-      interleaves ? 2 : std::min(rows, taskElements / taskLength);
-  Shape tasks(sizes);
+  int64_t last = tasks.size() - 1;
+  Int rows = tasks[last - 1], length = tasks[last];
+  Int taskLength = max(min(length, taskElements), 1);
+  Int taskRows = interleaves ? 2 : max(min(rows, taskElements / taskLength), 1);
+  bool isWhole = rows.isConstant() && taskRows.isConstant() &&
+                 rows.constant % taskRows.constant == 0;
   tasks[last - 1] = ceilDiv(rows, taskRows);
   tasks[last] = ceilDiv(length, taskLength);
   e.forEachTask(tasks, [&](ArrayRef<Int> task, Value) {
     Points points{SmallVector<Int>(task), last, lanes};
     Int top = task[last - 1] * taskRows, left = task[last] * taskLength;
-    Int bottom = rows % taskRows ? min(top + taskRows, rows) : top + taskRows;
+    Int bottom = isWhole ? top + taskRows : min(top + taskRows, rows);
     Int right = min(left + taskLength, length);
     if (interleaves)
       return e.forEachVector(length, lanes, left, right, [&](Int column) {
@@ -60,6 +59,11 @@ void emitMap(Emitter &e, MapOp op) {
       });
     });
   });
+}
+
+void emitMap(Emitter &e, MapOp op) {
+  e.withWidth(op.getSizes().back(), {op.getSchedule()->getLanes(), 1},
+              [&](int64_t lanes) { emitLoops(e, op, lanes); });
 }
 
 } // namespace mlir::nn::cpu

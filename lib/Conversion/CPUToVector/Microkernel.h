@@ -14,28 +14,58 @@
 
 namespace mlir::nn::cpu {
 
-/// `Panels::getFilter`, for a panel that is known only at run time.
-inline Int getFilter(const Panels &panels, Int panel, int64_t vector) {
-  return getVectorStart(panel * panels.vectors + vector, panels.filters,
-                        panels.lanes);
-}
+/// The panels of a kernel, whose number of filters may be dynamic. Then all
+/// panels are whole, and the last repeats some filters.
+class PanelLoop {
+public:
+  PanelLoop(Int filters, int64_t lanes, int64_t vectors)
+      : lanes(lanes), vectors(vectors), filters(filters) {}
 
-/// Emits `body` for each width of panel, and branches to that of `panel`.
-void dispatchPanel(Emitter &e, const Panels &panels, Int panel,
-                   function_ref<void(int64_t vectors)> body);
+  Int getNumVectors() const { return ceilDiv(filters, lanes); }
+  Int getCount() const { return ceilDiv(filters, lanes * vectors); }
+  /// The first filter of a vector.
+  Int getFilter(Int panel, Int vector) const {
+    return getVectorStart(panel * vectors + vector, filters, lanes);
+  }
+  /// Emits `body` for each width of panel, and branches to that of `panel`.
+  void dispatch(Emitter &e, Int panel,
+                function_ref<void(int64_t vectors)> body) const;
+
+  int64_t lanes, vectors;
+
+private:
+  Int filters;
+};
+
+/// The weights that are needed next are fetched evenly over the steps that run
+/// until then. Otherwise the first tile of each panel would wait for memory.
+struct Prefetch {
+  /// For `steps` steps of `width` weights, which `tiles` tiles use in turn.
+  Prefetch(int64_t width, int64_t steps, Int tiles);
+
+  /// Where the `tile`th of those begins to fetch what follows `weights`.
+  Value getStart(Emitter &e, const Pointer &weights, Int tile) const {
+    return e.materialize(weights + size + tile * share);
+  }
+
+  /// All the weights, and the part that a tile fetches.
+  int64_t size;
+  Int share;
+  /// The elements to fetch in each step.
+  double perStep;
+  /// How far each step goes on, if the number of tiles is dynamic.
+  std::optional<Int> advance;
+};
 
 struct Product {
   /// The first input of each row. Rows without one are skipped.
   SmallVector<std::optional<Pointer>> inputs;
-  int64_t inputStride;
+  SymInt inputStride;
   /// The first weights of each column.
   SmallVector<Pointer> weights;
-  int64_t weightStride;
-  int64_t steps, lanes;
-  /// The weights that are needed next are fetched evenly over the steps that
-  /// run until then. Otherwise the first tile of each panel would wait for
-  /// memory.
-  double prefetchPerStep = 0;
+  SymInt weightStride, steps;
+  int64_t lanes;
+  std::optional<Prefetch> prefetch;
   /// Whether nearby steps read the same input for different rows.
   bool overlaps = false;
 };

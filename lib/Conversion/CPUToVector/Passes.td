@@ -11,14 +11,14 @@ def ConvertCPUToVectorPass : Pass<"convert-cpu-to-vector", "::mlir::ModuleOp"> {
     Kernels with the same code share one function. They must have their
     schedules and packed weights, and buffers their offsets.
 
-    A private program becomes a function that holds its weights, allocates its
-    arena, and runs on the calling thread. A public one becomes `@nn.steps`,
-    which the runtime of `nn-compile` calls on each thread, and gives the
-    weights and the arena.
+    A program becomes a function that lays out its arena and calls the kernels.
+    If the module has a `cpu.entry` function, that becomes `@nn.main`, and the
+    runtime of `nn-compile` provides weights, memory and threads. Otherwise the
+    weights are a global, and each launch allocates, and runs on its own thread.
   }];
   let options = [
     Option<"profile", "profile", "bool", "false",
-           "Let a public program call the runtime's clock after each kernel">];
+           "Call the runtime's clock after each kernel">];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::func::FuncDialect",
     "::mlir::LLVM::LLVMDialect", "::mlir::math::MathDialect",

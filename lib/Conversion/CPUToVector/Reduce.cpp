@@ -14,17 +14,17 @@ constexpr int64_t reductionRun = 128;
 /// Loops over `extents`, with the indices so far in `index`. `body` adds
 /// `terms` terms to `sums`.
 static Values
-emitLoops(LongSums &sums, ArrayRef<int64_t> extents, int64_t terms,
+emitReducedLoops(Emitter &e, LongSums &sums, ArrayRef<SymInt> extents, const SymInt &terms,
           SmallVector<Int> index, const Values &init,
           function_ref<Values(ArrayRef<Int>, const Values &)> body) {
   if (extents.empty())
     return body(index, init);
   index.emplace_back();
-  ArrayRef<int64_t> inner = extents.drop_front();
-  return sums.loop(0, extents.front(), extents.front(), product(inner) * terms,
+  ArrayRef<SymInt> inner = extents.drop_front();
+  return sums.loop(0, e.get(extents.front()), extents.front(), product(inner) * terms,
                    init, [&](Int i, const Values &carried) {
                      index.back() = i;
-                     return emitLoops(sums, inner, terms, index, carried, body);
+                     return emitReducedLoops(e, sums, inner, terms, index, carried, body);
                    });
 }
 
@@ -42,15 +42,13 @@ static bool isSum(BlockArgument accumulator) {
          yield->getOperand(accumulator.getArgNumber()) == op->getResult(0);
 }
 
-/// Keeps several vectors of results in registers while the reduced loops run.
-static void emitVertical(Emitter &e, ReduceOp op, int64_t dim, int64_t lanes) {
+/// Keeps `unroll` vectors of results in registers while the reduced loops run.
+static void emitVertical(Emitter &e, ReduceOp op, int64_t dim, int64_t lanes,
+                         int64_t unroll) {
   Block &init = op.getInit().front(), &update = op.getUpdate().front();
-  int64_t length = op.getSizes()[dim], results = update.getNumArguments();
-  int64_t vectors = length / lanes;
-  int64_t most = isLong(update) ? 2 : ceilDiv(8, results);
-  // Several tasks, so that threads can share them, and all of one size.
-  int64_t unroll = ceilDiv(vectors, roundUp(ceilDiv(vectors, most), 2));
-  Shape tasks(op.getSizes());
+  int64_t results = update.getNumArguments();
+  SmallVector<Int> tasks = e.getAll(op.getSizes());
+  Int length = tasks[dim];
   tasks[dim] = ceilDiv(length, unroll * lanes);
   e.forEachTask(tasks, [&](ArrayRef<Int> task, Value) {
     Int start = getVectorStart(task[dim], length, unroll * lanes);
@@ -73,12 +71,28 @@ static void emitVertical(Emitter &e, ReduceOp op, int64_t dim, int64_t lanes) {
           return isSum(update.getArgument(i % results));
         });
     LongSums sums(e, state, positions, product(op.getReduced()), reductionRun);
-    state = emitLoops(sums, op.getReduced(), 1, SmallVector<Int>(task), state,
+    state = emitReducedLoops(e, sums, op.getReduced(), 1, SmallVector<Int>(task), state,
                       [&](ArrayRef<Int> index, const Values &old) {
                         return emitAll(update, index, old);
                       });
     emitAll(op.getEpilogueBlock(), task, sums.finish(state));
   });
+}
+
+static void emitVertical(Emitter &e, ReduceOp op, int64_t dim, int64_t lanes) {
+  Block &update = op.getUpdate().front();
+  const SymInt &length = op.getSizes()[dim];
+  int64_t most = isLong(update) ? 2 : ceilDiv(8, update.getNumArguments());
+  if (!length.isConstant())
+    return e.withWidth(length, {std::min<int64_t>(most, 4) * lanes, lanes, 1},
+                       [&](int64_t width) {
+                         emitVertical(e, op, dim, std::min(width, lanes),
+                                      ceilDiv(width, lanes));
+                       });
+  // Several tasks, so that threads can share them, and all of one size.
+  int64_t vectors = length.getConstant() / lanes;
+  emitVertical(e, op, dim, lanes,
+               ceilDiv(vectors, roundUp(ceilDiv(vectors, most), 2)));
 }
 
 /// Runs vectors along the last reduced loop, and combines their lanes at the
@@ -87,13 +101,18 @@ static void emitHorizontal(Emitter &e, ReduceOp op, int64_t lanes) {
   Block &init = op.getInit().front(), &update = op.getUpdate().front();
   arith::AtomicRMWKind combiner = matchReduction(update)->combiner;
   Type type = update.getArgument(0).getType();
-  int64_t length = op.getReduced().back();
+  const SymInt &size = op.getReduced().back();
   int64_t last = op.getSizes().size() + op.getReduced().size() - 1;
-  int64_t unroll = std::min<int64_t>(length / lanes, 4), step = unroll * lanes;
-  int64_t inVectors = length / lanes * lanes;
-  ArrayRef<int64_t> rows = op.getReduced().drop_back();
-  int64_t rowTerms = std::max(ceilDiv(length, step), length - inVectors);
-  e.forEachTask(op.getSizes(), [&](ArrayRef<Int> task, Value) {
+  Int length = e.get(size), inVectors = length / lanes * lanes;
+  int64_t unroll =
+      size.isConstant() ? std::min<int64_t>(length.constant / lanes, 4) : 4;
+  int64_t step = unroll * lanes;
+  Int trips = length / step;
+  ArrayRef<SymInt> rows = op.getReduced().drop_back();
+  SymInt rowTerms = size.isConstant() ? std::max(ceilDiv(length.constant, step),
+                                                 length.constant % lanes)
+                                      : size;
+  e.forEachTask(e.getAll(op.getSizes()), [&](ArrayRef<Int> task, Value) {
     Points single{SmallVector<Int>(task), 0, 1};
     Value identity = arith::ConstantOp::create(e, getIdentity(combiner, type));
     // `unroll` vectors, and then one lane for the elements that fill none.
@@ -114,17 +133,24 @@ static void emitHorizontal(Emitter &e, ReduceOp op, int64_t lanes) {
         return values;
       };
       Values values = sums.loop(
-          0, length / step, length / step, 1, start, [&](Int i, auto &old) {
+          0, trips, size.isConstant() ? trips.constant : size, 1, start,
+          [&](Int i, auto &old) {
             return accumulate(old, i * step, unroll, false);
           });
-      values = accumulate(values, length / step * step, length % step / lanes,
-                          false);
+      if (size.isConstant())
+        values = accumulate(values, trips * step, length.constant % step / lanes,
+                            false);
+      else
+        values = e.loop(trips * unroll, length / lanes, values,
+                        [&](Int i, auto &old) {
+                          return accumulate(old, i * lanes, 1, false);
+                        });
       return e.loop(inVectors, length, values, [&](Int i, auto &old) {
         return accumulate(old, i, 1, true);
       });
     };
     state = sums.finish(
-        emitLoops(sums, rows, rowTerms, single.index, state, reduceRow));
+        emitReducedLoops(e, sums, rows, rowTerms, single.index, state, reduceRow));
     Value rest = state.pop_back_val(), sum = state.pop_back_val();
     for (Value other : state)
       sum = emitCombiner(e, combiner, sum, other);

@@ -19,22 +19,23 @@ namespace mlir::nn::cpu {
 namespace {
 class WindowKernel {
 public:
-  WindowKernel(WindowOp op, SlidingScheduleAttr schedule);
+  WindowKernel(Emitter &e, WindowOp op, SlidingScheduleAttr schedule);
 
-  void emit(Emitter &e) const;
+  void emit() const;
 
 private:
-  void emitTile(Emitter &e, const Tile &tile, Int vector) const;
-  Values emitTapRow(Emitter &e, const Tile &tile, const Pointer &inputs,
-                    Int channel, const std::optional<Pointer> &weights,
-                    Values sums) const;
-  Value loadInput(Emitter &e, const Pointer &group, Int channel) const;
+  void emitTile(const Tile &tile, Int vector) const;
+  Values emitTapRow(const Tile &tile, const Pointer &inputs, Int channel,
+                    const std::optional<Pointer> &weights, Values sums) const;
+  Value loadInput(const Pointer &group, Int channel) const;
 
-  int64_t getLength() const { return geometry.groups * geometry.filters; }
-  int64_t getWeightStride() const { return packed ? lanes : getLength(); }
+  int64_t getWeightStride() const { return packed ? lanes : length; }
 
+  Emitter &e;
   ConvOpInterface conv;
   Geometry geometry;
+  /// Those of a group, and the filters of all groups.
+  int64_t channels, filters, length;
   arith::AtomicRMWKind combiner;
   Block &init, &epilogue;
   View input, weightView;
@@ -44,36 +45,39 @@ private:
 };
 } // namespace
 
-WindowKernel::WindowKernel(WindowOp op, SlidingScheduleAttr schedule)
-    : conv(op), geometry(conv.getGeometry()), combiner(op.getCombiner()),
+WindowKernel::WindowKernel(Emitter &e, WindowOp op, SlidingScheduleAttr schedule)
+    : e(e), conv(op), geometry(conv.getGeometry()),
+      channels(op.getChannels().getConstant()),
+      filters(op.getFilters().getConstant()), length(getPanels(conv).filters),
+      combiner(op.getCombiner()),
       init(op.getInit().front()), epilogue(op.getEpilogueBlock()),
       input(*conv.getInputView()), weightView(conv.getWeightView()),
       lanes(schedule.getLanes()), heldTaps(schedule.getTaps()),
       blockVectors(schedule.getBlock()),
-      tiling(geometry.axes, schedule.getRows()), packed(conv.isPacked()) {}
+      tiling(e, geometry.axes, schedule.getRows()), packed(conv.isPacked()) {}
 
 /// Gives each lane input `channel` of its group.
-Value WindowKernel::loadInput(Emitter &e, const Pointer &group,
+Value WindowKernel::loadInput(const Pointer &group,
                               Int channel) const {
-  int64_t groups = lanes / geometry.filters;
+  int64_t groups = lanes / filters;
   if (groups == 1)
     return e.broadcast(e.load(group + channel, 0), lanes);
-  Value all = e.load(group, groups * geometry.channels);
-  if (geometry.channels == 1 && geometry.filters == 1)
+  Value all = e.load(group, groups * channels);
+  if (channels == 1 && filters == 1)
     return all;
   SmallVector<int64_t> mask;
   for (int64_t lane = 0; lane < lanes; ++lane)
-    mask.push_back(lane / geometry.filters * geometry.channels +
+    mask.push_back(lane / filters * channels +
                    channel.constant);
   return vector::ShuffleOp::create(e, all, all, mask);
 }
 
-Values WindowKernel::emitTapRow(Emitter &e, const Tile &tile,
+Values WindowKernel::emitTapRow(const Tile &tile,
                                 const Pointer &inputs, Int channel,
                                 const std::optional<Pointer> &weights,
                                 Values sums) const {
   const Axis &axis = tile.axis;
-  int64_t pixelStride = input.strides[geometry.axes.size() - 1];
+  const SymInt &pixelStride = input.strides[geometry.axes.size() - 1];
   for (int64_t first = 0; first < axis.taps; first += heldTaps) {
     if (first > 0)
       e.forgetLoads();
@@ -83,7 +87,7 @@ Values WindowKernel::emitTapRow(Emitter &e, const Tile &tile,
          ++tap) {
       Value weight;
       if (weights)
-        weight = e.load(*weights + (channel + tap * geometry.channels) *
+        weight = e.load(*weights + (channel + tap * channels) *
                                        getWeightStride(),
                         lanes);
       for (int64_t pixel = 0; pixel < tile.width; ++pixel)
@@ -92,7 +96,7 @@ Values WindowKernel::emitTapRow(Emitter &e, const Tile &tile,
               pixel, weight);
     }
     for (const auto &[column, met] : meetings) {
-      Value value = loadInput(e, inputs + column * pixelStride, channel);
+      Value value = loadInput(inputs + e.get(column * pixelStride), channel);
       for (auto [pixel, weight] : met)
         sums[pixel] =
             weight ? e.multiplyAdd(value, weight, sums[pixel])
@@ -103,10 +107,10 @@ Values WindowKernel::emitTapRow(Emitter &e, const Tile &tile,
   return sums;
 }
 
-void WindowKernel::emitTile(Emitter &e, const Tile &tile, Int vector) const {
-  Int filter = getVectorStart(vector, getLength(), lanes);
+void WindowKernel::emitTile(const Tile &tile, Int vector) const {
+  Int filter = getVectorStart(vector, length, lanes);
   Pointer inputs =
-      e.getPointer(input) + filter / geometry.filters * geometry.channels;
+      e.getPointer(input) + filter / filters * channels;
   auto getIndex = [&](Int pixel, int64_t) {
     SmallVector<Int> index = tile.getPosition(pixel);
     index.push_back(filter);
@@ -119,19 +123,19 @@ void WindowKernel::emitTile(Emitter &e, const Tile &tile, Int vector) const {
     if (weightView.buffer) {
       weights =
           e.getPointer(weightView) +
-          (packed ? vector * (geometry.getTaps() * geometry.channels * lanes)
+          (packed ? vector * (geometry.getTaps() * channels * lanes)
                   : filter);
-      weights = *weights + tap * (geometry.channels * getWeightStride());
+      weights = *weights + tap * (channels * getWeightStride());
     }
     auto emitChannel = [&](Int channel, const Values &old) {
-      return emitTapRow(e, tile, inputs + offset, channel, weights, old);
+      return emitTapRow(tile, inputs + offset, channel, weights, old);
     };
-    if (lanes == geometry.filters)
-      return e.loop(0, geometry.channels, start, emitChannel);
+    if (lanes == filters)
+      return e.loop(0, channels, start, emitChannel);
     // The shuffles differ from channel to channel.
     Values sums = start;
-    for (int64_t channel = 0; channel < geometry.channels; ++channel) {
-      if (geometry.channels > 1)
+    for (int64_t channel = 0; channel < channels; ++channel) {
+      if (channels > 1)
         e.forgetLoads();
       sums = emitChannel(channel, sums);
     }
@@ -141,26 +145,26 @@ void WindowKernel::emitTile(Emitter &e, const Tile &tile, Int vector) const {
   bool adds = combiner == arith::AtomicRMWKind::addf;
   LongSums sums(e, state, getPositions(adds ? tile.width : 0),
                 geometry.getDepth());
-  state = sums.finish(tiling.forEachTapRow(sums, geometry.channels, tile, input,
+  state = sums.finish(tiling.forEachTapRow(sums, channels, tile, input,
                                            state, emitRow));
   emitEpilogue(e, epilogue, state, tile.width, lanes, getIndex);
 }
 
-void WindowKernel::emit(Emitter &e) const {
-  int64_t vectors = ceilDiv(getLength(), lanes);
+void WindowKernel::emit() const {
+  int64_t vectors = ceilDiv(length, lanes);
   e.forEachTask({ceilDiv(vectors, blockVectors), tiling.getNumTiles()},
                 [&](ArrayRef<Int> task, Value) {
                   Int begin = task[0] * blockVectors,
                       end = min(begin + blockVectors, vectors);
-                  tiling.dispatch(e, task[1], [&](const Tile &tile) {
+                  tiling.dispatch(task[1], [&](const Tile &tile) {
                     e.loop(begin, end,
-                           [&](Int vector) { emitTile(e, tile, vector); });
+                           [&](Int vector) { emitTile(tile, vector); });
                   });
                 });
 }
 
 void emitSliding(Emitter &e, WindowOp op, SlidingScheduleAttr schedule) {
-  WindowKernel(op, schedule).emit(e);
+  WindowKernel(e, op, schedule).emit();
 }
 
 } // namespace mlir::nn::cpu

@@ -52,50 +52,63 @@ static Values transformOutput(Emitter &e, const Values &p) {
 namespace {
 class WinogradKernel {
 public:
-  WinogradKernel(ConvOpInterface op, WinogradScheduleAttr schedule);
+  WinogradKernel(Emitter &e, ConvOpInterface op, WinogradScheduleAttr schedule);
 
-  void emit(Emitter &e) const;
+  void emit() const;
 
 private:
-  void emitInput(Emitter &e, Int patch, Int group, const Pointer &out) const;
-  void emitProducts(Emitter &e, Int begin, Int end, Int group, Int panel,
+  SmallVector<Int> countPatches() const;
+  void emitInput(Int patch, Int group, const Pointer &out) const;
+  void emitProducts(Int begin, Int end, Int group, Int panel,
                     int64_t vectors) const;
-  void emitOutput(Emitter &e, Int patch, Int group, Int filter,
-                  const Pointer &in) const;
+  void emitOutput(Int patch, Int group, Int filter, const Pointer &in) const;
 
-  Pointer getInputs(Emitter &e) const { return e.getScratch(e.getF32Type()); }
-  Pointer getProducts(Emitter &e, Int patch, Int vector) const {
-    return getInputs(e) + layout.points * layout.pointStride +
+  Pointer getInputs() const { return e.getScratch(e.getF32Type()); }
+  Pointer getProducts(Int patch, Int vector) const {
+    return getInputs() + layout.points * layout.pointStride +
            (patch * panels.vectors + vector) * (layout.points * lanes);
   }
 
+  Emitter &e;
   Geometry geometry;
+  int64_t groups, channels, filters;
   WinogradLayout layout;
   /// The outputs of a patch.
   int64_t patchHeight, patchWidth;
   /// Of patches, along each axis.
-  Shape counts;
+  SmallVector<Int> counts;
   Block &epilogue;
   View input, weightView;
-  Panels panels;
+  int64_t lanes;
+  PanelLoop panels;
   Tiling tiling;
-  int64_t lanes, blockTiles;
+  Int blockTiles;
   bool isWindow;
 };
 } // namespace
 
-WinogradKernel::WinogradKernel(ConvOpInterface op,
+WinogradKernel::WinogradKernel(Emitter &e, ConvOpInterface op,
                                WinogradScheduleAttr schedule)
-    : geometry(op.getGeometry()), layout(geometry, schedule),
+    : e(e), geometry(op.getGeometry()), groups(geometry.groups.getConstant()),
+      channels(geometry.channels.getConstant()), filters(geometry.filters.getConstant()),
+      layout(geometry, schedule),
       patchHeight(schedule.getHeight()), patchWidth(schedule.getWidth()),
-      counts(WinogradLayout::countPatches(geometry, patchHeight, patchWidth)),
+      counts(countPatches()),
       epilogue(op.getEpilogueBlock()), input(*op.getInputView()),
-      weightView(op.getWeightView()), panels(getPanels(op)),
-      tiling(Axis{product(counts), product(counts)}, schedule.getRows()),
-      lanes(schedule.getLanes()), blockTiles(schedule.getBlock()),
+      weightView(op.getWeightView()), lanes(schedule.getLanes()),
+      panels(filters, lanes, schedule.getVectors()),
+      tiling(e, product(counts), schedule.getRows()),
+      blockTiles(tiling.getBlockTiles(schedule.getBlock())),
       isWindow(isa<WindowOp>(op)) {}
 
-void WinogradKernel::emitInput(Emitter &e, Int patch, Int group,
+SmallVector<Int> WinogradKernel::countPatches() const {
+  SmallVector<Int> sizes = e.getAll(geometry.getSizes(&Axis::outputs));
+  sizes.end()[-2] = ceilDiv(sizes.end()[-2], patchHeight);
+  sizes.back() = ceilDiv(sizes.back(), patchWidth);
+  return sizes;
+}
+
+void WinogradKernel::emitInput(Int patch, Int group,
                                const Pointer &out) const {
   SmallVector<Int> position = delinearize(patch, counts);
   const Axis &down = geometry.axes.end()[-2], &across = geometry.axes.back();
@@ -103,14 +116,15 @@ void WinogradKernel::emitInput(Emitter &e, Int patch, Int group,
   y = y * patchHeight - down.pad;
   x = x * patchWidth - across.pad;
   int64_t rows = patchHeight + 2, columns = patchWidth + 2;
-  int64_t groupStride = isWindow ? geometry.channels : input.strides.end()[-2];
-  Pointer corner =
-      e.getPointer(input) + dot(position, input.strides) + group * groupStride;
+  SymInt groupStride = isWindow ? channels : input.strides.end()[-2];
+  Pointer corner = e.getPointer(input);
+  corner = corner + e.dot(position, input.strides);
+  corner = corner + e.dot(group, groupStride);
   Value zeros = e.materialize(e.getPointer(weightView) +
-                              geometry.groups * layout.groupSize);
+                              groups * layout.groupSize);
   auto isInside = [&](Int i, const Axis &axis) {
     Value above = e.less(-1, i);
-    return e.both(above, e.less(i, axis.inputs));
+    return e.both(above, e.less(i, e.get(axis.inputs)));
   };
   SmallVector<Pointer> pixels;
   for (int64_t row = 0; row < rows; ++row) {
@@ -118,15 +132,15 @@ void WinogradKernel::emitInput(Emitter &e, Int patch, Int group,
       Value inside = isInside(y + row, down);
       inside = e.both(inside, isInside(x + column, across));
       Value address =
-          e.materialize(corner + row * input.strides[position.size() - 2] +
-                        column * input.strides[position.size() - 1]);
+          e.materialize(corner + e.get(row * input.strides[position.size() - 2] +
+                        column * input.strides[position.size() - 1]));
       pixels.push_back(
           {arith::SelectOp::create(e, inside, address, zeros), corner.type});
     }
   }
 
   e.forEachVector(
-      geometry.channels, lanes, 0, geometry.channels, [&](Int channel) {
+      channels, lanes, 0, channels, [&](Int channel) {
         SmallVector<Values> half(rows);
         for (int64_t column = 0; column < columns; ++column) {
           Values values;
@@ -143,20 +157,21 @@ void WinogradKernel::emitInput(Emitter &e, Int patch, Int group,
       });
 }
 
-void WinogradKernel::emitProducts(Emitter &e, Int begin, Int end, Int group,
+void WinogradKernel::emitProducts(Int begin, Int end, Int group,
                                   Int panel, int64_t vectors) const {
   int64_t points = layout.points,
-          pointSize = geometry.channels * vectors * lanes;
+          pointSize = channels * vectors * lanes;
   Int firstPatch = tiling.getPosition(begin)[0];
   Pointer weights =
       e.getPointer(weightView) + group * layout.groupSize +
-      panel * (points * geometry.channels * panels.vectors * lanes);
+      panel * (points * channels * panels.vectors * lanes);
+  Prefetch prefetch(vectors * lanes, channels, blockTiles);
   e.loop(0, points, [&](Int point) {
     e.loop(begin, end, [&](Int number) {
-      tiling.dispatch(e, number, [&](const Tile &tile) {
+      tiling.dispatch(number, [&](const Tile &tile) {
         Int patch = tile.position[0] - firstPatch;
-        Product product{{}, 1, {}, vectors * lanes, geometry.channels, lanes};
-        Pointer inputs = getInputs(e) + point * layout.pointStride;
+        Product product{{}, 1, {}, vectors * lanes, channels, lanes};
+        Pointer inputs = getInputs() + point * layout.pointStride;
         for (int64_t row = 0; row < tile.width; ++row)
           product.inputs.push_back(inputs + (patch + row) * layout.patchStride);
         for (int64_t vector = 0; vector < vectors; ++vector)
@@ -164,21 +179,19 @@ void WinogradKernel::emitProducts(Emitter &e, Int begin, Int end, Int group,
                                     vector * lanes);
 
         Values state(tile.width * vectors, e.splat(0, lanes));
-        LongSums sums(e, state, getPositions(state.size()), geometry.channels);
-        product.prefetchPerStep = double(product.weightStride) / blockTiles;
-        state.push_back(
-            e.materialize(product.weights[0] + pointSize +
-                          (number - begin) * (pointSize / blockTiles)));
+        LongSums sums(e, state, getPositions(state.size()), channels);
+        product.prefetch = prefetch;
+        state.push_back(prefetch.getStart(e, product.weights[0], number - begin));
         state = sums.finish(emitProduct(e, sums, product, state));
         for (int64_t i = 0; i < tile.width * vectors; ++i)
-          e.store(state[i], getProducts(e, patch + i / vectors, i % vectors) +
+          e.store(state[i], getProducts(patch + i / vectors, i % vectors) +
                                 point * lanes);
       });
     });
   });
 }
 
-void WinogradKernel::emitOutput(Emitter &e, Int patch, Int group, Int filter,
+void WinogradKernel::emitOutput(Int patch, Int group, Int filter,
                                 const Pointer &in) const {
   int64_t columns = patchWidth + 2;
   Pointer half = e.allocateLocal(e.getF32Type(), patchHeight * columns * lanes);
@@ -193,10 +206,11 @@ void WinogradKernel::emitOutput(Emitter &e, Int patch, Int group, Int filter,
   SmallVector<Int> index = delinearize(patch, counts);
   int64_t last = index.size() - 1;
   Int top = index[last - 1] * patchHeight, left = index[last] * patchWidth;
-  int64_t height = geometry.axes[last - 1].outputs,
-          width = geometry.axes[last].outputs;
+  Int height = e.get(geometry.axes[last - 1].outputs);
+  Int width = e.get(geometry.axes[last].outputs);
+  int64_t certain = width.isConstant() ? (width.constant - 1) % patchWidth : 0;
   if (isWindow)
-    index.push_back(group * geometry.filters + filter);
+    index.push_back(group * filters + filter);
   else
     index.append({group, filter});
   e.loop(0, min(height - top, patchHeight), [&](Int row) {
@@ -211,7 +225,7 @@ void WinogradKernel::emitOutput(Emitter &e, Int patch, Int group, Int filter,
         emitBody(e, epilogue, {index, int64_t(index.size()) - 1, lanes},
                  values[column]);
       };
-      if (column <= (width - 1) % patchWidth)
+      if (column <= certain)
         finish();
       else
         e.when(e.less(index[last], width), finish);
@@ -219,32 +233,33 @@ void WinogradKernel::emitOutput(Emitter &e, Int patch, Int group, Int filter,
   });
 }
 
-void WinogradKernel::emit(Emitter &e) const {
-  int64_t tiles = tiling.getNumTiles();
-  Shape tasks = {ceilDiv(tiles, blockTiles) * geometry.groups,
+void WinogradKernel::emit() const {
+  Int tiles = tiling.getNumTiles();
+  SmallVector<Int> tasks = {ceilDiv(tiles, blockTiles) * groups,
                  panels.getCount()};
   e.forEachTask(tasks, [&](ArrayRef<Int> task, Value isNewBlock) {
-    Int begin = task[0] / geometry.groups * blockTiles;
-    Int group = task[0] % geometry.groups, panel = task[1];
+    Int begin = task[0] / groups * blockTiles;
+    Int group = task[0] % groups, panel = task[1];
     Int end = min(begin + blockTiles, tiles);
-    Int first = tiling.getPosition(begin)[0], last = tiling.getPosition(end)[0];
+    Int first = tiling.getPosition(begin)[0], last = tiling.getPosition(end - 1)[0];
+    last = last + tiling.getWidth(end - 1);
     e.when(isNewBlock, [&] {
       e.loop(first, last, [&](Int patch) {
-        emitInput(e, patch, group,
-                  getInputs(e) + (patch - first) * layout.patchStride);
+        emitInput(patch, group,
+                  getInputs() + (patch - first) * layout.patchStride);
       });
     });
-    dispatchPanel(e, panels, panel, [&](int64_t vectors) {
-      emitProducts(e, begin, end, group, panel, vectors);
+    panels.dispatch(e, panel, [&](int64_t vectors) {
+      emitProducts(begin, end, group, panel, vectors);
     });
     Int firstVector = panel * panels.vectors;
     Int vectors = min(panels.getNumVectors() - firstVector, panels.vectors);
     e.loop(first, last, [&](Int patch) {
       e.loop(0, vectors, [&](Int vector) {
         Int filter =
-            getVectorStart(firstVector + vector, geometry.filters, lanes);
-        emitOutput(e, patch, group, filter,
-                   getProducts(e, patch - first, vector));
+            panels.getFilter(panel, vector);
+        emitOutput(patch, group, filter,
+                   getProducts(patch - first, vector));
       });
     });
   });
@@ -252,7 +267,7 @@ void WinogradKernel::emit(Emitter &e) const {
 
 void emitWinograd(Emitter &e, ConvOpInterface op,
                   WinogradScheduleAttr schedule) {
-  WinogradKernel(op, schedule).emit(e);
+  WinogradKernel(e, op, schedule).emit();
 }
 
 } // namespace mlir::nn::cpu

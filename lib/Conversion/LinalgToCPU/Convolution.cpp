@@ -35,7 +35,7 @@ private:
   OpOperand *findOperand(Value scalar) const;
   Padded getPaddedImage() const;
   bool classifyLoops(const Padded &padded);
-  void addAxis(Axis axis, int64_t dim, int64_t outputLoop, int64_t tapLoop);
+  void addAxis(Axis axis, bool isPadded, int64_t dim, int64_t outputLoop, int64_t tapLoop);
   bool chooseKind();
   View layOutInput();
   View layOutWeights();
@@ -49,9 +49,9 @@ private:
                                    });
   }
   View access(OpOperand *operand) const {
-    return nest.access(*operand, builder.views.lookup(operand->get()));
+    return nest.access(*operand, builder.getView(operand->get()));
   }
-  int64_t getExtent(ArrayRef<int64_t> loops) const {
+  SymInt getExtent(ArrayRef<int64_t> loops) const {
     return View::getDense(nullptr, nest.extents).select(loops).getNumElements();
   }
   /// The dimensions of `view` for `leading`, and one for each of `merged`.
@@ -85,7 +85,7 @@ OpOperand *ConvolutionMatcher::findOperand(Value scalar) const {
   if (!load && !matchPattern(scalar, m_Constant(&constant)))
     return nullptr;
   for (OpOperand *operand : nest.op.getDpsInputOperands()) {
-    if (operand == image || !builder.views.contains(operand->get()))
+    if (operand == image || !isa<TensorType>(operand->get().getType()))
       continue;
     View view = access(operand);
     if (load ? view == getView(load.getBuffer(), load.getView())
@@ -125,19 +125,26 @@ Padded ConvolutionMatcher::getPaddedImage() const {
   auto found = builder.paddings.find(image->get());
   if (found != builder.paddings.end()) {
     const Padded &padded = found->second;
-    auto isSmall = [](int64_t amount) { return amount <= maxSkippedPadding; };
+    auto isSmall = [](const SymInt &amount) {
+      return amount.isConstant() && amount.getConstant() <= maxSkippedPadding;
+    };
+    // The end of a dynamic row has the same code for any padding.
+    auto fits = [&](const SymInt &amount, const SymInt &length) {
+      return isSmall(amount) || !length.isConstant();
+    };
     if (padded.value == getIdentity(combiner, padded.value.getType()) &&
-        llvm::all_of(padded.low, isSmall) && llvm::all_of(padded.high, isSmall))
+        llvm::all_of(padded.low, isSmall) &&
+        llvm::all_of_zip(padded.high, padded.view.shape, fits))
       return padded;
   }
-  View view = builder.views.lookup(image->get());
-  return {view, Shape(view.getRank(), 0), Shape(view.getRank(), 0)};
+  View view = builder.getView(image->get());
+  return {view, SymShape(view.getRank()), SymShape(view.getRank())};
 }
 
-void ConvolutionMatcher::addAxis(Axis axis, int64_t dim, int64_t outputLoop,
+void ConvolutionMatcher::addAxis(Axis axis, bool isPadded, int64_t dim, int64_t outputLoop,
                                  int64_t tapLoop) {
   // A strided view does all that a single tap needs.
-  if (axis.taps == 1 && axis.isInterior(0, axis.outputs)) {
+  if (axis.taps == 1 && (!isPadded || axis.isInterior(0, axis.outputs))) {
     input = input.slice(dim, -axis.pad, axis.outputs, axis.stride);
     axis = {axis.outputs, axis.outputs};
     if (axis.outputs == 1)
@@ -156,8 +163,9 @@ bool ConvolutionMatcher::classifyLoops(const Padded &padded) {
        llvm::enumerate(nest.indices[image->getOperandNumber()])) {
     int64_t outer = -1, inner = -1;
     Axis axis;
+    SymInt taps = 1;
     axis.inputs = input.shape[dim];
-    axis.pad = padded.low[dim] - index.constant;
+    axis.pad = padded.low[dim].getConstant() - index.constant;
     for (auto [loop, coefficient] : llvm::enumerate(index.coefficients)) {
       if (coefficient == 0)
         continue;
@@ -165,24 +173,27 @@ bool ConvolutionMatcher::classifyLoops(const Padded &padded) {
       if (coefficient < 0 || std::exchange(seen[loop], true) ||
           std::exchange(parallel ? outer : inner, loop) >= 0)
         return false;
-      (parallel ? axis.outputs : axis.taps) = nest.extents[loop];
+      (parallel ? axis.outputs : taps) = nest.extents[loop];
       (parallel ? axis.stride : axis.dilation) = coefficient;
     }
-    bool slides = (outer >= 0 && inner >= 0) || padded.low[dim] != 0 ||
-                  padded.high[dim] != 0;
-    bool grouped = outer >= 0 && uses(filter, outer);
-    if (slides && grouped)
+    bool isPadded = padded.low[dim] != 0 || padded.high[dim] != 0;
+    bool slides = (outer >= 0 && inner >= 0) || isPadded;
+    // Weights that are broadcast along a dynamic batch are not copied for it.
+    bool grouped = outer >= 0 && uses(filter, outer) &&
+                   (axis.outputs.isConstant() || access(filter).strides[outer] != 0);
+    if (slides && (grouped || !taps.isConstant()))
       return false;
+    axis.taps = taps.getConstant();
     if (grouped) {
       input = input.slice(dim, -axis.pad, axis.outputs, axis.stride);
       groupLoops.push_back(outer);
       groupDims.push_back(dim);
     } else if (!slides && inner >= 0) {
-      input = input.slice(dim, -axis.pad, axis.taps, axis.dilation);
+      input = input.slice(dim, -axis.pad, taps, axis.dilation);
       channelLoops.push_back(inner);
       channelDims.push_back(dim);
     } else {
-      addAxis(axis, dim, outer, inner);
+      addAxis(axis, isPadded, dim, outer, inner);
     }
   }
   for (int64_t loop : nest.parallel)
@@ -205,10 +216,10 @@ bool ConvolutionMatcher::chooseKind() {
     int64_t best = -1;
     auto rank = [&](int64_t i) {
       return std::pair(input.strides[axisDims[i]] == 1,
-                       geometry.axes[i].outputs);
+                       geometry.axes[i].outputs.getConstant());
     };
     for (auto [i, axis] : llvm::enumerate(geometry.axes))
-      if (axis.isPointwise() && (best < 0 || rank(i) > rank(best)))
+      if (axis.isPointwise() && axis.isStatic() && (best < 0 || rank(i) > rank(best)))
         best = i;
     if (best >= 0) {
       groupLoops.push_back(outputLoops[best]);
@@ -226,14 +237,17 @@ bool ConvolutionMatcher::chooseKind() {
   geometry.groups = getExtent(groupLoops);
   geometry.channels = getExtent(channelLoops);
   geometry.filters = getExtent(filterLoops);
-  int64_t lanes = builder.program.getTarget().getLanes();
-  bool narrow = geometry.groups > 1 && lanes % geometry.filters == 0 &&
-                geometry.channels <= 2 * geometry.filters &&
-                (geometry.getTaps() > 1 || geometry.filters < lanes);
+  int64_t lanes = builder.program->getTarget().getLanes();
+  int64_t filters = geometry.filters.getConstant();
+  bool narrow =
+      areConstant({geometry.groups, geometry.channels, geometry.filters}) &&
+      geometry.groups != 1 && lanes % filters == 0 &&
+      geometry.channels.getConstant() <= 2 * filters &&
+      (geometry.getTaps() > 1 || filters < lanes);
   isWindow = (narrow || !filter) && geometry.axes.back().taps <= maxWindowTaps;
   // Without filters to fill a vector, a reduction along the channels is better.
   return isWindow ||
-         (filter && (geometry.filters > 1 || geometry.getTaps() > 1));
+         (filter && (geometry.filters != 1 || geometry.getTaps() > 1));
 }
 
 View ConvolutionMatcher::layOutInput() {
@@ -246,12 +260,12 @@ View ConvolutionMatcher::layOutInput() {
   }
   // A contraction loads single elements, so any layout works while the few
   // channels of an image all stay in cache.
+  TargetAttr target = builder.program->getTarget();
+  int64_t channels = builder.sizes.getTypical(geometry.channels);
   if (!view.isContiguous(view.getRank() - 1) &&
-      (isWindow ||
-       (geometry.channels > builder.program.getTarget().getLanes() &&
-        geometry.getTaps() > 1) ||
-       view.strides.back() * geometry.channels >
-           builder.program.getTarget().getL1() * 8))
+      (isWindow || (channels > target.getLanes() && geometry.getTaps() > 1) ||
+       builder.sizes.getTypical(view.strides.back() * geometry.channels) >
+           target.getL1() * 8))
     view = builder.relayout(view);
   return view;
 }
@@ -260,9 +274,9 @@ View ConvolutionMatcher::layOutWeights() {
   View view =
       gather(access(filter), tapLoops, {channelLoops, groupLoops, filterLoops});
   // Constants are packed later.
-  return isConstant(view.buffer) || readsInPlace(isWindow, geometry, view)
-             ? view
-             : builder.relayout(view);
+  bool fits = isConstant(view.buffer) ? view.isStatic()
+                                      : readsInPlace(isWindow, geometry, view);
+  return fits ? view : builder.relayout(view);
 }
 
 /// Combines each sum with the linalg op's initial value, and stores it with the
@@ -285,8 +299,8 @@ void ConvolutionMatcher::buildEpilogue(BodyBuilder &body) {
 
   Shape loops = outputLoops;
   llvm::append_range(loops, channels);
-  builder.views[nest.op->getResult(0)] =
-      nest.getResultView(0, *result.reshape(init.select(loops).shape), loops);
+  builder.setView(nest.op->getResult(0),
+      nest.getResultView(0, *result.reshape(init.select(loops).shape), loops));
 }
 
 void ConvolutionMatcher::addKernel() {

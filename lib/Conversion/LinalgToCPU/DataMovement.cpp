@@ -2,10 +2,8 @@
 
 #include "Conversion/LinalgToCPU/ProgramBuilder.h"
 
-#include "Support/Shapes.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::nn::cpu {
 
@@ -24,110 +22,103 @@ View ProgramBuilder::relayout(const View &view, ArrayRef<int64_t> order) {
 
 View ProgramBuilder::collapse(const View &view, ArrayRef<int64_t> counts) {
   // Each merged dimension keeps the place in memory of its innermost part.
+  Shape order = getOrder(view);
   View merged;
   int64_t dim = 0;
   for (int64_t count : counts) {
-    int64_t extent = 1, innermost = 0;
-    for (int64_t end = dim + count; dim < end; ++dim) {
-      extent *= view.shape[dim];
-      int64_t stride = std::abs(view.strides[dim]);
-      if (stride && (!innermost || stride < innermost))
-        innermost = stride;
-    }
-    merged.addDim(extent, innermost);
+    SymInt innermost;
+    for (int64_t part : order)
+      if (part >= dim && part < dim + count && view.strides[part] != 0)
+        innermost = view.strides[part];
+    merged.addDim(product(ArrayRef(view.shape).slice(dim, count)), innermost);
+    dim += count;
   }
   if (std::optional<View> result = view.reshape(merged.shape))
     return *result;
   View result = allocate(getElementTypeOrSelf(view.buffer), merged.shape,
-                         merged.getOrder());
+                         getOrder(merged));
   copy(view, *result.reshape(view.shape));
   return result;
 }
 
-/// Carries padding through a reshape that splits no padded dimension.
-static std::optional<Padded> expandPadded(const Padded &source,
-                                          tensor::ExpandShapeOp op) {
-  Shape shape(op.getResultType().getShape());
-  Padded result{
-      {}, Shape(shape.size(), 0), Shape(shape.size(), 0), source.value};
-  for (auto [dim, group] : llvm::enumerate(op.getReassociationIndices())) {
+/// Splits each dimension of `view` into a group of those of `shape`.
+static View split(const View &view, ArrayRef<ReassociationIndices> groups,
+                  ArrayRef<SymInt> shape) {
+  View result{view.buffer, view.offset, {}, SymShape(shape.size())};
+  for (auto [whole, group] : llvm::zip(view.strides, groups)) {
+    SymInt stride = whole;
+    for (int64_t dim : llvm::reverse(group)) {
+      result.strides[dim] = stride;
+      stride *= shape[dim];
+    }
+  }
+  return result.withShape(shape);
+}
+
+void ProgramBuilder::convertExpand(tensor::ExpandShapeOp op) {
+  SymShape shape = sizes.getShape(op);
+  SmallVector<ReassociationIndices, 4> groups = op.getReassociationIndices();
+  setView(op, split(getView(op.getSrc()), groups, shape));
+
+  // Padding gets through if no padded dimension is split.
+  Padded source = paddings.lookup(op.getSrc());
+  Padded result{{}, SymShape(shape.size()), SymShape(shape.size()), source.value};
+  if (!source.value)
+    return;
+  for (auto [dim, group] : llvm::enumerate(groups)) {
     if (source.low[dim] == 0 && source.high[dim] == 0)
       continue;
     if (group.size() != 1)
-      return std::nullopt;
+      return;
     shape[group[0]] = source.view.shape[dim];
     result.low[group[0]] = source.low[dim];
     result.high[group[0]] = source.high[dim];
   }
-  result.view = *source.view.reshape(shape);
-  return result;
+  result.view = split(source.view, groups, shape);
+  paddings[op] = result;
 }
 
-bool ProgramBuilder::convertReshape(Operation *op) {
-  View source = views.lookup(op->getOperand(0));
+void ProgramBuilder::convertReshape(Operation *op) {
+  View source = getView(op->getOperand(0));
   Value result = op->getResult(0);
-  if (product(getShape(result)) != source.getNumElements())
-    return false;
-  auto collapseOp = dyn_cast<tensor::CollapseShapeOp>(op);
-  if (std::optional<View> view = source.reshape(getShape(result))) {
-    views[result] = *view;
-  } else if (collapseOp) {
+  if (auto collapseOp = dyn_cast<tensor::CollapseShapeOp>(op)) {
     Shape counts;
     for (const ReassociationIndices &g : collapseOp.getReassociationIndices())
       counts.push_back(g.size());
-    views[result] = collapse(source, counts);
-  } else {
-    views[result] = *relayout(source).reshape(getShape(result));
+    return setView(result, counts.empty() ? source.select({})
+                                          : collapse(source, counts));
   }
-  auto padded = paddings.find(op->getOperand(0));
-  if (auto expand = dyn_cast<tensor::ExpandShapeOp>(op);
-      expand && padded != paddings.end())
-    if (std::optional<Padded> expanded = expandPadded(padded->second, expand))
-      paddings[result] = *expanded;
-  return true;
+  SymShape shape = sizes.getShape(result);
+  if (product(shape) == source.getNumElements())
+    if (std::optional<View> view = source.reshape(shape))
+      return setView(result, *view);
+  if (!source.isRowMajor())
+    source = relayout(source);
+  View view = View::getDense(source.buffer, shape);
+  view.offset = source.offset;
+  setView(result, view);
 }
 
-/// The part of `view` that `op` names, if that is known and in bounds.
-static std::optional<View> getSlice(View view,
-                                    OffsetSizeAndStrideOpInterface op) {
-  auto offsets = getConstantIntValues(op.getMixedOffsets());
-  auto sizes = getConstantIntValues(op.getMixedSizes());
-  auto steps = getConstantIntValues(op.getMixedStrides());
-  if (!offsets || !sizes || !steps)
-    return std::nullopt;
-  for (auto [dim, start, size, step] :
-       llvm::enumerate(*offsets, *sizes, *steps)) {
-    int64_t last = start + (size - 1) * step;
-    if (size > 0 &&
-        (std::min(start, last) < 0 || std::max(start, last) >= view.shape[dim]))
-      return std::nullopt;
-    view = view.slice(dim, start, size, step);
-  }
-  return view;
+/// The dimensions that an op on a slice does not drop.
+static Shape getKeptDims(const llvm::SmallBitVector &dropped) {
+  Shape dims = llvm::to_vector(llvm::seq<int64_t>(dropped.size()));
+  llvm::erase_if(dims, [&](int64_t dim) { return dropped[dim]; });
+  return dims;
 }
 
-bool ProgramBuilder::convertExtractSlice(tensor::ExtractSliceOp op) {
-  std::optional<View> slice = getSlice(views.lookup(op.getSource()), op);
-  if (slice)
-    views[op] = *slice->reshape(op.getType().getShape());
-  return slice.has_value();
-}
-
-bool ProgramBuilder::convertInsertSlice(tensor::InsertSliceOp op) {
-  View source = views.lookup(op.getSource()), dest = views.lookup(op.getDest());
+void ProgramBuilder::convertInsertSlice(tensor::InsertSliceOp op) {
+  View source = getView(op.getSource()), dest = getView(op.getDest());
   bool sourceLeads =
       isConstant(dest.buffer) && source.getRank() == dest.getRank();
-  View result = relayout(dest, (sourceLeads ? source : dest).getOrder());
+  View result = relayout(dest, getOrder(sourceLeads ? source : dest));
   result.buffer.getDefiningOp<AllocOp>().setOverwritten(true);
-  std::optional<View> slice = getSlice(result, op);
-  if (!slice)
-    return false;
-  copy(source, *slice->reshape(source.shape));
-  views[op] = result;
-  return true;
+  View part = SizeChecker(sizes, op).getSlice(op).of(result);
+  copy(source,
+       part.select(getKeptDims(op.getDroppedDims())).withShape(source.shape));
+  setView(op, result);
 }
 
-bool ProgramBuilder::convertConcat(tensor::ConcatOp op) {
+void ProgramBuilder::convertConcat(tensor::ConcatOp op) {
   // A concatenation that extends an earlier one starts from its result. Then
   // each can lie inside the next, and no operand is ever copied.
   SmallVector<Value> operands(op.getInputs());
@@ -140,76 +131,90 @@ bool ProgramBuilder::convertConcat(tensor::ConcatOp op) {
     operands[0] = earlier;
   }
   auto parts =
-      llvm::map_to_vector(operands, [&](Value v) { return views.lookup(v); });
-  const View &leader = *llvm::max_element(parts, [](auto &a, auto &b) {
-    return std::pair(isTemporary(a.buffer), a.getNumElements()) <
-           std::pair(isTemporary(b.buffer), b.getNumElements());
-  });
-  View result = allocate(getElementTypeOrSelf(leader.buffer), getShape(op),
-                         leader.getOrder());
-  int64_t dim = op.getDim(), start = 0;
+      llvm::map_to_vector<2>(operands, [&](Value v) { return getView(v); });
+  auto rank = [&](const View &view) {
+    return std::pair(isTemporary(view.buffer),
+                     sizes.getTypical(view.getNumElements()));
+  };
+  const View &leader = *llvm::max_element(
+      parts, [&](auto &a, auto &b) { return rank(a) < rank(b); });
+  View result = allocate(getElementTypeOrSelf(leader.buffer),
+                         sizes.getShape(op), getOrder(leader));
+  int64_t dim = op.getDim();
+  SymInt start;
   for (const View &part : parts) {
-    copy(part, result.slice(dim, start, part.shape[dim]));
+    copy(part, result.slice(dim, start, part.shape[dim]).withShape(part.shape));
     start += part.shape[dim];
   }
-  views[op] = result;
-  return true;
+  setView(op, result);
 }
 
 bool ProgramBuilder::convertPad(tensor::PadOp op) {
-  auto low = getConstantIntValues(op.getMixedLowPad());
-  auto high = getConstantIntValues(op.getMixedHighPad());
   Value padding = op.getConstantPaddingValue();
-  TypedAttr value;
-  auto isNegative = [](int64_t amount) { return amount < 0; };
-  if (!low || !high || !padding || !matchPattern(padding, m_Constant(&value)) ||
-      !isa<FloatAttr, IntegerAttr>(value) || llvm::any_of(*low, isNegative) ||
-      llvm::any_of(*high, isNegative))
+  if (!padding)
     return false;
-  View source = views.lookup(op.getSource());
-  paddings[op] = {source, Shape(ArrayRef(*low)), Shape(ArrayRef(*high)), value};
+  SizeChecker checker(sizes, op);
+  SymShape low = checker.getSizes(op.getMixedLowPad());
+  SymShape high = checker.getSizes(op.getMixedHighPad());
+  View source = getView(op.getSource());
 
   // The copy dies if only convolutions and pools use it.
-  View inner = allocate(getElementTypeOrSelf(source.buffer), getShape(op),
-                        source.getOrder());
-  views[op] = inner;
-  for (int64_t dim : source.getOrder()) {
-    int64_t end = (*low)[dim] + source.shape[dim];
-    for (const View &border : {inner.slice(dim, 0, (*low)[dim]),
-                               inner.slice(dim, end, (*high)[dim])})
-      if (border.getNumElements() > 0)
-        copy(getSplat(value, border.shape), border);
-    inner = inner.slice(dim, (*low)[dim], source.shape[dim]);
+  View result = allocate(getElementTypeOrSelf(source.buffer),
+                         sizes.getShape(op), getOrder(source));
+  View inner = result;
+  for (int64_t dim : getOrder(source)) {
+    SymInt end = low[dim] + source.shape[dim];
+    for (const View &border :
+         {inner.slice(dim, 0, low[dim]), inner.slice(dim, end, high[dim])}) {
+      if (border.getNumElements() == 0)
+        continue;
+      BodyBuilder body(builder.getLoc(), border.shape);
+      Value scalar = convertScalar(padding, body);
+      if (!scalar)
+        return false;
+      body.store(scalar, border);
+      body.yield();
+      addMap(border.shape, body);
+    }
+    inner = inner.slice(dim, low[dim], source.shape[dim]);
   }
   copy(source, inner);
+  setView(op, result);
+  if (TypedAttr value; matchPattern(padding, m_Constant(&value)) &&
+                       isa<FloatAttr, IntegerAttr>(value))
+    paddings[op] = {source, low, high, value};
   return true;
 }
 
 bool ProgramBuilder::convertDataMovement(Operation *op) {
-  return llvm::TypeSwitch<Operation *, bool>(op)
-      .Case<tensor::ExpandShapeOp, tensor::CollapseShapeOp, tensor::ReshapeOp,
-            tensor::CastOp>([&](auto) { return convertReshape(op); })
-      .Case<tensor::BitcastOp, UnrealizedConversionCastOp>([&](auto) {
-        if (op->getNumOperands() != 1 || !views.contains(op->getOperand(0)))
-          return false;
-        View source = views.lookup(op->getOperand(0));
-        Type type = getElementTypeOrSelf(op->getResult(0));
-        if (type.isInteger() && getScalarType(source.buffer.getType())
-                                    .isInteger(type.getIntOrFloatBitWidth()))
-          return convertReshape(op);
-        return isa<tensor::BitcastOp>(op) && convertElementwise(op);
-      })
-      .Case([&](tensor::EmptyOp empty) {
-        views[empty] =
-            getSplat(builder.getZeroAttr(getScalarType(empty.getType())),
-                     getShape(empty));
-        return true;
-      })
-      .Case([&](tensor::ExtractSliceOp o) { return convertExtractSlice(o); })
-      .Case([&](tensor::InsertSliceOp o) { return convertInsertSlice(o); })
-      .Case([&](tensor::ConcatOp o) { return convertConcat(o); })
-      .Case([&](tensor::PadOp o) { return convertPad(o); })
-      .Default(false);
+  Value result = op->getResult(0);
+  Type type = getScalarType(result.getType());
+  if (auto pad = dyn_cast<tensor::PadOp>(op))
+    return convertPad(pad);
+  if (isa<tensor::CastOp, tensor::BitcastOp, UnrealizedConversionCastOp>(op)) {
+    if (type != getScalarType(op->getOperand(0).getType()))
+      return false;
+    setView(result, getView(op->getOperand(0)));
+    if (Padded padded = paddings.lookup(op->getOperand(0)); padded.value)
+      paddings[result] = padded;
+  } else if (isa<tensor::EmptyOp>(op)) {
+    setView(result, getSplat(builder.getZeroAttr(type), sizes.getShape(result)));
+  } else if (auto expand = dyn_cast<tensor::ExpandShapeOp>(op)) {
+    convertExpand(expand);
+  } else if (isa<tensor::CollapseShapeOp, tensor::ReshapeOp>(op)) {
+    convertReshape(op);
+  } else if (auto extract = dyn_cast<tensor::ExtractSliceOp>(op)) {
+    View part =
+        SizeChecker(sizes, op).getSlice(extract).of(getView(extract.getSource()));
+    setView(result, part.select(getKeptDims(extract.getDroppedDims())));
+  } else if (auto insert = dyn_cast<tensor::InsertSliceOp>(op)) {
+    convertInsertSlice(insert);
+  } else if (auto concat = dyn_cast<tensor::ConcatOp>(op)) {
+    convertConcat(concat);
+  } else {
+    return false;
+  }
+  return true;
 }
 
 } // namespace mlir::nn::cpu

@@ -1,4 +1,4 @@
-//===- LinalgToCPU.cpp - Makes a program of each function to compile ------===//
+//===- LinalgToCPU.cpp - Moves the ops of a function into programs --------===//
 //
 //   func.func @f(%x: tensor<4x3xf32>) -> tensor<3x4xf32> {
 //     %t = linalg.transpose ins(%x) permutation = [1, 0]
@@ -28,11 +28,14 @@
 //===----------------------------------------------------------------------===//
 
 #include "CPU/IR/Signature.h"
+#include "Conversion/LinalgToCPU/BlockConverter.h"
 #include "Conversion/LinalgToCPU/Passes.h"
-#include "Conversion/LinalgToCPU/ProgramBuilder.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 namespace mlir::nn::cpu {
 #define GEN_PASS_DEF_CONVERTLINALGTOCPUPASS
@@ -47,12 +50,18 @@ static LogicalResult checkSizes(func::FuncOp function) {
     std::optional<int64_t> bytes = Tensor::getByteSize(tensor);
     return !bytes || *bytes > maxTensorBytes;
   };
-  for (Operation &op : function.front())
+  WalkResult result = function.getBody().walk([&](Operation *op) -> WalkResult {
     for (Type type :
-         llvm::concat<Type>(op.getResultTypes(), op.getOperandTypes()))
+         llvm::concat<Type>(op->getResultTypes(), op->getOperandTypes()))
       if (isTooLarge(type))
-        return op.emitOpError("has a ") << type << ", which is over the limit "
-                                        << "of 1 TiB for a tensor";
+        return op->emitOpError("has a ")
+               << type << ", which is over the limit of 1 TiB for a tensor";
+    return WalkResult::advance();
+  });
+  if (result.wasInterrupted())
+    return failure();
+  if (llvm::any_of(function.getArgumentTypes(), isTooLarge))
+    return function.emitOpError("has an input over the limit of 1 TiB");
   return success();
 }
 
@@ -67,82 +76,23 @@ static void decompose(func::FuncOp function) {
   });
 }
 
-/// An empty program in front of `function`, with its inputs and outputs.
-static ProgramOp createProgram(func::FuncOp function, TargetAttr target) {
-  OpBuilder builder(function);
-  auto program = ProgramOp::create(
-      builder, function.getLoc(), (function.getName() + ".program").str(),
-      builder.getStringAttr("private"), function.getNumArguments(), target);
-  Block &body = program.getRegion().emplaceBlock();
-  for (ArrayRef<Type> types :
-       {function.getArgumentTypes(), function.getResultTypes()})
-    for (Type type : types)
-      body.addArgument(getBufferType(type), function.getLoc());
-  return program;
-}
-
-/// Replaces the body of `function` by a launch of `program`.
-static void launch(func::FuncOp function, ProgramOp program) {
-  function.eraseBody();
-  auto builder = ImplicitLocOpBuilder::atBlockBegin(function.getLoc(),
-                                                    function.addEntryBlock());
-  SmallVector<Value> inputs, outputs, results;
-  for (Value argument : function.getArguments())
-    inputs.push_back(bufferization::ToBufferOp::create(
-        builder, getBufferType(argument.getType()), argument,
-        /*read_only=*/true));
-  for (Type type : function.getResultTypes())
-    outputs.push_back(
-        memref::AllocOp::create(builder, getBufferType(type),
-                                builder.getI64IntegerAttr(cacheLineBytes)));
-  LaunchOp::create(builder, program.getSymName(), inputs, outputs);
-  for (auto [output, type] : llvm::zip(outputs, function.getResultTypes()))
-    results.push_back(bufferization::ToTensorOp::create(
-        builder, type, output, /*restrict=*/true, /*writable=*/true));
-  func::ReturnOp::create(builder, results);
+static LogicalResult convert(func::FuncOp function, TargetAttr target,
+                             SymbolTable &symbols) {
+  if (failed(getSignature(function)))
+    return failure();
+  if (!function.getBody().hasOneBlock())
+    return function.emitOpError("must have one block; use scf for branches");
+  if (failed(checkSizes(function)))
+    return failure();
+  decompose(function);
+  return outlinePrograms(function, target, symbols);
 }
 
 namespace {
 struct ConvertLinalgToCPU
     : impl::ConvertLinalgToCPUPassBase<ConvertLinalgToCPU> {
-  using Base::Base;
-
-  LogicalResult convert(func::FuncOp function, TargetAttr target,
-                        SymbolTable &symbols, UniqueFunctions &fallbacks) {
-    FailureOr<Signature> signature = getSignature(function);
-    if (failed(signature))
-      return failure();
-    for (const TensorSpec &spec :
-         llvm::concat<TensorSpec>(signature->inputs, signature->outputs))
-      if (!spec.type.hasStaticShape())
-        return emitError(function.getLoc())
-               << "'" << spec.name << "' is " << spec.type
-               << ", but must have a static shape";
-    if (!function.getBody().hasOneBlock())
-      return function.emitOpError("must have one block; use scf for branches");
-    if (failed(checkSizes(function)))
-      return failure();
-    if (!llvm::all_of(function.getArgumentTypes(), [](Type type) {
-          return isBufferType(getBufferType(type));
-        }))
-      return function.emitOpError("has an input over the limit of 1 TiB");
-    decompose(function);
-    ProgramOp program = createProgram(function, target);
-    symbols.insert(program);
-    if (failed(ProgramBuilder(program, fallbacks).build(function)))
-      return failure();
-    if (keepFunctions) {
-      launch(function, program);
-    } else {
-      program.setPublic();
-      symbols.erase(function);
-    }
-    return success();
-  }
-
   void runOnOperation() override {
     SymbolTable symbols(getOperation());
-    UniqueFunctions fallbacks(symbols, "nn.loops");
     CPUDialect::TargetAttrHelper attribute(&getContext());
     for (auto function :
          llvm::to_vector(getOperation().getOps<func::FuncOp>())) {
@@ -150,7 +100,7 @@ struct ConvertLinalgToCPU
         continue;
       TargetAttr target = attribute.getAttr(function);
       attribute.removeAttr(function);
-      if (failed(convert(function, target, symbols, fallbacks)))
+      if (failed(convert(function, target, symbols)))
         return signalPassFailure();
     }
   }

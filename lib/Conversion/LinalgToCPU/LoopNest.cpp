@@ -24,6 +24,15 @@ static bool accumulate(AffineExpr expr, int64_t factor, LinearIndex &index) {
   return scale && accumulate(binary.getLHS(), factor * scale.getValue(), index);
 }
 
+std::optional<LinearIndex> LinearIndex::get(AffineExpr expr, int64_t numLoops) {
+  LinearIndex index{Shape(numLoops, 0)};
+  return accumulate(expr, 1, index) ? std::optional(index) : std::nullopt;
+}
+
+bool LoopNest::hasPlainLoops(linalg::LinalgOp op) {
+  return op.hasPureTensorSemantics() && op.getShapesToLoopsMap();
+}
+
 /// The loops that index a result, in ascending order, if each dimension is one
 /// whole loop or has extent 1.
 static std::optional<Shape> getResultLoops(const LoopNest &nest,
@@ -33,8 +42,7 @@ static std::optional<Shape> getResultLoops(const LoopNest &nest,
        llvm::zip(nest.op.getMatchingIndexingMap(&init).getResults(),
                  nest.op.getShape(&init))) {
     auto dim = dyn_cast<AffineDimExpr>(expr);
-    if (dim && nest.extents[dim.getPosition()] == extent &&
-        !llvm::is_contained(loops, dim.getPosition()))
+    if (dim && !llvm::is_contained(loops, dim.getPosition()))
       loops.push_back(dim.getPosition());
     else if (extent != 1 || !isa<AffineConstantExpr>(expr))
       return std::nullopt;
@@ -43,14 +51,16 @@ static std::optional<Shape> getResultLoops(const LoopNest &nest,
   return loops;
 }
 
-std::optional<LoopNest> LoopNest::get(linalg::LinalgOp op) {
-  LoopNest nest{op, Shape(ArrayRef<int64_t>(op.getStaticLoopRanges()))};
+std::optional<LoopNest> LoopNest::get(linalg::LinalgOp op,
+                                      ArrayRef<SymInt> extents) {
+  LoopNest nest{op, SymShape(extents)};
   for (AffineMap map : op.getIndexingMapsArray()) {
     SmallVector<LinearIndex> &indices = nest.indices.emplace_back();
     for (AffineExpr expr : map.getResults()) {
-      indices.push_back({Shape(nest.extents.size(), 0)});
-      if (!accumulate(expr, 1, indices.back()))
+      std::optional<LinearIndex> index = LinearIndex::get(expr, extents.size());
+      if (!index)
         return std::nullopt;
+      indices.push_back(*index);
     }
   }
   for (auto [i, init] : llvm::enumerate(op.getDpsInitsMutable())) {
@@ -66,7 +76,7 @@ std::optional<LoopNest> LoopNest::get(linalg::LinalgOp op) {
 }
 
 View LoopNest::access(OpOperand &operand, const View &view) const {
-  View result{view.buffer, view.offset, extents, Shape(extents.size(), 0)};
+  View result{view.buffer, view.offset, extents, SymShape(extents.size())};
   for (auto [index, stride] :
        llvm::zip(indices[operand.getOperandNumber()], view.strides)) {
     result.offset += index.constant * stride;

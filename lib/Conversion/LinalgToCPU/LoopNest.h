@@ -12,6 +12,13 @@ namespace mlir::nn::cpu {
 
 /// `constant + dot(coefficients, loops)`.
 struct LinearIndex {
+  static std::optional<LinearIndex> get(AffineExpr expr, int64_t numLoops);
+
+  /// As a view without a buffer.
+  View over(ArrayRef<SymInt> loops) const {
+    return View{nullptr, constant, {}, toSymShape(coefficients)}.withShape(loops);
+  }
+
   Shape coefficients;
   int64_t constant = 0;
 };
@@ -19,7 +26,10 @@ struct LinearIndex {
 /// A linalg op whose indexing maps are linear, and whose results all have one
 /// element for each point of the same `parallel` loops.
 struct LoopNest {
-  static std::optional<LoopNest> get(linalg::LinalgOp op);
+  /// Whether each loop is as long as a dimension of an operand.
+  static bool hasPlainLoops(linalg::LinalgOp op);
+  static std::optional<LoopNest> get(linalg::LinalgOp op,
+                                     ArrayRef<SymInt> extents);
 
   /// `view`, which belongs to `operand`, with a dimension for each loop.
   View access(OpOperand &operand, const View &view) const;
@@ -28,7 +38,8 @@ struct LoopNest {
                      ArrayRef<int64_t> loops) const;
 
   mutable linalg::LinalgOp op;
-  Shape extents, parallel, reduced;
+  SymShape extents;
+  Shape parallel, reduced;
   /// For each dimension of each operand.
   SmallVector<SmallVector<LinearIndex>> indices;
 };

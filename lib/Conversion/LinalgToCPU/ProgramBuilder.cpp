@@ -1,15 +1,11 @@
-//===- ProgramBuilder.cpp - Converts the ops of one function to kernels ---===//
+//===- ProgramBuilder.cpp - Converts a run of ops to kernels --------------===//
 
 #include "Conversion/LinalgToCPU/ProgramBuilder.h"
 
 #include "CPU/IR/Access.h"
 #include "CPU/IR/Body.h"
-#include "CPU/IR/Signature.h"
 #include "Support/Shapes.h"
-#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/IR/TypeUtilities.h"
-#include "mlir/Transforms/RegionUtils.h"
-#include "llvm/ADT/SetVector.h"
 
 namespace mlir::nn::cpu {
 
@@ -26,8 +22,8 @@ TypedAttr getSplatValue(Value buffer) {
       .getSplatValue<TypedAttr>();
 }
 
-BodyBuilder::BodyBuilder(Location loc)
-    : ImplicitLocOpBuilder(loc, loc.getContext()),
+BodyBuilder::BodyBuilder(Location loc, ArrayRef<SymInt> loops)
+    : ImplicitLocOpBuilder(loc, loc.getContext()), loops(loops),
       body(std::make_unique<Block>()) {
   setInsertionPointToEnd(body.get());
 }
@@ -48,33 +44,48 @@ void BodyBuilder::yield(ValueRange results) {
   simplify(*body);
 }
 
-ProgramBuilder::ProgramBuilder(ProgramOp program, UniqueFunctions &fallbacks)
-    : program(program), fallbacks(fallbacks),
-      builder(ImplicitLocOpBuilder::atBlockEnd(program.getLoc(),
-                                               program.getBody())) {}
+ProgramBuilder::ProgramBuilder(Location loc, TargetAttr target,
+                               SizeAnalysis &sizes, ConstantViews &constants,
+                               std::function<bool(Value)> isLate)
+    : sizes(sizes), constants(constants), isLate(std::move(isLate)),
+      builder(loc, loc.getContext()) {
+  program = ProgramOp::create(builder, "program",
+                              builder.getStringAttr("private"),
+                              /*num_inputs=*/0, target, /*typical=*/nullptr,
+                              /*after=*/nullptr);
+  builder.setInsertionPointToEnd(&program->getRegion().emplaceBlock());
+}
 
-View ProgramBuilder::allocate(Type element, ArrayRef<int64_t> shape,
+View ProgramBuilder::allocate(Type element, ArrayRef<SymInt> shape,
                               ArrayRef<int64_t> order) {
-  auto type = MemRefType::get(product(shape), getScalarType(element));
-  Value buffer =
-      AllocOp::create(builder, type, /*overwritten=*/false, /*offset=*/nullptr);
-  return View::getDense(buffer, shape, order);
+  return View::getDense(
+      AllocOp::create(builder, getScalarType(element), product(shape)), shape,
+      order);
 }
 
-View ProgramBuilder::getSplat(TypedAttr value, ArrayRef<int64_t> shape) {
-  Value &buffer = splats[value];
+Value ProgramBuilder::getBuffer(ElementsAttr value) {
+  Value &buffer = buffers[value];
   if (!buffer)
-    buffer = ConstantOp::create(
-        builder,
-        DenseElementsAttr::get(RankedTensorType::get(1, value.getType()),
-                               Attribute(value)));
-  return {buffer, 0, Shape(shape), Shape(shape.size(), 0)};
+    buffer = ConstantOp::create(builder, value);
+  return buffer;
 }
 
-void ProgramBuilder::addMap(ArrayRef<int64_t> sizes, BodyBuilder &body) {
-  body.moveTo(MapOp::create(builder, sizes, /*schedule=*/nullptr,
+View ProgramBuilder::getSplat(TypedAttr value, ArrayRef<SymInt> shape) {
+  Value buffer = getBuffer(DenseElementsAttr::get(
+      RankedTensorType::get(1, value.getType()), Attribute(value)));
+  return {buffer, 0, SymShape(shape), SymShape(shape.size())};
+}
+
+void ProgramBuilder::addMap(ArrayRef<SymInt> loops, BodyBuilder &body) {
+  body.moveTo(MapOp::create(builder, loops, /*schedule=*/nullptr,
                             /*serial=*/false, /*label=*/nullptr)
                   .getEpilogue());
+}
+
+Shape ProgramBuilder::getOrder(View view) const {
+  for (SymInt &stride : view.strides)
+    stride = sizes.withoutConditions(stride);
+  return view.getOrder();
 }
 
 static TypedAttr getFirstElement(const Tensor &data) {
@@ -86,133 +97,122 @@ static TypedAttr getFirstElement(const Tensor &data) {
   return IntegerAttr::get(type, APInt(64, data.getInt(0)).trunc(width));
 }
 
-LogicalResult ProgramBuilder::convertConstant(arith::ConstantOp op) {
-  Outcome<Tensor> data = Tensor::fromAttribute(op.getValue());
-  if (!data)
-    return op->emitOpError("cannot be read: ") << data.getRefusal().str();
-  int64_t count = data->getNumElements();
-  if (count == 1 || (count > 0 && data->isSplat()))
-    views[op] = getSplat(getFirstElement(*data), data->getShape());
-  else
-    views[op] = View::getDense(
-        ConstantOp::create(builder, cast<ElementsAttr>(op.getValue())),
-        data->getShape());
-  return success();
+View ProgramBuilder::getConstant(arith::ConstantOp op) {
+  Location user = builder.getLoc();
+  builder.setLoc(op.getLoc());
+  Tensor data = *Tensor::fromAttribute(op.getValue());
+  SymShape shape = toSymShape(data.getShape());
+  int64_t count = data.getNumElements();
+  View view =
+      count == 1 || (count > 0 && data.isSplat())
+          ? getSplat(getFirstElement(data), shape)
+          : View::getDense(getBuffer(cast<ElementsAttr>(op.getValue())), shape);
+  builder.setLoc(user);
+  return view;
 }
 
-/// A function that runs `ops` on tensors. It takes a memref for each of
-/// `arguments`, and then one to fill for each of `results`.
-static func::FuncOp outline(ImplicitLocOpBuilder builder,
-                            ArrayRef<Operation *> ops,
-                            ArrayRef<Value> arguments,
-                            ArrayRef<Value> results) {
-  SmallVector<Type> types;
-  for (Value tensor : llvm::concat<const Value>(arguments, results))
-    types.push_back(getBufferType(tensor.getType()));
-  auto function = func::FuncOp::create(builder.getLoc(), "loops",
-                                       builder.getFunctionType(types, {}));
-  function.setPrivate();
-  builder.setInsertionPointToStart(function.addEntryBlock());
-  IRMapping mapping;
-  for (auto [tensor, buffer] : llvm::zip(arguments, function.getArguments()))
-    mapping.map(tensor, bufferization::ToTensorOp::create(
-                            builder, tensor.getType(), buffer,
-                            /*restrict=*/true, /*writable=*/false));
-  for (Operation *op : ops)
-    builder.clone(*op, mapping);
-  for (auto [tensor, buffer] :
-       llvm::zip(results, function.getArguments().take_back(results.size())))
-    bufferization::MaterializeInDestinationOp::create(
-        builder, TypeRange(), mapping.lookup(tensor), buffer, /*restrict=*/true,
-        /*writable=*/true);
-  func::ReturnOp::create(builder);
-  return function;
-}
-
-void ProgramBuilder::addFallback(ArrayRef<Operation *> ops,
-                                 ValueRange candidates) {
-  // Scalars and dynamic tensors have no buffer, so each user computes them.
-  SetVector<Operation *> needed(ops.begin(), ops.end());
-  SetVector<Value> arguments;
-  for (size_t i = 0; i < needed.size(); ++i) {
-    Operation *op = needed[i];
-    SetVector<Value> used(op->operand_begin(), op->operand_end());
-    getUsedValuesDefinedAbove(op->getRegions(), used);
-    for (Value value : used) {
-      if (views.contains(value))
-        arguments.insert(value);
-      else
-        needed.insert(value.getDefiningOp());
-    }
+View ProgramBuilder::getView(Value tensor) {
+  View view = views.lookup(tensor);
+  if (view.buffer)
+    return view;
+  if (auto constant = tensor.getDefiningOp<arith::ConstantOp>()) {
+    view = getConstant(constant);
+  } else if (auto found = constants.find(tensor); found != constants.end()) {
+    view = found->second.second;
+    view.buffer = getBuffer(found->second.first);
+  } else {
+    inputs.push_back(tensor);
+    view = View::getDense(program->getBody()->addArgument(
+                              getBufferType(tensor.getType()), tensor.getLoc()),
+                          sizes.getShape(tensor));
   }
-  SmallVector<Operation *> ordered(needed.getArrayRef());
-  llvm::sort(ordered,
-             [](Operation *a, Operation *b) { return a->isBeforeInBlock(b); });
+  return views[tensor] = view;
+}
 
-  SmallVector<Value> inputs, outputs, results;
-  SmallVector<Attribute> operandViews;
-  auto addOperand = [&](SmallVector<Value> &operands, const View &view) {
-    operands.push_back(view.buffer);
-    operandViews.push_back(getViewAttr(builder.getContext(), view));
+void ProgramBuilder::setView(Value tensor, const View &given) {
+  View view = views[tensor] = given.withShape(sizes.getShape(tensor));
+  auto constant = std::exchange(view.buffer, {}).getDefiningOp<ConstantOp>();
+  // The op stays for any host code that uses it, so it must be able to run there.
+  auto needsProgram = [&](Operation *op) {
+    return WalkResult(success(llvm::none_of(op->getOperands(), [&](Value used) {
+      return computes(used) || isLate(used);
+    })));
   };
-  for (Value argument : arguments) {
-    View view = views.lookup(argument);
-    addOperand(inputs, view.isRowMajor() ? view : relayout(view));
-  }
-  for (Value result : candidates) {
-    if (!isStaticTensor(result.getType()) || views.contains(result))
-      continue;
-    results.push_back(result);
-    views[result] = allocate(getElementTypeOrSelf(result), getShape(result));
-    addOperand(outputs, views[result]);
-  }
-  func::FuncOp callee = fallbacks.insert(
-      outline(builder, ordered, arguments.getArrayRef(), results));
-  FallbackOp::create(builder, ordered.back()->getName().getStringRef(),
-                     callee.getName(), inputs, outputs,
-                     builder.getArrayAttr(operandViews));
+  if (constant && !current->walk(needsProgram).wasInterrupted())
+    constants[tensor] = {constant.getValue(), view};
+  else
+    computed.insert(tensor);
 }
 
-LogicalResult ProgramBuilder::convert(Operation *op) {
-  if (llvm::none_of(op->getResultTypes(), isStaticTensor))
-    return success();
+bool ProgramBuilder::mayConvert(Operation *op) {
+  auto isScalar = [](Type type) { return !isa<ShapedType>(type); };
+  if (op->getNumResults() == 0 ||
+      !llvm::all_of(op->getResultTypes(), isTensorOfNumbers) ||
+      !llvm::all_of(op->getOperandTypes(), [&](Type type) {
+        return isScalar(type) || isTensorOfNumbers(type);
+      }))
+    return false;
+  if (auto linalgOp = dyn_cast<linalg::LinalgOp>(op))
+    return LoopNest::hasPlainLoops(linalgOp);
+  if (isa<UnrealizedConversionCastOp>(op))
+    return op->getNumOperands() == 1 && op->getNumResults() == 1 &&
+           !isScalar(op->getOperand(0).getType()) &&
+           getShape(op->getOperand(0)) == getShape(op->getResult(0));
+  return isLanewise(op) ||
+         isa<tensor::ExpandShapeOp, tensor::CollapseShapeOp, tensor::ReshapeOp,
+             tensor::CastOp, tensor::BitcastOp, tensor::EmptyOp,
+             tensor::ExtractSliceOp, tensor::InsertSliceOp, tensor::ConcatOp,
+             tensor::PadOp>(op);
+}
+
+bool ProgramBuilder::convert(Operation *op) {
+  current = op;
   builder.setLoc(op->getLoc());
-  if (auto constant = dyn_cast<arith::ConstantOp>(op))
-    return convertConstant(constant);
-  bool hasViews =
-      llvm::all_of(op->getResultTypes(), isStaticTensor) &&
-      llvm::all_of(op->getOperands(), [&](Value operand) {
-        return !isa<ShapedType>(operand.getType()) || views.contains(operand);
-      });
-  auto linalgOp = dyn_cast<linalg::LinalgOp>(op);
-  if (!hasViews ||
-      !(linalgOp ? convertLinalg(linalgOp)
-                 : convertDataMovement(op) || convertElementwise(op)))
-    addFallback(op, op->getResults());
-  return success();
+  if (auto linalgOp = dyn_cast<linalg::LinalgOp>(op))
+    return isMemoryEffectFree(op) && convertLinalg(linalgOp);
+  return convertDataMovement(op) || convertElementwise(op);
 }
 
-LogicalResult ProgramBuilder::build(func::FuncOp function) {
-  for (auto [argument, buffer] :
-       llvm::zip(function.getArguments(), program.getInputs()))
-    views[argument] = View::getDense(buffer, getShape(argument));
+ProgramBuilder::Launch ProgramBuilder::finish(ArrayRef<Value> results) {
+  Block &body = *program->getBody();
+  auto sources = llvm::map_to_vector<4>(
+      results, [&](Value result) { return getView(result); });
+  program->setNumInputs(inputs.size());
+  for (auto [result, source] : llvm::zip(results, sources)) {
+    builder.setLoc(result.getLoc());
+    Value output =
+        body.addArgument(getBufferType(result.getType()), result.getLoc());
+    copy(source, View::getDense(output, source.shape));
+  }
+  eraseDeadCode(*program);
+  orderSteps(*program, program->getSteps());
 
-  Block &block = function.front();
-  ValueRange results = block.getTerminator()->getOperands();
-  SmallVector<Operation *> ops(
-      llvm::make_pointer_range(block.without_terminator()));
-  // Side effects fix the order and the number of runs of each op.
-  if (!llvm::all_of(ops, isMemoryEffectFree))
-    addFallback(ops, results);
-  else if (llvm::any_of(ops,
-                        [&](Operation *op) { return failed(convert(op)); }))
-    return failure();
-  builder.setLoc(block.getTerminator()->getLoc());
-  for (auto [result, buffer] : llvm::zip(results, program.getOutputs()))
-    copy(views.lookup(result), View::getDense(buffer, getShape(result)));
-  eraseDeadCode(program);
-  orderSteps(program, program.getSteps());
-  return success();
+  Launch launch;
+  BitVector unused(body.getNumArguments());
+  for (auto [input, argument] : llvm::zip(inputs, body.getArguments())) {
+    unused[argument.getArgNumber()] = argument.use_empty();
+    if (!argument.use_empty())
+      launch.inputs.push_back(input);
+  }
+  body.eraseArguments(unused);
+  program->setNumInputs(launch.inputs.size());
+
+  // The program numbers the function's symbols that it uses from 0.
+  DenseMap<unsigned, unsigned> numbers;
+  auto renumber = [&](unsigned symbol) {
+    auto [entry, isNew] = numbers.try_emplace(symbol, numbers.size());
+    if (isNew)
+      launch.symbols.push_back(SymInt::getSymbol(symbol));
+    return SymInt::getSymbol(entry->second);
+  };
+  body.walk([&](Operation *op) {
+    mapSizes(op, [&](const SymInt &size) { return size.evaluate(renumber); });
+  });
+  if (!launch.symbols.empty())
+    program->setTypical(llvm::map_to_vector(
+        launch.symbols, [&](const SymInt &s) { return sizes.getTypical(s); }));
+  launch.program = std::move(program);
+  return launch;
 }
 
 } // namespace mlir::nn::cpu

@@ -1,36 +1,36 @@
 //===- LoweredModel.cpp - A model's code, and what its runtime needs ------===//
-// needs ===//
 
 #include "Target/Object/LoweredModel.h"
 
-#include "CPU/IR/Schedule.h"
 #include "CPU/IR/Summary.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 
 namespace mlir::nn::cpu {
 
-LoweredModel::LoweredModel(ProgramOp program, Signature signature,
-                           StringRef name, bool profile)
-    : code(program->getParentOfType<ModuleOp>()),
-      signature(std::move(signature)), name(name), target(program.getTarget()),
-      threaded(program.getThreaded()), profile(profile),
-      arenaBytes(getArenaBytes(program)),
-      scratchBytes(getScratchBytes(program)),
-      weightBytes(getWeightBytes(program)) {
-  for (Operation *step : program.getSteps()) {
-    auto kernel = dyn_cast<KernelOpInterface>(step);
-    kernels.push_back({describeStep(step), kernel ? kernel.getFlops() : 0});
+LoweredModel::LoweredModel(ModuleOp code, Signature signature, StringRef name,
+                           bool profile)
+    : code(code), signature(std::move(signature)), name(name), profile(profile) {
+  MemoryNeeds needs(code);
+  arenaBytes = needs.arena;
+  scratchBytes = needs.scratch;
+  weightBytes = needs.weights;
+  for (ProgramOp program : code.getOps<ProgramOp>()) {
+    target = program.getTarget();
+    threaded = program.getThreaded();
+    for (const StepSummary &step : summarizeSteps(program))
+      kernels.push_back({step.description, step.flops});
+    for (ConstantOp constant : program.getOps<ConstantOp>()) {
+      auto user = dyn_cast<ConvOpInterface>(*constant->user_begin());
+      if (constant.getValue().getNumElements() > 0)
+        weights.push_back({int64_t(*constant.getOffset()), constant.getValue(),
+                           user && user.isPacked()});
+    }
   }
-  for (ConstantOp constant : program.getOps<ConstantOp>()) {
-    auto user = dyn_cast<ConvOpInterface>(*constant->user_begin());
-    weights.push_back({int64_t(*constant.getOffset()), constant.getValue(),
-                       user && user.isPacked()});
-  }
-  // An empty constant has the offset of the next one.
-  llvm::sort(weights, [](const Weight &a, const Weight &b) {
-    return std::pair(a.offset, a.value.getNumElements()) <
-           std::pair(b.offset, b.value.getNumElements());
-  });
+  // Programs share equal constants.
+  llvm::sort(weights, [](auto &a, auto &b) { return a.offset < b.offset; });
+  weights.erase(
+      llvm::unique(weights, [](auto &a, auto &b) { return a.offset == b.offset; }),
+      weights.end());
 }
 
 void LoweredModel::takeWeights(

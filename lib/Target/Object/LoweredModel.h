@@ -1,5 +1,4 @@
 //===- LoweredModel.h - A model's code, and what its runtime needs --------===//
-//===//
 
 #ifndef NN_LIB_TARGET_OBJECT_LOWEREDMODEL_H
 #define NN_LIB_TARGET_OBJECT_LOWEREDMODEL_H
@@ -15,7 +14,7 @@ namespace mlir::nn::cpu {
 struct KernelProfile {
   /// The algorithm and the shapes, for people.
   std::string description;
-  /// Of one run, counted as the direct algorithm would need them.
+  /// Of a typical run, counted as the direct algorithm would need them.
   int64_t flops = 0;
   /// The mean over the runs since the last `resetProfile`.
   double seconds = 0;
@@ -23,23 +22,23 @@ struct KernelProfile {
 
 class LoweredModel {
 public:
-  /// Notes the facts about a planned program that its lowering does not keep.
+  /// Notes the facts about the planned programs that their lowering does not keep.
   /// Lower `code` before going on.
-  LoweredModel(ProgramOp program, Signature signature, StringRef name,
+  LoweredModel(ModuleOp code, Signature signature, StringRef name,
                bool profile);
 
   /// Visits the constants in the order of their offsets, and lets go of each.
   /// As LLVM IR they would cost many times their size in time and memory.
   void takeWeights(function_ref<void(int64_t, ArrayRef<char>)> visit);
 
-  /// Holds `@nn.steps`.
+  /// Holds `@nn.main`.
   ModuleOp code;
   Signature signature;
   /// The prefix of the C interface's names.
   std::string name;
   TargetAttr target;
   bool threaded, profile;
-  /// The scratch memory is for each thread.
+  /// The static part of the arena, and the scratch memory of each thread.
   int64_t arenaBytes, scratchBytes, weightBytes;
   std::vector<KernelProfile> kernels;
 

@@ -1,6 +1,6 @@
 // REQUIRES: codegen
 // RUN: nn-opt %s --split-input-file --cpu-attach-target=cpu=avx2 --convert-linalg-to-cpu | FileCheck %s
-// RUN: nn-opt %s --split-input-file --cpu-attach-target=cpu=avx2 --convert-linalg-to-cpu=keep-functions=false \
+// RUN: nn-opt %s --split-input-file --cpu-attach-target=cpu=avx2 --convert-linalg-to-cpu \
 // RUN:   | FileCheck %s --check-prefix=ALONE
 
 // A transpose and a slice are views, and the exp keeps the order of its input.

@@ -1,6 +1,6 @@
 //===- UniqueFunctions.cpp - Keeps one of each set of equal functions -----===//
 
-#include "CPU/IR/UniqueFunctions.h"
+#include "Conversion/CPUToVector/UniqueFunctions.h"
 
 namespace mlir::nn::cpu {
 

@@ -1,7 +1,7 @@
 //===- UniqueFunctions.h - Keeps one of each set of equal functions -------===//
 
-#ifndef NN_LIB_CPU_IR_UNIQUEFUNCTIONS_H
-#define NN_LIB_CPU_IR_UNIQUEFUNCTIONS_H
+#ifndef NN_LIB_CONVERSION_CPUTOVECTOR_UNIQUEFUNCTIONS_H
+#define NN_LIB_CONVERSION_CPUTOVECTOR_UNIQUEFUNCTIONS_H
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/SymbolTable.h"
@@ -28,4 +28,4 @@ private:
 
 } // namespace mlir::nn::cpu
 
-#endif // NN_LIB_CPU_IR_UNIQUEFUNCTIONS_H
+#endif // NN_LIB_CONVERSION_CPUTOVECTOR_UNIQUEFUNCTIONS_H

@@ -1,0 +1,242 @@
+//===- Program.cpp - The functions that run a program's kernels -----------===//
+//
+// The program's function lays out the arena, and notes all addresses and sizes
+// in a table on the stack, the frame. The kernels between two barriers are a
+// phase, whose function each thread runs with that frame.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Conversion/CPUToVector/Program.h"
+
+#include "CPU/IR/Schedule.h"
+#include "CPU/IR/SizeArithmetic.h"
+#include "CPU/IR/Summary.h"
+#include "Conversion/CPUToVector/Kernels.h"
+#include "Conversion/CPUToVector/Runtime.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+namespace mlir::nn::cpu {
+
+/// The runtime has a counter for each. Short functions also compile faster.
+constexpr size_t maxKernelsInPhase = 16;
+
+static void emitKernel(Emitter &e, Operation *op) {
+  Attribute schedule = cast<KernelOpInterface>(op).getScheduleAttr();
+  if (auto map = dyn_cast<MapOp>(op))
+    return emitMap(e, map);
+  if (auto reduce = dyn_cast<ReduceOp>(op))
+    return emitReduce(e, reduce);
+  if (auto sliding = dyn_cast<SlidingScheduleAttr>(schedule))
+    return emitSliding(e, cast<WindowOp>(op), sliding);
+  if (auto direct = dyn_cast<DirectScheduleAttr>(schedule))
+    return emitDirect(e, cast<ConvOpInterface>(op), direct);
+  emitWinograd(e, cast<ConvOpInterface>(op),
+               cast<WinogradScheduleAttr>(schedule));
+}
+
+namespace {
+class ProgramLowering {
+public:
+  ProgramLowering(ProgramOp program, ModuleLowering &module)
+      : program(program), module(module), b(program.getLoc(), module.symbols),
+        numSymbols(program.getTypicalSymbols().size()) {}
+
+  void run();
+
+private:
+  /// The frame has the weights, the symbols, the buffers, the arena and the
+  /// slots. All but the last two are the function's arguments.
+  enum { Weights, FirstSymbol };
+  int64_t getBufferEntry(int64_t number) {
+    return FirstSymbol + numSymbols + number;
+  }
+  int64_t getArenaEntry() {
+    return getBufferEntry(program.getBody()->getNumArguments());
+  }
+
+  Value compute(const SymInt &size);
+  /// The offset of each slot in the arena, and then its end.
+  SmallVector<Value> layOutArena();
+  void addPhase(ArrayRef<KernelOpInterface> kernels);
+  func::FuncOp createPhase(ArrayRef<KernelOpInterface> kernels);
+  Value getArgument(HostBuilder &at, Value table, const Emitter::Binding &bound);
+  void mark();
+
+  ProgramOp program;
+  ModuleLowering &module;
+  HostBuilder b;
+  int64_t numSymbols;
+  func::FuncOp function;
+  Value context, frame, scratch;
+};
+} // namespace
+
+Value ProgramLowering::compute(const SymInt &size) {
+  return computeAt(b, size, b.getI64Type(), [&](unsigned symbol) {
+    return function.getArgument(1 + FirstSymbol + symbol);
+  });
+}
+
+SmallVector<Value> ProgramLowering::layOutArena() {
+  SmallVector<SymShape> slots;
+  for (AllocOp alloc : program.getOps<AllocOp>()) {
+    if (std::optional<uint64_t> slot = alloc.getSlot()) {
+      slots.resize(std::max<size_t>(slots.size(), *slot + 1));
+      if (!llvm::is_contained(slots[*slot], getBytes(alloc)))
+        slots[*slot].push_back(getBytes(alloc));
+    }
+  }
+  // A size that overflows becomes one that no machine has.
+  Value limit = slots.empty() ? Value() : b.getNumber(int64_t(1) << 60);
+  SmallVector<Value> offsets = {b.getNumber(getArenaBytes(program))};
+  for (const SymShape &sizes : slots) {
+    Value largest = b.getNumber(0);
+    for (const SymInt &size : sizes) {
+      Value isCountable = isCountableAt(b, size, [&](unsigned symbol) {
+        return compute(SymInt::getSymbol(symbol));
+      });
+      Value bytes = arith::SelectOp::create(b, isCountable, compute(size), limit);
+      largest = arith::MaxSIOp::create(b, largest, bytes);
+    }
+    // As `getRoom` does.
+    Value last =
+        arith::OrIOp::create(b, largest, b.getNumber(cacheLineBytes - 1));
+    Value room = arith::AddIOp::create(b, last, b.getNumber(1));
+    offsets.push_back(arith::MinSIOp::create(
+        b, arith::AddIOp::create(b, offsets.back(), room), limit));
+  }
+  return offsets;
+}
+
+Value ProgramLowering::getArgument(HostBuilder &at, Value table,
+                                   const Emitter::Binding &bound) {
+  auto evaluate = [&](const SymInt &size) {
+    return computeAt(at, size, at.getI64Type(), [&](unsigned symbol) {
+      return at.loadEntry(table, FirstSymbol + symbol, at.getI64Type());
+    });
+  };
+  auto [buffer, number] = bound;
+  if (!buffer)
+    return evaluate(number);
+  SymInt bytes =
+      number * Tensor::getElementSize(getScalarType(buffer.getType()));
+  int64_t entry = Weights;
+  if (auto alloc = buffer.getDefiningOp<AllocOp>()) {
+    entry = getArenaEntry() + (alloc.getSlot() ? 1 + *alloc.getSlot() : 0);
+    bytes += alloc.getOffset().value_or(0);
+  } else if (auto constant = buffer.getDefiningOp<ConstantOp>()) {
+    bytes += *constant.getOffset();
+  } else {
+    entry = getBufferEntry(cast<BlockArgument>(buffer).getArgNumber());
+  }
+  Value base = at.loadEntry(table, entry, at.getPointerType());
+  return at.advance(base, evaluate(bytes));
+}
+
+func::FuncOp ProgramLowering::createPhase(ArrayRef<KernelOpInterface> kernels) {
+  HostBuilder at(program.getLoc(), module.symbols);
+  Type i64 = at.getI64Type(), pointer = at.getPointerType();
+  func::FuncOp claim;
+  if (module.hasRuntime && program.getThreaded())
+    claim = at.declare("nn.claim", {i64, i64, pointer, i64, pointer}, i64);
+  func::FuncOp phase = at.addFunction("nn.phase" + Twine(module.numPhases++),
+                                      {i64, i64, pointer, pointer, pointer});
+  at.setInsertionPointToStart(phase.addEntryBlock());
+  for (size_t number : llvm::seq(kernels.size())) {
+    KernelOpInterface kernel = kernels[number];
+    Emitter emitter(program.getLoc(), estimateWork(kernel), claim);
+    emitKernel(emitter, kernel);
+    func::FuncOp callee = module.kernels.insert(emitter.finish());
+    SmallVector<Value> arguments(phase.getArguments().drop_back());
+    if (kernel.getSerial())
+      arguments[Emitter::Threads] = at.getNumber(1);
+    arguments[Emitter::Claims] = at.advance(
+        arguments[Emitter::Claims], at.getNumber(number * sizeof(int64_t)));
+    for (const Emitter::Binding &bound : emitter.getBindings())
+      arguments.push_back(getArgument(at, phase.getArguments().back(), bound));
+    func::CallOp::create(at, callee, arguments);
+  }
+  func::ReturnOp::create(at);
+  return phase;
+}
+
+void ProgramLowering::mark() {
+  if (module.profile)
+    b.callRuntime("nn.mark", {context, b.getNumber(module.numSteps++)});
+}
+
+void ProgramLowering::addPhase(ArrayRef<KernelOpInterface> kernels) {
+  if (kernels.empty())
+    return;
+  func::FuncOp phase = createPhase(kernels);
+  if (!module.hasRuntime) {
+    func::CallOp::create(
+        b, phase, {b.getNumber(0), b.getNumber(1), context, scratch, frame});
+    return;
+  }
+  SymInt work;
+  for (KernelOpInterface kernel : kernels)
+    if (program.getThreaded() && !kernel.getSerial())
+      work += estimateWork(kernel);
+  Value amount = compute(work);
+  Value isLarge = b.createOrFold<arith::CmpIOp>(
+      arith::CmpIPredicate::uge, amount, b.getNumber(minSharedWork));
+  Value isShared = b.createOrFold<arith::ExtUIOp>(b.getI64Type(), isLarge);
+  Value address =
+      func::ConstantOp::create(b, phase.getFunctionType(), phase.getName());
+  b.callRuntime("nn.parallel", {context, address, frame, isShared});
+  mark();
+}
+
+void ProgramLowering::run() {
+  SmallVector<Type> types(1 + getArenaEntry(), b.getPointerType());
+  std::fill_n(&types[FirstSymbol] + 1, numSymbols, b.getI64Type());
+  module.symbols.remove(program);
+  function = b.addFunction(program.getSymName(), types);
+  function.setVisibility(program.getVisibility());
+  b.setInsertionPointToStart(function.addEntryBlock());
+  context = function.getArgument(0);
+  if (program.getAfter())
+    mark();
+
+  SmallVector<Value> offsets = layOutArena();
+  Value bytes = offsets.pop_back_val(), arena, memory;
+  if (module.hasRuntime) {
+    arena = b.callRuntime("nn.arena", {context, bytes}, b.getPointerType());
+  } else {
+    Value all =
+        arith::AddIOp::create(b, bytes, b.getNumber(getScratchBytes(program)));
+    memory = memref::AllocOp::create(
+        b, MemRefType::get(ShapedType::kDynamic, b.getI8Type()),
+        ValueRange(arith::IndexCastOp::create(b, b.getIndexType(), all)),
+        b.getI64IntegerAttr(cacheLineBytes));
+    arena = b.getAddress(memory);
+    scratch = b.advance(arena, bytes);
+  }
+  SmallVector<Value> entries(function.getArguments().drop_front());
+  entries.push_back(arena);
+  for (Value offset : offsets)
+    entries.push_back(b.advance(arena, offset));
+  frame = b.createTable(entries);
+
+  SmallVector<KernelOpInterface> phase;
+  for (Operation &op : *program.getBody()) {
+    if (auto kernel = dyn_cast<KernelOpInterface>(op))
+      phase.push_back(kernel);
+    // With a clock, each kernel is timed alone.
+    if (isa<BarrierOp>(op) || module.profile || phase.size() == maxKernelsInPhase)
+      addPhase(std::exchange(phase, {}));
+  }
+  addPhase(phase);
+  if (memory)
+    memref::DeallocOp::create(b, memory);
+  func::ReturnOp::create(b);
+  program.erase();
+}
+
+void lowerProgram(ProgramOp program, ModuleLowering &module) {
+  ProgramLowering(program, module).run();
+}
+
+} // namespace mlir::nn::cpu
