@@ -2,3 +2,5 @@
 
 include "nn/Dialect/NNOps.td"
 include "nn/Dialect/NNSizeOps.td"
+include "nn/Dialect/NNControlOps.td"
+include "nn/Dialect/NNSelectionOps.td"

@@ -3,6 +3,7 @@ nn_add_library(Dialect SOURCES
   ArithmeticOps.cpp
   Canonicalizers.cpp
   CompositeOps.cpp
+  ControlOps.cpp
   CrossingModels.cpp
   DataOps.cpp
   Extent.cpp
@@ -13,6 +14,7 @@ nn_add_library(Dialect SOURCES
   NNDialect.cpp
   Polynomial.cpp
   Resize.cpp
+  SelectionOps.cpp
   ShapeArithmetic.cpp
   ShapeRules.cpp
   Size.cpp

@@ -8,6 +8,8 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/Transforms/InliningUtils.h"
+#include "nn/Dialect/NNControlOps.h"
+#include "nn/Dialect/NNSelectionOps.h"
 #include "nn/Dialect/NNSizeOps.h"
 
 using namespace mlir;
@@ -80,6 +82,8 @@ void NNDialect::initialize() {
 #include "nn/Dialect/NNOps.cpp.inc"
       >();
   nn::detail::registerSizeOps(*this);
+  nn::detail::registerControlOps(*this);
+  nn::detail::registerSelectionOps(*this);
   attachAffineModels(*getContext());
   attachLinearModels(*getContext());
   attachCrossingModels(*getContext());

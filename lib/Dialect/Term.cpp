@@ -62,7 +62,7 @@ Term TermBuilder::finish(Operation *op) {
       result.setType(
           RankedTensorType::get(shape, getElementTypeOrSelf(result)));
   if (failed(shapes) || failed(verify(op)))
-    return fail("its inputs do not fit: " + message);
+    return reject("its inputs do not fit: " + message);
   return followSizes(wrap(op->getResult(0)));
 }
 

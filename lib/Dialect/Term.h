@@ -209,6 +209,11 @@ public:
   TermBuilder(const OpBuilder &builder, Location loc) : builder(loc, builder) {}
 
   Term fail(const Twine &why);
+  /// Fails for what is an error in any runtime, such as shapes that do not fit.
+  Term reject(const Twine &why) {
+    isRejected |= !hasFailed();
+    return fail(why);
+  }
   Term failOnDynamicSize() { return fail("it needs static sizes"); }
   bool hasFailed() const { return !problem.empty(); }
 
@@ -238,6 +243,8 @@ public:
 
   ImplicitLocOpBuilder builder;
   std::string problem;
+  /// Whether `problem` came from `reject`.
+  bool isRejected = false;
   /// Of the constants that were made.
   int64_t tableBytes = 0;
   /// Set if only the types of the results matter. Then no table is computed and

@@ -106,7 +106,7 @@ Term TermBuilder::iota(Extent size) {
 
 void TermBuilder::require(Condition condition, const Twine &message) {
   if (condition.is(false))
-    fail(message);
+    reject(message);
   else if (condition.getTerm())
     AssertOp::create(builder, condition.getTerm().getValue(), message.str());
 }
@@ -277,10 +277,10 @@ Term Term::checkIndices(Extent size) const {
       if (known->getNumElements() > 0 && size.isStatic() &&
           (known->getInt(i) < -size.getStatic() ||
            known->getInt(i) >= size.getStatic()))
-        return owner->fail("index " + Twine(known->getInt(i)) + " in " +
-                           describeTensor(value) +
-                           " is out of range for an axis of " +
-                           Twine(size.getStatic()));
+        return owner->reject("index " + Twine(known->getInt(i)) + " in " +
+                             describeTensor(value) +
+                             " is out of range for an axis of " +
+                             Twine(size.getStatic()));
     if (size.isStatic() || known->getNumElements() == 0)
       return *this;
     int64_t highest = 0;

@@ -218,6 +218,7 @@ static OwningOpRef<ModuleOp> readModel(const std::string &model,
 #if NN_ENABLE_ONNX
   OnnxImportOptions options;
   options.freezeInitializers = true;
+  options.inlineFunctions = true;
   for (const InputShape &shape : shapes)
     options.inputShapes[shape.name] = shape.sizes;
   OwningOpRef<ModuleOp> module =

@@ -1,4 +1,5 @@
 nn_add_library(Reference SOURCES
+  ControlFlow.cpp
   Elementwise.cpp
   Interpreter.cpp
   Layers.cpp
@@ -8,5 +9,6 @@ nn_add_library(Reference SOURCES
   Reductions.cpp
   Resize.cpp
   Samples.cpp
+  Selections.cpp
   Sizes.cpp
   LINK NNDialect)

@@ -89,8 +89,22 @@ Shape orderLast(ArrayRef<int64_t> axes, int64_t rank);
 Tensor compute(MeanOp op, Inputs inputs, RankedTensorType type);
 Tensor compute(ReduceOp op, Inputs inputs, RankedTensorType type);
 Tensors compute(TopKOp op, Inputs inputs, RankedTensorType type);
+/// The values and their indices.
+Tensors selectTopK(const Tensor &input, int64_t axis, int64_t k, bool smallest);
+double reduceRow(ReduceKind kind, ArrayRef<double> row);
+int64_t reduceRow(ReduceKind kind, Type type, ArrayRef<int64_t> row);
 /// The least and the greatest value of an integer type, as `getInt` gives them.
 std::pair<int64_t, int64_t> getIntegerRange(Type type);
+
+// ControlFlow.cpp and Selections.cpp, whose ops need more than a `compute`.
+
+void attachControlFlowModels(MLIRContext &context);
+void attachSelectionModels(MLIRContext &context);
+
+// Models.cpp
+
+/// The refusal of an op whose budget is too small.
+Refusal refuseCost(Operation *op);
 
 } // namespace mlir::nn::reference
 

@@ -29,6 +29,21 @@ Outcome<Shapes> reference::getResultShapes(Operation *op,
   return std::move(*shapes);
 }
 
+Outcome<Shapes> reference::getResultShapesFor(Operation *op,
+                                              ArrayRef<Tensor> inputs) {
+  SmallVector<Shape> operands;
+  for (const Tensor &input : inputs)
+    operands.emplace_back(input.getShape());
+  if (auto sized = dyn_cast<SizeOperandsOpInterface>(op))
+    for (size_t i = sized.getFirstSizeOperand(); i < inputs.size(); ++i)
+      operands[i] = {std::max(inputs[i].getInt(0), -INT64_MAX)};
+  return getResultShapes(op, operands);
+}
+
+Refusal reference::refuseCost(Operation *op) {
+  return Refusal("{op} is too costly to evaluate", op);
+}
+
 /// A double, since the count may overflow.
 static double countElements(ArrayRef<int64_t> shape) {
   return llvm::product_of(shape, 1.0);
@@ -79,13 +94,7 @@ using Kernel = Tensors (*)(Operation *, Inputs, RankedTensorType);
 
 static Outcome<Tensors> evaluateWith(Kernel kernel, Operation *op,
                                      Inputs inputs, int64_t budget) {
-  SmallVector<Shape> operands;
-  for (const Tensor &input : inputs)
-    operands.emplace_back(input.getShape());
-  if (auto sized = dyn_cast<SizeOperandsOpInterface>(op))
-    for (size_t i = sized.getFirstSizeOperand(); i < inputs.size(); ++i)
-      operands[i] = {std::max(inputs[i].getInt(0), -INT64_MAX)};
-  Outcome<Shapes> shapes = getResultShapes(op, operands);
+  Outcome<Shapes> shapes = getResultShapesFor(op, inputs);
   if (!shapes)
     return shapes.getRefusal();
   auto isTooLarge = [](const Shape &shape) {
@@ -93,7 +102,7 @@ static Outcome<Tensors> evaluateWith(Kernel kernel, Operation *op,
   };
   if (llvm::any_of(*shapes, isTooLarge) ||
       getCost(op, inputs, *shapes) > double(budget))
-    return Refusal("{op} is too costly to evaluate", op);
+    return refuseCost(op);
 
   SmallVector<RankedTensorType> types;
   for (auto [result, shape] : llvm::zip_equal(op->getResults(), *shapes))
@@ -154,6 +163,8 @@ void nn::registerReferenceModels(DialectRegistry &registry) {
     attachKernels<ExtractOp, FromElementsOp, IotaOp, DynamicReshapeOp,
                   DynamicBroadcastOp, DynamicSliceOp, DynamicPadOp>(*context);
     attachSizeModels(*context);
+    attachControlFlowModels(*context);
+    attachSelectionModels(*context);
     attachElementwise<AddOp, SubOp, MulOp, DivOp, BiasAddOp, AddNOp,
                       BatchNormOp, ReluOp, Relu6Op, ReluN1To1Op, TanhOp,
                       LeakyReluOp, SqrtOp, RsqrtOp, ReciprocalOp, NegOp, CastOp,

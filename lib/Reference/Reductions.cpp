@@ -32,7 +32,7 @@ static Tensor gatherRows(const Tensor &input, ArrayRef<int64_t> axes,
       .reshape({rows, input.getNumElements() / rows});
 }
 
-static double reduce(ReduceKind kind, ArrayRef<double> row) {
+double reference::reduceRow(ReduceKind kind, ArrayRef<double> row) {
   switch (kind) {
   case ReduceKind::Sum:
     return llvm::sum_of(row);
@@ -46,7 +46,8 @@ static double reduce(ReduceKind kind, ArrayRef<double> row) {
   llvm_unreachable("unknown reduction");
 }
 
-static int64_t reduce(ReduceKind kind, Type type, ArrayRef<int64_t> row) {
+int64_t reference::reduceRow(ReduceKind kind, Type type,
+                             ArrayRef<int64_t> row) {
   auto less = [&](int64_t a, int64_t b) { return isLess(type, a, b); };
   switch (kind) {
   case ReduceKind::Sum:
@@ -87,27 +88,36 @@ Tensor reference::compute(ReduceOp op, Inputs inputs, RankedTensorType type) {
   if (isa<FloatType>(type.getElementType()))
     return reduceFloats(
         inputs[0], op.getAxes(), type,
-        [&](ArrayRef<double> row) { return reduce(kind, row); });
+        [&](ArrayRef<double> row) { return reduceRow(kind, row); });
   Tensor rows = gatherRows(inputs[0], op.getAxes(), type.getNumElements());
   std::vector<int64_t> values = rows.toInts();
   int64_t length = rows.getShape()[1];
   Tensor result = Tensor::allocate(type);
   for (int64_t i : llvm::seq(type.getNumElements()))
-    result.setInt(i, reduce(kind, type.getElementType(),
-                            ArrayRef(values).slice(i * length, length)));
+    result.setInt(i, reduceRow(kind, type.getElementType(),
+                               ArrayRef(values).slice(i * length, length)));
   return result;
 }
 
-Tensors reference::compute(TopKOp op, Inputs inputs, RankedTensorType type) {
-  int64_t last = type.getRank() - 1, k = op.getK();
-  Tensor input = moveAxis(inputs[0], op.getAxis(), last);
-  Shape shape(input.getShape());
-  int64_t length = std::exchange(shape.back(), k);
-  Tensor values = Tensor::allocate(type.clone(shape));
-  Tensor indices = Tensor::allocate(op.getIndices().getType().clone(shape));
+Tensors reference::compute(TopKOp op, Inputs inputs, RankedTensorType) {
+  return selectTopK(inputs[0], op.getAxis(), op.getK(), op.getSmallest());
+}
 
-  Type element = type.getElementType();
-  bool isFloat = isa<FloatType>(element), smallest = op.getSmallest();
+Tensors reference::selectTopK(const Tensor &given, int64_t axis, int64_t k,
+                              bool smallest) {
+  Type element = given.getElementType(),
+       i64 = IntegerType::get(element.getContext(), 64);
+  Shape shape(given.getShape());
+  int64_t last = shape.size() - 1, length = std::exchange(shape[axis], k);
+  auto type = RankedTensorType::get(shape, element);
+  if (type.getNumElements() == 0)
+    return {Tensor::allocate(type), Tensor::allocate(type.clone(shape, i64))};
+  Tensor input = moveAxis(given, axis, last);
+  std::rotate(shape.begin() + axis, shape.begin() + axis + 1, shape.end());
+  Tensor values = Tensor::allocate(type.clone(shape));
+  Tensor indices = Tensor::allocate(type.clone(shape, i64));
+
+  bool isFloat = isa<FloatType>(element);
   auto precedes = [&](int64_t a, int64_t b) {
     if (!isFloat)
       return isLess(element, input.getInt(smallest ? a : b),
@@ -129,6 +139,5 @@ Tensors reference::compute(TopKOp op, Inputs inputs, RankedTensorType type) {
         values.setInt(row * k + i, input.getInt(order[i]));
     }
   }
-  return {moveAxis(values, last, op.getAxis()),
-          moveAxis(indices, last, op.getAxis())};
+  return {moveAxis(values, last, axis), moveAxis(indices, last, axis)};
 }

@@ -29,6 +29,10 @@ struct Options : OnnxFlags {
       "emit-bytecode",
       cl::desc("Write MLIR as bytecode, as an output named *.mlirbc does"),
       category};
+  cl::opt<bool> inlineFunctions{
+      "inline-functions",
+      cl::desc("Replace calls of the model's own functions by their bodies"),
+      category};
 };
 } // namespace
 
@@ -38,6 +42,7 @@ static LogicalResult runImport(const Options &options,
   auto importOptions = options.getImportOptions(context);
   if (failed(importOptions))
     return failure();
+  importOptions->inlineFunctions = options.inlineFunctions;
   std::vector<std::string> dataFiles;
   OwningOpRef<ModuleOp> module =
       importOnnx(file, options.input, &context, *importOptions, &dataFiles);

@@ -20,6 +20,9 @@ struct OnnxImportOptions {
   bool freezeInitializers = false;
   /// Tensors whose names and values must survive the folds.
   std::set<std::string> keptTensors;
+  /// Replaces calls of the model's own functions by their bodies, which
+  /// compiling needs. Otherwise they are opaque, and can be written back.
+  bool inlineFunctions = false;
 };
 
 struct OnnxExportOptions {

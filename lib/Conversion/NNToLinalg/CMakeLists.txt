@@ -1,5 +1,6 @@
 nn_add_library(Conversion SOURCES
   Broadcasts.cpp
+  ControlFlow.cpp
   ConvTranspose.cpp
   Elementwise.cpp
   Emitter.cpp
@@ -9,7 +10,10 @@ nn_add_library(Conversion SOURCES
   Patterns.cpp
   Products.cpp
   Reductions.cpp
+  ScalarLoops.cpp
+  Selections.cpp
   Sizes.cpp
+  TopK.cpp
   WidenFloats.cpp
   Windows.cpp
   LINK NNONNXToNN NNTransformPasses)

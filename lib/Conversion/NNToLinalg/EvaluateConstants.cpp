@@ -15,6 +15,7 @@
 #include "Conversion/NNToLinalg/Lowerings.h"
 #include "mlir/IR/Matchers.h"
 #include "nn/Conversion/Passes.h"
+#include "nn/Dialect/NNControlOps.h"
 #include "nn/Interfaces/ConstantEvaluator.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/SetVector.h"
@@ -64,10 +65,13 @@ void lowering::evaluateConstants(Operation *root) {
   // Enough for the product of a low-rank update, as in LoRA.
   ConstantEvaluator constants(/*allowance=*/int64_t(1) << 26);
   SmallVector<Operation *> ops;
-  root->walk([&](Operation *op) {
-    if (isa<ShapeRuleOpInterface, IdentityOp>(op) &&
-        constants.evaluate(op->getResult(0)))
-      ops.push_back(op);
+  root->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (op == root || op->getNumResults() == 0 ||
+        !(isa<ShapeRuleOpInterface, IdentityOp>(op) || isControlFlow(op)) ||
+        !constants.evaluate(op->getResult(0)))
+      return WalkResult::advance();
+    ops.push_back(op);
+    return WalkResult::skip();
   });
   DenseSet<Operation *> evaluated(ops.begin(), ops.end());
   for (Operation *op : llvm::reverse(ops))

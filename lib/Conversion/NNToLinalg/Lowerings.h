@@ -22,6 +22,8 @@ namespace mlir::nn::lowering {
 
 /// Whether `op` is an nn op that `replaceWithLinalg` takes.
 bool hasLowering(Operation *op);
+/// `tensor` with the type `element`, which differs at most in its signedness.
+Value changeSignedness(Emitter &b, Value tensor, Type element);
 
 /// What is known of an op's operands before anything is lowered.
 struct OperandFacts {
@@ -100,7 +102,6 @@ Value lower(Emitter &b, DenseOp op, ValueRange operands);
 
 Value lower(Emitter &b, MeanOp op, ValueRange operands);
 Value lower(Emitter &b, ReduceOp op, ValueRange operands);
-SmallVector<Value> lower(Emitter &b, TopKOp op, ValueRange operands);
 
 } // namespace mlir::nn::lowering
 

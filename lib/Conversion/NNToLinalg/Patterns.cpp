@@ -6,12 +6,14 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/NNToLinalg/Lowerings.h"
+#include "Conversion/NNToLinalg/SelectionLowerings.h"
 #include "Dialect/SizeAnalysis.h"
 #include "Dialect/Term.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "nn/Conversion/NNToLinalg.h"
+#include "nn/Dialect/NNControlOps.h"
 #include "nn/Transforms/Decompose.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -40,6 +42,8 @@ static SmallVector<Value> lowerOp(Emitter &b, Operation *op,
       .Case<SizeOp, ExtractOp, FromElementsOp, IotaOp, DynamicReshapeOp,
             DynamicBroadcastOp, DynamicSliceOp, DynamicPadOp, AssertOp>(
           [&](auto typed) { return Values{lower(b, typed, operands)}; })
+      .Case<DynamicTopKOp, NonZeroOp, UniqueOp, NonMaxSuppressionOp, ScatterOp>(
+          [&](auto typed) { return Values{lower(b, typed, operands)}; })
       .Default([&](auto) { return Values{lowerElementwise(b, op, operands)}; });
 }
 
@@ -61,7 +65,7 @@ static Value getSourceOfSignChange(Value tensor) {
 }
 
 /// `tensor.bitcast` would do, but upstream cannot bufferize it.
-static Value changeSignedness(Emitter &b, Value tensor, Type element) {
+Value lowering::changeSignedness(Emitter &b, Value tensor, Type element) {
   if (getElementTypeOrSelf(tensor) == element)
     return tensor;
   Value source = getSourceOfSignChange(tensor);
@@ -74,7 +78,7 @@ static Value changeSignedness(Emitter &b, Value tensor, Type element) {
 
 bool lowering::hasLowering(Operation *op) {
   return isa_and_present<NNDialect>(op->getDialect()) &&
-         !isa<OpaqueOp, YieldOp>(op) && !op->hasTrait<Composite>();
+         !isa<OpaqueOp, YieldOp, GiveOp>(op) && !op->hasTrait<Composite>();
 }
 
 OperandFacts lowering::getOperandFacts(Operation *op, SizeAnalysis &analysis) {
@@ -135,7 +139,9 @@ void lowering::replaceWithLinalg(RewriterBase &rewriter, Operation *op,
         b, operand, getSignless(getElementTypeOrSelf(operand))));
   b.subject = describeOp(op);
   shareOperandSizes(b, operands, facts);
-  SmallVector<Value> results = lowerOp(b, op, operands);
+  SmallVector<Value> results = isControlFlow(op)
+                                   ? lowerControlFlow(b, rewriter, op, operands)
+                                   : lowerOp(b, op, operands);
   for (auto [value, result] : llvm::zip_equal(results, op->getResults())) {
     RankedTensorType type = getTensorType(result);
     value = changeSignedness(b, b.castTo(value, type.getShape()),

@@ -17,7 +17,8 @@ static void forEachParameter(Operation *root,
     const ExpansionRule *rule = findExpansionRule(node);
     unsigned operand = 0;
     for (auto [index, input] : llvm::enumerate(node.inputs)) {
-      if (input && rule && index >= rule->firstParameter)
+      // A constant condition lets branches differ in rank.
+      if (input && (node.is("If") || (rule && index >= rule->firstParameter)))
         visit(op->getOpOperand(operand));
       operand += bool(input);
     }

@@ -7,7 +7,7 @@
 
 #include "Conversion/ONNXToNN/AttributeTypes.h"
 
-#include "Conversion/ONNXToNN/Expansion.h"
+#include "Conversion/ONNXToNN/Converter.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 
@@ -31,6 +31,11 @@ static bool isI64Attribute(Attribute value) {
   return integer && integer.getType().isSignlessInteger(64);
 }
 
+static bool isStringList(Attribute value) {
+  auto list = dyn_cast<ArrayAttr>(value);
+  return list && llvm::all_of(list, llvm::IsaPred<StringAttr>);
+}
+
 /// Null if the name is not known.
 static const AttributeType *findAttributeType(StringRef name) {
   static const AttributeType types[] = {
@@ -41,20 +46,27 @@ static const AttributeType *findAttributeType(StringRef name) {
        "noop_with_empty_axes num_groups num_outputs output_dtype p precision "
        "reverse saturate seed select_last_index size sorted spatial start "
        "stash_type storage_order to training_mode transA transB upper "
-       "value_int"},
+       "value_int center_point_box dtype hidden_size input_forget layout "
+       "linear_before_reset new_axis num_scan_inputs output_sequence"},
       {"a float", isAttributeOf<FloatAttr>,
        "alpha beta bias cubic_coeff_a epsilon extrapolation_value gamma "
-       "height_scale lambd max min momentum ratio value_float width_scale"},
+       "height_scale lambd max min momentum ratio value_float width_scale "
+       "clip"},
       {"a string", isAttributeOf<StringAttr>,
        "approximate auto_pad coordinate_transformation_mode "
-       "keep_aspect_ratio_policy mode nearest_mode reduction round_mode"},
+       "keep_aspect_ratio_policy mode nearest_mode reduction round_mode "
+       "direction"},
       {"a list of integers", isAttributeOf<DenseI64ArrayAttr>,
        "axes dilations ends kernel_shape output_padding output_shape pads perm "
-       "split starts strides value_ints"},
+       "split starts strides value_ints directions scan_input_axes "
+       "scan_input_directions scan_output_axes scan_output_directions"},
       {"a list of floats", isAttributeOf<DenseF32ArrayAttr>,
-       "scales value_floats"},
+       "scales value_floats activation_alpha activation_beta"},
       {"a tensor", isAttributeOf<ElementsAttr, DictionaryAttr>, "value"},
-      {"a graph", isAttributeOf<DictionaryAttr>, "else_branch then_branch"}};
+      {"a type", isAttributeOf<DictionaryAttr>, "type"},
+      {"a list of strings", isStringList, "activations"},
+      {"a graph", isAttributeOf<DictionaryAttr>,
+       "body else_branch then_branch"}};
   static const auto byName = [] {
     llvm::StringMap<const AttributeType *> all;
     for (const AttributeType &type : types)
@@ -66,7 +78,8 @@ static const AttributeType *findAttributeType(StringRef name) {
 }
 
 Objection checkAttributeTypes(const Node &node) {
-  if (!node.settings || !node.isStandard() || !findExpansionRule(node))
+  if (!node.settings || !node.isStandard() ||
+      (!findExpansionRule(node) && !findStructureRule(node)))
     return std::nullopt;
   for (NamedAttribute setting : node.settings) {
     StringRef name = setting.getName();

@@ -1,11 +1,16 @@
 nn_add_library(ONNXToNN SOURCES
   Arguments.cpp
   AttributeTypes.cpp
+  ConvertBranches.cpp
+  ConvertLoops.cpp
   ConvertNode.cpp
+  ConvertSequences.cpp
   ExpandData.cpp
   ExpandIndex.cpp
   ExpandMath.cpp
+  ExpandRecurrent.cpp
   ExpandReduce.cpp
+  ExpandSelect.cpp
   Expansion.cpp
   Node.cpp
   ONNXToNN.cpp
@@ -14,5 +19,6 @@ nn_add_library(ONNXToNN SOURCES
   RaiseLayers.cpp
   RaiseMoves.cpp
   RaiseResize.cpp
+  Subgraphs.cpp
   TrialConversion.cpp
   LINK NNTransformPasses)

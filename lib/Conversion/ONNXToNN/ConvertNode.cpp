@@ -5,9 +5,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Conversion/ONNXToNN/Expansion.h"
+#include "Conversion/ONNXToNN/Converter.h"
 #include "Conversion/ONNXToNN/Raise.h"
-#include "llvm/ADT/StringExtras.h"
 
 #include <map>
 
@@ -18,8 +17,8 @@ using namespace mlir::nn::onnxio;
 static const std::map<StringRef, const ExpansionRule *> &getRules() {
   static const auto rules = [] {
     std::map<StringRef, const ExpansionRule *> all;
-    for (auto *list :
-         {getMathRules, getReduceRules, getDataRules, getIndexRules})
+    for (auto *list : {getMathRules, getReduceRules, getDataRules,
+                       getIndexRules, getRecurrentRules, getSelectRules})
       for (const ExpansionRule &rule : list())
         all[rule.kind] = &rule;
     return all;
@@ -28,10 +27,14 @@ static const std::map<StringRef, const ExpansionRule *> &getRules() {
 }
 
 void onnxio::printOperatorTable(raw_ostream &os) {
-  os << "| Operator | Limits |\n|---|---|\n";
+  std::map<StringRef, StringRef> rows;
   for (auto [kind, rule] : getRules())
-    os << "| " << kind << " | " << rule->limits
-       << (rule->limits.empty() ? "|\n" : " |\n");
+    rows[kind] = rule->limits;
+  for (const StructureRule &rule : getStructureRules())
+    rows[rule.kind] = rule.limits;
+  os << "| Operator | Limits |\n|---|---|\n";
+  for (auto [kind, limits] : rows)
+    os << "| " << kind << " | " << limits << (limits.empty() ? "|\n" : " |\n");
 }
 
 const ExpansionRule *onnxio::findExpansionRule(const Node &node) {
@@ -53,19 +56,6 @@ static bool isSupported(Value value) {
          type.getRank() <= maxRank && count <= maxElements;
 }
 
-static Term applyRule(Expansion &e, const ExpansionRule &rule) {
-  if (e.node.settings)
-    for (NamedAttribute setting : e.node.settings)
-      if (!llvm::is_contained(llvm::split(rule.attributes, ' '),
-                              setting.getName()))
-        return e.fail("its attribute '" + setting.getName().getValue() +
-                      "' is not supported");
-  for (size_t i : llvm::seq(rule.required))
-    if (!e.node.getInput(i))
-      return e.fail("input " + Twine(i) + " is missing");
-  return rule.expand(e);
-}
-
 static Term insert(Expansion &e, const Raised &raised) {
   e.builder.insert(raised.op);
   if (e.isForTypes && raised.hasDisputedShape)
@@ -79,7 +69,9 @@ Term Expansion::raise(const Node &other) {
   if (hasFailed())
     return {};
   Raised raised = raiseNode(other, builder.getLoc(), constants);
-  return raised.op ? insert(*this, raised) : fail(raised.reason);
+  return raised.op                                      ? insert(*this, raised)
+         : raised.problem == Raised::Problem::BadShapes ? reject(raised.reason)
+                                                        : fail(raised.reason);
 }
 
 /// The first output. The others go to `otherOutputs`.
@@ -104,7 +96,10 @@ static Term convertNode(Expansion &e) {
   if (raised.op)
     return insert(e, raised);
   if (rule->expand && raised.problem == Raised::Problem::Unmodelled)
-    return applyRule(e, *rule);
+    return e.checkForm(rule->attributes, rule->required) ? rule->expand(e)
+                                                         : Term();
+  if (raised.problem == Raised::Problem::BadShapes)
+    return e.reject(raised.reason);
   return e.fail(raised.reason.empty() ? "its value's type is not supported"
                                       : raised.reason);
 }

@@ -67,24 +67,6 @@ static Term expandRange(Expansion &e) {
       .cast(e[0].getElementType());
 }
 
-static Term expandNonZero(Expansion &e) {
-  Tensor data = e.evaluate(e[0]);
-  if (!data || data.getNumElements() * e[0].getRank() > maxListSize ||
-      e[0].getRank() == 0)
-    return e.fail("its input is not constant, or is a scalar or too large");
-  Ints found, coordinates;
-  for (int64_t i : llvm::seq(data.getNumElements()))
-    if (data.getDouble(i) != 0)
-      found.push_back(i);
-  for (auto [axis, size] : llvm::enumerate(data.getShape())) {
-    int64_t stride =
-        ShapedType::getNumElements(data.getShape().drop_front(axis + 1));
-    for (int64_t i : found)
-      coordinates.push_back(i / stride % size);
-  }
-  return e.ints(coordinates).reshape({e[0].getRank(), int64_t(found.size())});
-}
-
 /// What `nn.reshape` lacks: tensors without elements.
 static Term expandReshape(Expansion &e) {
   Ints shape = e.getList("shape", 1);
@@ -242,8 +224,6 @@ ArrayRef<ExpansionRule> onnxio::getDataRules() {
        "", "constant shape", 1},
       {"Flatten", expandFlatten, 1, "axis"},
       {"Identity", nullptr, 1, "", "tensors"},
-      {"If", nullptr, 1, "", "constant condition", 0},
-      {"NonZero", expandNonZero, 1, "", "constant input", 0},
       {"Pad", expandPad, 1, "mode pads value", "constant pads and axes", 1},
       {"Range", expandRange, 3, "stash_type", "constant inputs", 0},
       {"Reshape", expandReshape, 2, "allowzero", "constant shape", 1},

@@ -75,88 +75,7 @@ static Term expandGatherND(Expansion &e) {
   return data.gather(places, 0);
 }
 
-/// Whether each update, along axis 0, goes to each of `rows`, along axis 1.
-/// There are `rank` axes in all.
-static Term matchRows(Expansion &e, Term places, int64_t rows, int64_t rank) {
-  if (double(rows) * double(ShapedType::getNumElements(e[2].getShape())) >
-      maxListSize)
-    return e.fail("it is too large, for a reduction or for indices that are "
-                  "not constant");
-  return places.along(0, rank).compare(Comparison::Equal,
-                                       e.iota(rows).along(1, rank));
-}
-
-/// For each row of the result, its place in the data followed by the updates.
-static Term findSources(Expansion &e, Term places, int64_t rows,
-                        int64_t updates) {
-  Tensor known = rows <= maxListSize ? e.evaluate(places) : Tensor();
-  if (!known)
-    return matchRows(e, places, rows, 2)
-        .select(e.iota(updates).along(0, 2) + rows, e.iota(rows))
-        .reduce(ReduceKind::Max, 0, /*keepDims=*/false);
-  Ints sources = llvm::to_vector(llvm::seq(rows));
-  for (auto [update, row] : llvm::enumerate(known.toInts()))
-    sources[row] = rows + update;
-  return e.ints(sources);
-}
-
-/// The old value counts too, and integers round down.
-static Term divideByCount(Expansion &e, Term total, Term matches) {
-  Term count =
-      matches.cast(total.getElementType()).reduce(ReduceKind::Sum, 0) + 1;
-  Term mean = total / count;
-  return (e[0].isFloat() ? mean : mean.apply(UnaryKind::Floor))
-      .cast(e[0].getElementType());
-}
-
-/// Puts the updates into the rows `places` of `data`.
-static Term scatter(Expansion &e, Term places, Term data) {
-  if (!places || !data)
-    return {};
-  Ints shape(data.getShape());
-  int64_t updates = ShapedType::getNumElements(places.getShape());
-  int64_t rows = std::exchange(shape[0], updates);
-  if (rows == 0 || updates == 0)
-    return data;
-  StringRef reduction = e.node.getString("reduction", "none");
-  if (reduction == "none")
-    return data.concat(e[2].reshape(shape), 0)
-        .gather(findSources(e, places, rows, updates), 0);
-
-  static const std::tuple<StringRef, ReduceKind, double> reductions[] = {
-      {"add", ReduceKind::Sum, 0},
-      {"mean", ReduceKind::Sum, 0},
-      {"mul", ReduceKind::Product, 1},
-      {"min", ReduceKind::Min, HUGE_VAL},
-      {"max", ReduceKind::Max, -HUGE_VAL}};
-  for (auto [name, kind, neutral] : reductions) {
-    if (name != reduction)
-      continue;
-    Ints layer(data.getShape());
-    layer.insert(layer.begin(), 1);
-    shape.insert(shape.begin() + 1, 1);
-    // A mean's sum must not wrap around.
-    if (name == "mean")
-      data = data.cast(e.builder.getF64Type());
-    Term matches = matchRows(e, places, rows, shape.size());
-    Term spread = matches.select(
-        e[2].reshape(shape).cast(data.getElementType()), data.like(neutral));
-    Term total = data.reshape(layer).concat(spread, 0).reduce(kind, 0);
-    return name == "mean" ? divideByCount(e, total, matches) : total;
-  }
-  return e.fail("'reduction' cannot be '" + reduction + "'");
-}
-
 static Term flatten(Term x) { return x.mergeAxes(0, x.getRank()); }
-
-static Term expandScatterND(Expansion &e) {
-  auto [places, data] = locateSlices(e);
-  return scatter(e, places, data).reshape(e[0].getShape());
-}
-
-static Term expandScatterElements(Expansion &e) {
-  return scatter(e, locateElements(e), flatten(e[0])).reshape(e[0].getShape());
-}
 
 static Term expandOneHot(Expansion &e) {
   std::vector<double> depth = e.getReals("depth", 1);
@@ -174,8 +93,6 @@ static Term expandOneHot(Expansion &e) {
 }
 
 ArrayRef<ExpansionRule> onnxio::getIndexRules() {
-  constexpr llvm::StringLiteral scatterLimits =
-      "constant indices and no reduction, or else small";
   static const ExpansionRule rules[] = {
       {"Gather", expandGather, 2, "axis"},
       {"GatherElements",
@@ -183,11 +100,6 @@ ArrayRef<ExpansionRule> onnxio::getIndexRules() {
        2, "axis"},
       {"GatherND", expandGatherND, 2, "batch_dims"},
       {"OneHot", expandOneHot, 3, "axis", "constant depth", 1},
-      {"Scatter", expandScatterElements, 3, "axis",
-       "constant indices, or else small"},
-      {"ScatterElements", expandScatterElements, 3, "axis reduction",
-       scatterLimits},
-      {"ScatterND", expandScatterND, 3, "reduction", scatterLimits},
   };
   return rules;
 }

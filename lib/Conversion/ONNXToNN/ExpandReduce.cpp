@@ -115,16 +115,6 @@ static Term expandArg(Expansion &e) {
   return e.node.getInt("keepdims", 1) ? index : index.squeeze(*axis);
 }
 
-static Term expandTopK(Expansion &e) {
-  std::optional<int64_t> axis = e.getAxis("axis", -1, e[0].getRank());
-  if (!axis)
-    return {};
-  auto [values, indices] =
-      e[0].topK(*axis, e.getNumber("k", 1, -1), !e.node.getInt("largest", 1));
-  e.otherOutputs.push_back(indices);
-  return values;
-}
-
 /// Adds shifted copies, and doubles the shift each time. So each sum is
 /// pairwise, and its error grows with the logarithm of its length.
 static Term expandCumSum(Expansion &e) {
@@ -302,7 +292,6 @@ ArrayRef<ExpansionRule> onnxio::getReduceRules() {
       reduction("ReduceSum", expandReduce<ReduceKind::Sum>),
       reduction("ReduceSumSquare", expandSumSquare),
       {"Softmax", nullptr},
-      {"TopK", expandTopK, 1, "axis k largest sorted", "constant k", 1},
   };
   return rules;
 }

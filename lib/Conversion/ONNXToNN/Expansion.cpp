@@ -2,6 +2,9 @@
 
 #include "Conversion/ONNXToNN/Expansion.h"
 
+#include "nn/Dialect/NNControlOps.h"
+#include "llvm/ADT/StringExtras.h"
+
 using namespace mlir;
 using namespace mlir::nn;
 using namespace mlir::nn::onnxio;
@@ -9,7 +12,7 @@ using namespace mlir::nn::onnxio;
 std::optional<Ints> Expansion::resolve(ArrayRef<int64_t> axes, int64_t rank) {
   std::optional<Ints> resolved = resolveAxes(axes, rank);
   if (!resolved)
-    fail("an axis repeats, or is out of range for rank " + Twine(rank));
+    reject("an axis repeats, or is out of range for rank " + Twine(rank));
   return resolved;
 }
 
@@ -70,6 +73,44 @@ Tensor Expansion::evaluate(Term term) {
     return {};
   Outcome<Tensor> data = constants.evaluate(term.getValue());
   return data ? *data : Tensor();
+}
+
+Condition Expansion::getCondition(Term truth) {
+  if (!getRankedType(truth.getValue()) || !truth.getElementType().isInteger(1))
+    return Condition(fail("its condition is no tensor of booleans"));
+  return Condition(truth.isStatic() ? truth : truth.reshapeTo({}));
+}
+
+Term Expansion::concat(ArrayRef<Term> parts, int64_t axis) {
+  auto values = llvm::map_to_vector(parts, std::mem_fn(&Term::getValue));
+  if (llvm::is_contained(values, nullptr))
+    return {};
+  return parts.size() == 1 ? parts[0]
+                           : finish(ConcatOp::create(
+                                 builder, values[0].getType(), values, axis));
+}
+
+bool Expansion::finishControlFlow(Operation *op) {
+  std::string message;
+  DiagnosticCapture capture(op->getContext(), message);
+  FailureOr<SmallVector<Type>> types = inferControlFlowTypes(op);
+  if (failed(types))
+    return bool(fail("its subgraph does not fit: " + message));
+  for (auto [result, type] : llvm::zip_equal(op->getResults(), *types))
+    result.setType(type);
+  return true;
+}
+
+bool Expansion::checkForm(StringRef attributes, size_t required) {
+  if (node.settings)
+    for (NamedAttribute setting : node.settings)
+      if (!llvm::is_contained(llvm::split(attributes, ' '), setting.getName()))
+        fail("its attribute '" + setting.getName().getValue() +
+             "' is not supported");
+  for (size_t i : llvm::seq(required))
+    if (!node.getInput(i))
+      fail("input " + Twine(i) + " is missing");
+  return !hasFailed();
 }
 
 bool Expansion::requireStaticInputs() {

@@ -45,6 +45,14 @@ public:
   }
   /// Null, without failing, if `term` is not constant.
   Tensor evaluate(Term term);
+  /// From a tensor that must have one element of i1.
+  Condition getCondition(Term truth);
+  Term concat(ArrayRef<Term> parts, int64_t axis);
+  /// `finish`, for an op with regions. Returns false after a failure.
+  bool finishControlFlow(Operation *op);
+  /// Fails, and returns false, if the node has an attribute that is not among
+  /// `attributes`, or lacks one of its `required` first inputs.
+  bool checkForm(StringRef attributes, size_t required);
 
   /// For `isForTypes`, where such a shape must not be relied on.
   Term failOnDisputedShape() { return fail("runtimes disagree on its shape"); }
@@ -97,6 +105,8 @@ ArrayRef<ExpansionRule> getMathRules();
 ArrayRef<ExpansionRule> getReduceRules();
 ArrayRef<ExpansionRule> getDataRules();
 ArrayRef<ExpansionRule> getIndexRules();
+ArrayRef<ExpansionRule> getRecurrentRules();
+ArrayRef<ExpansionRule> getSelectRules();
 ArrayRef<ExpansionRule> getShapeRules();
 
 } // namespace mlir::nn::onnxio

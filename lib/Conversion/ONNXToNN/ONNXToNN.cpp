@@ -14,9 +14,9 @@
 //
 // A rule needs the types of its inputs, and those follow from the conversion of
 // earlier operators. So the pass visits the ops once, in order, and infers each
-// result type anew. An If is replaced by the branch that it takes. An operator
-// that cannot be converted is noted, with all that depends on it, and one error
-// lists them at the end.
+// result type anew. An operator that cannot be converted is noted, with all
+// that depends on it, and one error lists them at the end. Those with subgraphs
+// or sequences are in Convert*.cpp.
 //
 //===----------------------------------------------------------------------===//
 
@@ -24,15 +24,12 @@
 
 #include "Conversion/ONNXToNN/Arguments.h"
 #include "Conversion/ONNXToNN/AttributeTypes.h"
-#include "Conversion/ONNXToNN/Expansion.h"
+#include "Conversion/ONNXToNN/Converter.h"
 #include "Dialect/SizeAnalysis.h"
 #include "Support/Text.h"
 #include "Transforms/Utils/Decompositions.h"
 #include "mlir/IR/Verifier.h"
 #include "nn/Conversion/Passes.h"
-#include "llvm/ADT/SetVector.h"
-
-#include <map>
 
 namespace mlir::nn {
 #define GEN_PASS_DEF_CONVERTONNXTONNPASS
@@ -43,52 +40,38 @@ using namespace mlir;
 using namespace mlir::nn;
 using namespace mlir::nn::onnxio;
 
-namespace {
-/// Converts the body of one function, or of another op that is isolated from
-/// above. Replaced ops stay until the end, since the evaluator knows ops by
-/// their addresses.
-class Converter {
-public:
-  /// `function` is `scope` if its signature may change, and else null.
-  Converter(Operation *scope, func::FuncOp function)
-      : scope(scope), function(function) {}
+void Obstacles::add(const std::string &label, Operation *op) {
+  Entry &entry = entries[label];
+  auto name = op->getLoc()->findInstanceOf<NameLoc>();
+  if (entry.count++ == 0 && name)
+    entry.firstNode = name.getName().str();
+}
 
-  LogicalResult run();
+void Obstacles::merge(const Obstacles &other) {
+  for (const auto &[label, entry] : other.entries)
+    if (auto [own, isNew] = entries.try_emplace(label, entry); !isNew)
+      own->second.count += entry.count;
+  if (whyImpossible.empty())
+    whyImpossible = other.whyImpossible;
+  hasOpenBranches |= other.hasOpenBranches;
+}
 
-private:
-  struct Problem {
-    int64_t count = 0;
-    std::string firstNode;
-  };
-
-  LogicalResult convertBlock(Block &block);
-  LogicalResult refine(Operation *op);
-  void followSizes(Operation *op);
-  void visit(OpaqueOp op);
-  /// These give the reason for a failure, or an empty string.
-  std::string convert(OpaqueOp op, Node node);
-  std::string inlineBranch(OpaqueOp op, const Node &node);
-  bool isBlocked(Operation *op) const {
-    return llvm::any_of(op->getOperands(), [&](Value value) {
-      return blocked.contains(value.getDefiningOp());
-    });
-  }
-  LogicalResult report();
-
-  Operation *scope;
-  func::FuncOp function;
-  ConstantEvaluator constants;
-  std::shared_ptr<SizeAnalysis> sizes = std::make_shared<SizeAnalysis>();
-  TableBudget tables;
-  SetVector<Value> shapeSources;
-  /// Ops that remain opaque, and those that depend on one.
-  DenseSet<Operation *> blocked;
-  std::map<std::string, Problem> problems;
-};
-} // namespace
+Converter::Converter(Operation *scope, func::FuncOp function)
+    : scope(scope), function(function),
+      sizes(std::make_shared<SizeAnalysis>()) {}
 
 static bool isOurs(Operation *op) {
   return isa_and_present<NNDialect>(op->getDialect());
+}
+
+bool onnxio::hasForeignUses(Operation *op) {
+  return op
+      ->walk([](Operation *inner) {
+        return isOurs(inner) || inner->getNumOperands() == 0
+                   ? WalkResult::advance()
+                   : WalkResult::interrupt();
+      })
+      .wasInterrupted();
 }
 
 /// Lets constant evaluation see `value`, if quantization hides it.
@@ -113,8 +96,10 @@ void Converter::followSizes(Operation *op) {
 }
 
 LogicalResult Converter::refine(Operation *op) {
-  if (isBlocked(op)) {
-    blocked.insert(op);
+  if (!isOurs(op) && llvm::any_of(op->getOperands(), isContainer))
+    obstacles.add("an output that is a sequence or an optional", op);
+  if (isBlocked(op->getOperands())) {
+    block(op);
   } else if (auto identity = dyn_cast<IdentityOp>(op)) {
     if (getRankedType(op->getOperand(0)))
       identity->replaceAllUsesWith(op->getOperands());
@@ -135,103 +120,121 @@ LogicalResult Converter::refine(Operation *op) {
   return success();
 }
 
-std::string Converter::inlineBranch(OpaqueOp op, const Node &node) {
-  if (Objection objection = checkAttributeTypes(node))
-    return objection->str();
-  std::optional<Tensor> condition = node.getConstant(0, constants);
-  if (!condition || condition->getNumElements() != 1)
-    return "its condition is not constant";
-  auto branch = dyn_cast_or_null<DictionaryAttr>(
-      node.get(condition->getInt(0) ? "then_branch" : "else_branch"));
-  auto index =
-      branch ? branch.getAs<IntegerAttr>(entry::region) : IntegerAttr();
-  if (!index || index.getValue().uge(op->getNumRegions()))
-    return "a branch is missing";
-  Block &body = op->getRegion(index.getValue().getZExtValue()).front();
-  auto yield = dyn_cast<YieldOp>(body.back());
-  if (!yield || body.getNumArguments() != 0 ||
-      yield.getNumOperands() != op.getNumResults())
-    return "a branch does not fit its outputs";
-  // They are visited next.
-  op->getBlock()->getOperations().splice(std::next(op->getIterator()),
-                                         body.getOperations(), body.begin(),
-                                         yield->getIterator());
-  op->replaceAllUsesWith(yield.getOperands());
-  return "";
+void Converter::block(Operation *op, const Obstacles &found) {
+  blocked.insert_range(op->getResults());
+  obstacles.merge(found);
 }
 
-std::string Converter::convert(OpaqueOp op, Node node) {
-  if (node.is("If"))
-    return inlineBranch(op, node);
-  if (node.kind == "MaxPool" && node.numOutputs == 2 &&
-      op.getResult(1).use_empty())
-    node.numOutputs = 1;
+void Converter::replace(Site site, ValueRange values) {
+  if (site.e.hasFailed())
+    return;
+  for (auto [result, value] : llvm::zip(site.op.getResults(), values)) {
+    result.replaceAllUsesWith(value);
+    if (shapeSources.contains(result))
+      exposeValue(value);
+  }
+  // Its subgraphs must not count as readers of anything.
+  if (site.op->getNumRegions() > 0)
+    site.op->dropAllReferences();
+}
 
-  Expansion expansion(OpBuilder(op), op.getLoc(), std::move(node), constants);
-  expansion.analysis = sizes;
-  SmallVector<Value> outputs = expansion.convert();
-  tables.charge(expansion);
-  if (!expansion.hasFailed())
-    for (auto [result, output] : llvm::zip(op.getResults(), outputs)) {
-      result.replaceAllUsesWith(output);
-      if (shapeSources.contains(result))
-        exposeValue(output);
-    }
-  return expansion.problem;
+void Converter::convert(Site site) {
+  auto [op, e] = site;
+  if (const StructureRule *rule = findStructureRule(e.node)) {
+    if (Objection objection = checkAttributeTypes(e.node))
+      e.fail(objection->str());
+    if (hasForeignUses(op))
+      e.fail("its subgraph has ops of other dialects");
+    if (e.checkForm(rule->attributes, rule->required))
+      rule->convert(*this, site);
+    return;
+  }
+  if (e.node.is("Identity") && e.node.numOutputs == 1 &&
+      isContainer(e.node.getInput(0)))
+    return replace(site, e.node.inputs[0]);
+  if (e.node.kind == "MaxPool" && e.node.numOutputs == 2 &&
+      op.getResult(1).use_empty())
+    e.node.numOutputs = 1;
+  replace(site, e.convert());
+}
+
+void Converter::survey(Operation *op) {
+  for (Region &region : op->getRegions()) {
+    blocked.insert_range(region.getArguments());
+    if (Block &body = region.front(); !body.empty())
+      obstacles.merge({attempt(body.begin(), &body.back()).entries});
+  }
 }
 
 void Converter::visit(OpaqueOp op) {
   Node node = Node::of(op);
-  bool hasRule = findExpansionRule(node);
+  bool hasRule = findExpansionRule(node) || findStructureRule(node);
   std::string label = node.domain.empty()
                           ? node.kind.str()
                           : (node.domain + "." + node.kind).str();
   if (node.domain == marker::domain)
     label = "an initializer whose type is not supported";
   if (op->getNumResults() == 1 && isSparse(op->getResult(0))) {
-    label = "a sparse tensor";
-  } else if (hasRule && !isBlocked(op)) {
-    std::string reason = convert(op, node);
-    if (reason.empty())
+    obstacles.add("a sparse tensor", op);
+  } else if (!hasRule) {
+    obstacles.add(label, op);
+  } else if (!isBlocked(op->getOperands())) {
+    Expansion e(OpBuilder(op), op.getLoc(), std::move(node), constants);
+    e.analysis = sizes;
+    convert({op, e});
+    tables.charge(e);
+    if (!e.hasFailed())
       return;
-    label += ": " + reason;
-  } else if (hasRule) {
-    blocked.insert(op);
-    return;
+    label += ": " + e.problem;
+    obstacles.add(label, op);
+    if (e.isRejected && obstacles.whyImpossible.empty())
+      obstacles.whyImpossible = label;
+    // Its subgraphs may have moved.
+    return block(op);
   }
-  blocked.insert(op);
-  Problem &problem = problems[label];
-  auto name = op.getLoc()->findInstanceOf<NameLoc>();
-  if (problem.count++ == 0 && name)
-    problem.firstNode = name.getName().str();
+  block(op);
+  survey(op);
 }
 
-LogicalResult Converter::convertBlock(Block &block) {
-  for (Operation &op : block) {
-    if (tables.isExhausted())
+LogicalResult Converter::convertOps(Block::iterator begin,
+                                    Block::iterator end) {
+  for (Operation &op : llvm::make_range(begin, end)) {
+    if (tables.isExhausted()) {
+      if (obstacles.empty())
+        obstacles.add("the index tables are past the limit of 256 MiB", &op);
       break;
+    }
     if (auto opaque = dyn_cast<OpaqueOp>(op)) {
       visit(opaque);
       continue;
     }
-    if (failed(refine(&op)))
+    if (trialEnd) {
+      std::string message;
+      DiagnosticCapture capture(op.getContext(), message);
+      if (failed(refine(&op))) {
+        Obstacles found{{}, message};
+        found.add(message, &op);
+        block(&op, found);
+      }
+    } else if (failed(refine(&op))) {
       return failure();
+    }
     if (op.hasTrait<OpTrait::IsIsolatedFromAbove>())
       continue;
     for (Region &region : op.getRegions())
       for (Block &inner : region)
-        if (failed(convertBlock(inner)))
+        if (failed(convertOps(inner.begin(), inner.end())))
           return failure();
   }
   return success();
 }
 
 LogicalResult Converter::report() {
-  if (problems.empty())
+  if (obstacles.empty())
     return success();
   InFlightDiagnostic error = emitError(scope->getLoc())
                              << "these operators cannot be compiled:";
-  for (const auto &[label, problem] : problems) {
+  for (const auto &[label, problem] : obstacles.entries) {
     error << "\n  " << escapeText(label) << " (" << problem.count
           << (problem.count == 1 ? " node" : " nodes");
     if (!problem.firstNode.empty())
@@ -249,15 +252,20 @@ LogicalResult Converter::report() {
   return error;
 }
 
-/// Erases what no result depends on. An ONNX operator has no other effect.
-static void eraseUnused(Operation *parent) {
+void Converter::discard(Operation *op) {
+  op->dropAllReferences();
+  op->moveBefore(&discarded, discarded.end());
+}
+
+void Converter::discardUnused(Operation *parent) {
   for (Region &region : parent->getRegions()) {
     for (Block &block : llvm::reverse(region)) {
       for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block))) {
-        if (isOurs(&op) && op.use_empty() && !isa<YieldOp, AssertOp>(op))
-          op.erase();
+        if (isOurs(&op) && op.use_empty() && !isa<AssertOp>(op) &&
+            !op.hasTrait<OpTrait::IsTerminator>())
+          discard(&op);
         else if (!op.hasTrait<OpTrait::IsIsolatedFromAbove>())
-          eraseUnused(&op);
+          discardUnused(&op);
       }
     }
   }
@@ -279,7 +287,7 @@ static LogicalResult restoreType(OpOperand &use, Type old) {
 }
 
 LogicalResult Converter::run() {
-  eraseUnused(scope);
+  discardUnused(scope);
   Operation *end = function ? function.front().getTerminator() : nullptr;
   shapeSources = findShapeSources(scope);
   if (function)
@@ -296,7 +304,7 @@ LogicalResult Converter::run() {
 
   for (Region &region : scope->getRegions())
     for (Block &block : region)
-      if (failed(convertBlock(block)))
+      if (failed(convertOps(block.begin(), block.end())))
         return failure();
   if (failed(report()))
     return failure();
@@ -304,7 +312,7 @@ LogicalResult Converter::run() {
   for (auto [use, type] : foreignUses)
     if (failed(restoreType(*use, type)))
       return failure();
-  eraseUnused(scope);
+  discardUnused(scope);
   if (function)
     function.setType(FunctionType::get(function.getContext(),
                                        function.front().getArgumentTypes(),

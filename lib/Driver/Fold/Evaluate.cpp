@@ -4,6 +4,8 @@
 
 #include "Conversion/ONNXToNN/Expansion.h"
 #include "Reference/Shapes.h"
+#include "nn/Dialect/NNControlOps.h"
+#include "nn/Dialect/NNSizeOps.h"
 #include "nn/Interfaces/FoldInterfaces.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 
@@ -21,10 +23,13 @@ static Evaluation evaluateNNOp(Operation *op, ArrayRef<Tensor> operands) {
     return value ? Evaluation{{*value}}
                  : failWith(Fault::Unsupported, value.getRefusal());
   }
-  Outcome<Shapes> shapes = reference::getResultShapes(
-      op, llvm::map_to_vector(operands, [](const Tensor &operand) {
-        return Shape(operand.getShape());
-      }));
+  if (isControlFlow(op) || isa<AssertOp>(op)) {
+    Outcome<Tensors> results =
+        cast<EvaluableOpInterface>(op).evaluate(operands, maxElements);
+    return results ? Evaluation{*results}
+                   : failWith(Fault::Values, results.getRefusal());
+  }
+  Outcome<Shapes> shapes = reference::getResultShapesFor(op, operands);
   if (!shapes)
     return failWith(Fault::Sizes, shapes.getRefusal());
   for (const Shape &shape : *shapes)
@@ -78,7 +83,11 @@ static Evaluation evaluateConverted(OpaqueOp op, ArrayRef<Tensor> operands) {
         llvm::map_range(wanted, [&](Value value) { return values.at(value); }));
   };
   for (Operation &made : scratch) {
-    Evaluation step = evaluateNNOp(&made, lookUp(made.getOperands()));
+    Evaluation step = evaluateNNOp(
+        &made,
+        isControlFlow(&made)
+            ? lookUp(cast<EvaluableOpInterface>(made).getEvaluationInputs())
+            : lookUp(made.getOperands()));
     if (step.fault != Fault::None)
       return step;
     for (auto [result, tensor] :

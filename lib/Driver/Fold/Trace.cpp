@@ -271,7 +271,7 @@ static bool isDiscontinuous(Operation *op, const Node &node) {
   return op->getNumOperands() > 0 && op->getNumResults() > 0 &&
          holdsFloats(op->getOperand(0)) && !node.isAnyOf({"Shape", "Size"}) &&
          (node.isAnyOf({"Ceil", "Floor", "Hardmax", "Mod", "Round", "Shrink",
-                        "Sign", "ThresholdedRelu", "TopK"}) ||
+                        "Sign", "ThresholdedRelu", "TopK", "Unique"}) ||
           getElementTypeOrSelf(op->getResult(0)).isInteger());
 }
 

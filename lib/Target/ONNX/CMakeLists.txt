@@ -14,6 +14,7 @@ nn_add_library(TargetONNX SOURCES
   Import.cpp
   ImportFile.cpp
   InferTypes.cpp
+  InlineFunctions.cpp
   Model.cpp
   Models.cpp
   NodeBuilder.cpp

@@ -63,6 +63,8 @@ OwningOpRef<ModuleOp> importOnnx(const std::shared_ptr<MappedFile> &file,
                                  const ModelEdits &edits) {
   onnxio::Model model;
   Objection objection = onnxio::readModel(file, path, model);
+  if (!objection && options.inlineFunctions)
+    objection = onnxio::inlineFunctions(model, path);
   if (dataFiles)
     *dataFiles = model.dataFiles;
   if (!objection)

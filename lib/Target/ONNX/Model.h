@@ -98,6 +98,9 @@ Objection forEachTensor(Message &message,
 Objection readModel(const std::shared_ptr<MappedFile> &file, StringRef path,
                     Model &model);
 
+/// Does the same for the tensors in `part`, which `model` has unpacked.
+Objection loadTensors(Message &part, StringRef path, Model &model);
+
 /// Writes `model` to `path`, and gives the path of its data file, if it has
 /// one. The model is used up.
 FailureOr<std::string> writeModel(Model &model, StringRef path,

@@ -76,17 +76,20 @@ static bool hasFixedSizes(OpaqueOp op, ConstantEvaluator &constants) {
       rule ? op->getNumRegions() == 0
            : node.isAnyOf({"Attention", "ConvInteger", "DeformConv", "Det",
                            "DynamicQuantizeLinear", "Einsum", "EyeLike",
-                           "GlobalLpPool", "GRU", "LpPool", "LSTM",
-                           "MatMulInteger", "MaxRoiPool", "QLinearConv",
-                           "QLinearMatMul", "RNN", "RoiAlign"});
+                           "GlobalLpPool", "LpPool", "MatMulInteger",
+                           "MaxRoiPool", "QLinearConv", "QLinearMatMul",
+                           "RoiAlign"});
   if (!followsInputSizes)
     return false;
+  size_t firstParameter = rule ? rule->firstParameter : ExpansionRule::none;
+  if (node.isAnyOf({"Compress", "NonMaxSuppression", "NonZero", "Unique"}))
+    firstParameter = 0;
   for (auto [index, input] : llvm::enumerate(node.inputs)) {
     if (!input)
       continue;
     RankedTensorType type = getRankedType(input);
     if (!type || !type.hasStaticShape() ||
-        (rule && index >= rule->firstParameter && !constants.isConstant(input)))
+        (index >= firstParameter && !constants.isConstant(input)))
       return false;
   }
   return true;

@@ -277,12 +277,9 @@ Objection TensorLoader::load(pb::TensorProto &tensor) {
   return std::nullopt;
 }
 
-Objection readModel(const std::shared_ptr<MappedFile> &file, StringRef path,
-                    Model &model) {
-  if (Objection objection = parse(view(file), model))
-    return objection;
+Objection loadTensors(Message &part, StringRef path, Model &model) {
   TensorLoader loader(path, model);
-  return forEachTensor(model.proto, [&](pb::TensorProto &tensor) {
+  return forEachTensor(part, [&](pb::TensorProto &tensor) {
     Objection objection = loader.load(tensor);
     if (objection)
       objection->reason.insert(0, tensor.name().empty()
@@ -290,6 +287,13 @@ Objection readModel(const std::shared_ptr<MappedFile> &file, StringRef path,
                                       : "tensor '" + tensor.name() + "' ");
     return objection;
   });
+}
+
+Objection readModel(const std::shared_ptr<MappedFile> &file, StringRef path,
+                    Model &model) {
+  if (Objection objection = parse(view(file), model))
+    return objection;
+  return loadTensors(model.proto, path, model);
 }
 
 } // namespace mlir::nn::onnxio

@@ -8,6 +8,10 @@
 
 namespace mlir::nn::onnxio {
 
+/// Replaces each call of a model-local function by its body. `path` is the
+/// model's file.
+Objection inlineFunctions(Model &model, StringRef path);
+
 /// The module views the model's blobs and keeps them alive.
 Outcome<OwningOpRef<ModuleOp>> importModel(const Model &model,
                                            MLIRContext *context,

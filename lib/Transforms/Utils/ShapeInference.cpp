@@ -2,6 +2,8 @@
 
 #include "Transforms/Utils/ShapeInference.h"
 
+#include "nn/Dialect/NNControlOps.h"
+
 using namespace mlir;
 using namespace mlir::nn;
 
@@ -31,10 +33,30 @@ LogicalResult nn::castForOtherDialects(Value value, Type old,
   return success();
 }
 
+static Shapes getShapesOf(TypeRange types) {
+  return llvm::map_to_vector<1>(types, [](Type type) {
+    return Shape(cast<ShapedType>(type).getShape());
+  });
+}
+
 static LogicalResult inferOp(Operation *op, DeclaredSizes declared,
                              bool keepSignature) {
   FailureOr<Shapes> shapes = Shapes();
-  if (isa<ShapeRuleOpInterface>(op)) {
+  ValueRange values = op->getResults();
+  if (auto scan = dyn_cast<ScanOp>(op)) {
+    values = scan.getRegion().getArguments();
+    shapes = getShapesOf(
+        getScanArgumentTypes(scan.getInputs(), scan.getNumStates()));
+  } else if (isa<GiveOp>(op) &&
+             op->getParentRegion() == &op->getParentOp()->getRegions().back()) {
+    // The results of a branch or a loop follow from the ends of its regions.
+    op = op->getParentOp();
+    FailureOr<SmallVector<Type>> types = inferControlFlowTypes(op);
+    if (failed(types))
+      return failure();
+    values = op->getResults();
+    shapes = getShapesOf(*types);
+  } else if (isa<ShapeRuleOpInterface>(op)) {
     shapes = inferResultShapes(op);
   } else if (auto identity = dyn_cast<IdentityOp>(op)) {
     if (identity.getInput().getType().hasRank())
@@ -42,7 +64,7 @@ static LogicalResult inferOp(Operation *op, DeclaredSizes declared,
   }
   if (failed(shapes))
     return failure();
-  for (auto [result, shape] : llvm::zip(op->getResults(), *shapes)) {
+  for (auto [result, shape] : llvm::zip(values, *shapes)) {
     Type old = result.getType();
     if (declared == DeclaredSizes::Keep &&
         failed(verifyCompatibleShape(old, cast<TensorType>(old).clone(shape))))
@@ -72,7 +94,7 @@ LogicalResult nn::inferFunctionShapes(func::FuncOp function,
 
 SmallVector<Operation *> nn::collectOps(func::FuncOp function) {
   SmallVector<Operation *> ops;
-  function.walk([&](Operation *op) { ops.push_back(op); });
+  function.walk<WalkOrder::PreOrder>([&](Operation *op) { ops.push_back(op); });
   return ops;
 }
 
