@@ -231,7 +231,7 @@ SizeAnalysis::Scalar SizeAnalysis::computeScalar(Operation *op) {
     if (isNew)
       list->second = makeSymbol(false);
     return {intern(Kind::Element, {list->second, extract.getIndex()}, false),
-            false, true};
+            false, true, false, true};
   }
 
   auto x = llvm::map_to_vector(
@@ -242,8 +242,12 @@ SizeAnalysis::Scalar SizeAnalysis::computeScalar(Operation *op) {
           x, [](const Scalar &s) { return s.isFromSizes || s.isConstant; });
   bool allSigns =
       llvm::all_of(x, [](const Scalar &s) { return s.isNonNegative; });
+  bool isArbitrary = isa<SelectOp>(op) || llvm::any_of(x, [](const Scalar &s) {
+                       return s.isArbitrary;
+                     });
   auto make = [&](const std::optional<Polynomial> &value, bool sign) {
-    return Scalar{orSymbol(value), sign || isNonNegative(value), isFromSizes};
+    return Scalar{orSymbol(value), sign || isNonNegative(value), isFromSizes,
+                  false, isArbitrary};
   };
   if (!holdsSizes(op->getOperands().back()))
     return make(std::nullopt, false);
@@ -309,6 +313,7 @@ void SizeAnalysis::assume(Value value) {
     Attribute attribute;
     Scalar scalar{makeSymbol(false)};
     scalar.isConstant = matchPattern(value, m_Constant(&attribute));
+    scalar.isArbitrary = !scalar.isConstant;
     if (scalar.isConstant && type.getElementType().isSignlessInteger())
       if (Outcome<Tensor> data = Tensor::fromAttribute(attribute))
         scalar = {data->getInt(0), data->getInt(0) >= 0, false, true};

@@ -32,6 +32,8 @@ public:
     /// Whether it is arithmetic on `nn.size`, `nn.extract` and constants alone.
     bool isFromSizes = false;
     bool isConstant = false;
+    /// Whether data, or a choice, may have made it any number.
+    bool isArbitrary = false;
   };
 
   /// `tensor` is ranked.

@@ -245,3 +245,9 @@ ResultSizes DynamicPadOp::computeSizes(ArrayRef<Sizes> operands) {
     size = size + pads[axis] + pads[axis + result.size()];
   return {result};
 }
+
+FailureOr<Shapes> AccumulateOp::inferShapes(ArrayRef<Shape> operands) {
+  if (failed(checkAxes(*this, getAxis(), operands[0].size())))
+    return failure();
+  return Shapes{operands[0]};
+}

@@ -25,6 +25,8 @@ static std::optional<std::string> describeInput(Value value) {
 
 std::string nn::describeTensor(Value tensor) {
   constexpr int maxSteps = 32;
+  if (!tensor)
+    return "an attribute";
   Value source = tensor;
   for (int step = 0; step < maxSteps; ++step) {
     Operation *op = source.getDefiningOp();

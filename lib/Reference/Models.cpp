@@ -61,7 +61,7 @@ static double getCost(Operation *op, Inputs inputs, const Shapes &shapes) {
   };
   return TypeSwitch<Operation *, double>(op)
       .Case<IdentityOp, ReshapeOp, DynamicReshapeOp>([](auto) { return 0; })
-      .Case<ConcatOp, PadOp, DynamicPadOp, IotaOp>(
+      .Case<ConcatOp, PadOp, DynamicPadOp, IotaOp, AccumulateOp>(
           [&](auto) { return results; })
       .Case<MeanOp, ReduceOp, TopKOp, SoftmaxOp, LogSoftmaxOp, LayerNormOp,
             RmsNormOp, GroupNormOp, InstanceNormOp>(
@@ -160,8 +160,9 @@ void nn::registerReferenceModels(DialectRegistry &registry) {
                   AvgPoolOp, MatMulOp, DenseOp, MeanOp, ReduceOp, TopKOp,
                   SoftmaxOp, LogSoftmaxOp, LayerNormOp, RmsNormOp, GroupNormOp,
                   InstanceNormOp, ResizeOp>(*context);
-    attachKernels<ExtractOp, FromElementsOp, IotaOp, DynamicReshapeOp,
-                  DynamicBroadcastOp, DynamicSliceOp, DynamicPadOp>(*context);
+    attachKernels<AccumulateOp, ExtractOp, FromElementsOp, IotaOp,
+                  DynamicReshapeOp, DynamicBroadcastOp, DynamicSliceOp,
+                  DynamicPadOp>(*context);
     attachSizeModels(*context);
     attachControlFlowModels(*context);
     attachSelectionModels(*context);

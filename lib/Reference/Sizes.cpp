@@ -51,6 +51,28 @@ Tensor reference::compute(DynamicPadOp op, Inputs inputs, RankedTensorType) {
   return pad(inputs[0], pads, op.getMode(), inputs[1]);
 }
 
+Tensor reference::compute(AccumulateOp op, Inputs inputs,
+                          RankedTensorType type) {
+  Tensor result = Tensor::allocate(type);
+  int64_t stride = getStrides(type.getShape())[op.getAxis()],
+          length = type.getDimSize(op.getAxis());
+  for (int64_t line : llvm::seq(type.getNumElements() / length)) {
+    double real = op.getProduct();
+    uint64_t whole = op.getProduct();
+    for (int64_t step : llvm::seq(length)) {
+      int64_t i = (line / stride * length + step) * stride + line % stride;
+      if (isa<FloatType>(type.getElementType())) {
+        double x = inputs[0].getDouble(i);
+        result.setDouble(i, real = op.getProduct() ? real * x : real + x);
+      } else {
+        uint64_t x = inputs[0].getInt(i);
+        result.setInt(i, whole = op.getProduct() ? whole * x : whole + x);
+      }
+    }
+  }
+  return result;
+}
+
 namespace {
 struct SizeModel : EvaluableOpInterface::ExternalModel<SizeModel, SizeOp> {
   /// A static size is a constant, whatever the tensor holds.

@@ -14,6 +14,7 @@ Tensor compute(IotaOp op, Inputs inputs, RankedTensorType type);
 Tensor compute(DynamicReshapeOp op, Inputs inputs, RankedTensorType type);
 Tensor compute(DynamicBroadcastOp op, Inputs inputs, RankedTensorType type);
 Tensor compute(DynamicSliceOp op, Inputs inputs, RankedTensorType type);
+Tensor compute(AccumulateOp op, Inputs inputs, RankedTensorType type);
 Tensor compute(DynamicPadOp op, Inputs inputs, RankedTensorType type);
 
 /// For `nn.size` and `nn.assert`, which need more than a `compute`.

@@ -24,5 +24,6 @@ nn_add_library(TransformPasses SOURCES
   Utils/FoldAffinePatterns.cpp
   Utils/FoldPass.cpp
   Utils/LocalRules.cpp
+  Utils/Resample.cpp
   Utils/ShapeInference.cpp
   LINK NNDialect NNFold)

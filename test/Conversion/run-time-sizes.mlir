@@ -78,3 +78,31 @@ func.func @open_sizes(%x: tensor<?xf32> {nn.name = "a"}, %y: tensor<?xf32> {nn.n
   %sum = nn.add %x, %y : (tensor<?xf32>, tensor<?xf32>) -> tensor<?xf32>
   return %sum : tensor<?xf32>
 }
+
+// CHECK-LABEL: func @running
+// CHECK: scf.for
+func.func @running(%x: !x, %i: tensor<?xui8>) -> (!x, !x, tensor<?xui8>) {
+  %sums = nn.accumulate %x axis = 2 : (!x) -> !x
+  %products = nn.accumulate %x axis = 1 product : (!x) -> !x
+  %wrapped = nn.accumulate %i axis = 0 : (tensor<?xui8>) -> tensor<?xui8>
+  return %sums, %products, %wrapped : !x, !x, tensor<?xui8>
+}
+
+// A whole factor repeats elements, with no gather and no check.
+// CHECK-LABEL: func @repeated
+// CHECK-NOT: {{cf.assert|tensor.extract |tensor.reshape}}
+// CHECK: return
+func.func @repeated(%x: tensor<?x3x?x?xf32>) -> tensor<?x3x?x?xf32> {
+  %y = nn.resize %x axes = [2, 3] scales = [2.0, 3.0] : (tensor<?x3x?x?xf32>) -> tensor<?x3x?x?xf32>
+  return %y : tensor<?x3x?x?xf32>
+}
+
+func.func @resampled(%x: !x) -> (!x, !x, tensor<?x3x4xf32>, !x, !x, tensor<?x?x?xf32>) {
+  %a = nn.resize %x axes = [2] scales = [0.3333333333] nearest = floor coordinates = asymmetric : (!x) -> !x
+  %b = nn.resize %x axes = [0, 2] scales = [1.5, 0.5] mode = cubic exclude_outside : (!x) -> !x
+  %c = nn.resize %x axes = [2] sizes = [4] mode = linear antialias : (!x) -> tensor<?x3x4xf32>
+  %d = nn.resize %x axes = [2] scales = [1.7] mode = linear coordinates = half_pixel_symmetric : (!x) -> !x
+  %e = nn.resize %x axes = [2] scales = [2.0] roi = [-0.2, 0.9] coordinates = tf_crop_and_resize extrapolation = 7.0 : (!x) -> !x
+  %f = nn.resize %x axes = [1, 2] sizes = [5, 7] aspect_ratio = not_smaller mode = linear : (!x) -> tensor<?x?x?xf32>
+  return %a, %b, %c, %d, %e, %f : !x, !x, tensor<?x3x4xf32>, !x, !x, tensor<?x?x?xf32>
+}

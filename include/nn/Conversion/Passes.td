@@ -10,15 +10,15 @@ def ConvertONNXToNNPass : Pass<"convert-onnx-to-nn"> {
   let description = [{
     Types are inferred anew in each function that has such an operator, and so
     are its result types unless it is called. An argument with an initializer
-    becomes a constant if its value decides a shape. Sizes may be dynamic, where
-    the operator does not need them. One error lists all operators that remain.
+    becomes a constant if its value decides a shape. Sizes may be dynamic, and
+    shape arithmetic becomes scalars. One error lists all operators that remain.
   }];
 }
 
 def ConvertNNToLinalgPass : Pass<"convert-nn-to-linalg"> {
   let summary = "Lowers nn ops to linalg on tensors";
   let description = [{
-    The result uses only the linalg, tensor, arith, math and scf dialects, with
+    The result uses only the linalg, tensor, arith, math, scf and cf dialects, with
     named linalg ops where they exist. It first does the work of
     `--convert-onnx-to-nn`, which alone may change a signature, and of
     `--nn-decompose`, and evaluates constant subgraphs. Sizes may be dynamic.

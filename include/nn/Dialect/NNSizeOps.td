@@ -154,6 +154,21 @@ def NN_DynamicPadOp : NN_SizedOp<"dynamic_pad", 2,
   }];
 }
 
+def NN_AccumulateOp : NN_ShapedOp<"accumulate",
+    [SameOperandsAndResultElementType, NN_KeepsSizes]> {
+  let summary = "The running sums, or products, along an axis of any size";
+  let description = [{
+    Floats accumulate in f64.
+
+    ```mlir
+    %y = nn.accumulate %x axis = 1 product : (tensor<2x?xf32>) -> tensor<2x?xf32>
+    ```
+  }];
+  let arguments = (ins NN_NumberTensor:$input, NN_Int:$axis, UnitAttr:$product);
+  let results = (outs NN_NumberTensor:$result);
+  let assemblyFormat = NN_Format<"$input `axis` `=` $axis", [], ["product"]>.text;
+}
+
 def NN_AssertOp : NN_Op<"assert", [MemoryEffects<[MemWrite]>]> {
   let summary = "Makes the run fail unless all elements are true";
   let description = [{

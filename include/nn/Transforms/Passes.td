@@ -82,8 +82,7 @@ def NNDecompose : Pass<"nn-decompose"> {
   let description = [{
     Replaces `nn.softmax`, `nn.log_softmax`, `nn.layer_norm`, `nn.rms_norm`,
     `nn.group_norm`, `nn.instance_norm`, `nn.resize`, `nn.quantize` and
-    `nn.dequantize`. Sizes may be dynamic, but `nn.resize` can only repeat the
-    elements of a dynamic axis. One error lists the ops that remain.
+    `nn.dequantize`. Sizes may be dynamic. One error lists the ops that remain.
   }];
 }
 

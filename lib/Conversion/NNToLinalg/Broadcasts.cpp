@@ -47,13 +47,6 @@ std::string Emitter::describe(Value tensor) const {
   return known != operandNames.end() ? known->second : "an operand";
 }
 
-void Emitter::requireSameCount(Value tensor, ArrayRef<Size> sizes) {
-  Value same = compareSizes(Comparison::Equal, getProduct(getSizes(tensor)),
-                            getProduct(sizes));
-  require(same, subject + " cannot give " + describe(tensor) +
-                    " a shape with another number of elements");
-}
-
 void Emitter::requireStretches(Size own, Size size, Value tensor) {
   if (own.is(1) || own.isSame(size))
     return;

@@ -10,6 +10,7 @@ nn_add_library(Conversion SOURCES
   Patterns.cpp
   Products.cpp
   Reductions.cpp
+  Reshapes.cpp
   ScalarLoops.cpp
   Selections.cpp
   Sizes.cpp

@@ -3,6 +3,7 @@
 #ifndef NN_LIB_CONVERSION_NNTOLINALG_EMITTER_H
 #define NN_LIB_CONVERSION_NNTOLINALG_EMITTER_H
 
+#include "Dialect/Polynomial.h"
 #include "nn/Dialect/NNSizeOps.h"
 
 namespace mlir::nn::lowering {
@@ -63,8 +64,6 @@ public:
   void require(Value condition, const Twine &message);
   /// Names `tensor` in such a message.
   std::string describe(Value tensor) const;
-  /// That `tensor` has as many elements as `sizes`.
-  void requireSameCount(Value tensor, ArrayRef<Size> sizes);
   /// That `own`, a size of `tensor`, is 1 or `size`.
   void requireStretches(Size own, Size size, Value tensor);
   /// That `axis` of `tensor` is not empty, unless `reads` is 0.
@@ -77,7 +76,8 @@ public:
   Value constant(const Tensor &data);
   /// Says more or less about the shape.
   Value castTo(Value tensor, ArrayRef<int64_t> shape);
-  Value reshape(Value tensor, ArrayRef<Size> sizes);
+  /// With `checks`, another number of elements is an error at run time.
+  Value reshape(Value tensor, ArrayRef<Size> sizes, bool checks = false);
   /// Reshapes `count` axes, from `axis` on, to `sizes`. One side has one axis.
   Value replaceAxes(Value tensor, int64_t axis, int64_t count,
                     ArrayRef<Size> sizes);
@@ -129,6 +129,9 @@ public:
   /// The sizes of that op's operands, and as axis -1 the values of its size
   /// operands. Those that are known to be equal are the same.
   DenseMap<std::pair<Value, int64_t>, Size> operandSizes;
+  /// What the analysis of sizes knows of some indices, and of the op's result.
+  DenseMap<Value, Polynomial> polynomials;
+  ArrayRef<Polynomial> resultPolynomials;
   /// What its operands were called before they were lowered.
   DenseMap<Value, std::string> operandNames;
 };

@@ -9,7 +9,6 @@
 #define NN_LIB_CONVERSION_NNTOLINALG_LOWERINGS_H
 
 #include "Conversion/NNToLinalg/Emitter.h"
-#include "Dialect/Polynomial.h"
 #include "mlir/IR/PatternMatch.h"
 
 namespace mlir::nn {
@@ -30,6 +29,8 @@ struct OperandFacts {
   /// The sizes of each operand, or its value if it is a size operand.
   SmallVector<SmallVector<Polynomial, 0>, 0> sizes;
   SmallVector<std::string, 0> names;
+  /// The sizes of the result of an `nn.reshape`.
+  SmallVector<Polynomial, 0> result;
 };
 /// Empty if all is static.
 OperandFacts getOperandFacts(Operation *op, SizeAnalysis &analysis);
@@ -78,6 +79,7 @@ Value lower(Emitter &b, DynamicReshapeOp op, ValueRange operands);
 Value lower(Emitter &b, DynamicBroadcastOp op, ValueRange operands);
 Value lower(Emitter &b, DynamicSliceOp op, ValueRange operands);
 Value lower(Emitter &b, DynamicPadOp op, ValueRange operands);
+Value lower(Emitter &b, AccumulateOp op, ValueRange operands);
 SmallVector<Value> lower(Emitter &b, AssertOp op, ValueRange operands);
 
 // Windows.cpp

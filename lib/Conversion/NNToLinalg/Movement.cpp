@@ -23,21 +23,10 @@ Value lowering::lower(Emitter &b, ConstantOp op, ValueRange) {
 
 Value lowering::lower(Emitter &b, ReshapeOp op, ValueRange operands) {
   Sizes sizes = b.getResultSizes(op, operands);
-  // What is not copied must divide, or match. Most often the types show that.
-  Sizes rest = b.getSizes(operands[0]);
-  Size given = 1;
-  for (auto [axis, size] : llvm::enumerate(op.getShape())) {
-    if (size == 0)
-      rest[axis] = 1;
-    else if (size > 0)
-      given = given * size;
-  }
-  size_t open = llvm::count_if(rest, std::not_fn(std::mem_fn(&Size::isStatic)));
-  llvm::erase_if(rest, std::not_fn(std::mem_fn(&Size::isStatic)));
-  if (open > 0 && !(llvm::is_contained(op.getShape(), -1) &&
-                    getProduct(rest).mod(given).is(0)))
-    b.requireSameCount(operands[0], sizes);
-  return b.reshape(operands[0], sizes);
+  for (auto [size, known] : llvm::zip(sizes, b.resultPolynomials))
+    if (!size.isStatic())
+      b.polynomials.try_emplace(size.getValue(b), known);
+  return b.reshape(operands[0], sizes, /*checks=*/true);
 }
 
 Value lowering::lower(Emitter &b, TransposeOp op, ValueRange operands) {

@@ -39,8 +39,9 @@ static SmallVector<Value> lowerOp(Emitter &b, Operation *op,
             ConvTransposeOp, MaxPoolOp, AvgPoolOp, MatMulOp, DenseOp, MeanOp,
             ReduceOp, TopKOp>(
           [&](auto typed) { return Values{lower(b, typed, operands)}; })
-      .Case<SizeOp, ExtractOp, FromElementsOp, IotaOp, DynamicReshapeOp,
-            DynamicBroadcastOp, DynamicSliceOp, DynamicPadOp, AssertOp>(
+      .Case<AccumulateOp, SizeOp, ExtractOp, FromElementsOp, IotaOp,
+            DynamicReshapeOp, DynamicBroadcastOp, DynamicSliceOp, DynamicPadOp,
+            AssertOp>(
           [&](auto typed) { return Values{lower(b, typed, operands)}; })
       .Case<DynamicTopKOp, NonZeroOp, UniqueOp, NonMaxSuppressionOp, ScatterOp>(
           [&](auto typed) { return Values{lower(b, typed, operands)}; })
@@ -98,12 +99,16 @@ OperandFacts lowering::getOperandFacts(Operation *op, SizeAnalysis &analysis) {
       sizes.push_back(analysis.getSize(use.get(), axis));
     facts.names.push_back(describeTensor(use.get()));
   }
+  if (isa<ReshapeOp>(op))
+    for (int64_t axis : llvm::seq(getTensorType(op->getResult(0)).getRank()))
+      facts.result.push_back(analysis.getSize(op->getResult(0), axis));
   return facts;
 }
 
 /// Reads each dynamic size of the operands once.
 static void shareOperandSizes(Emitter &b, ValueRange operands,
                               const OperandFacts &facts) {
+  b.resultPolynomials = facts.result;
   std::map<Polynomial, Size> shared;
   for (auto [operand, sizes, name] :
        llvm::zip(operands, facts.sizes, facts.names)) {
@@ -116,6 +121,8 @@ static void shareOperandSizes(Emitter &b, ValueRange operands,
       if (isNew)
         entry->second =
             isValue ? b.readSize(operand) : b.getSize(operand, axis);
+      if (!entry->second.isStatic())
+        b.polynomials[entry->second.getValue(b)] = size;
       // A lowering takes a static size for a promise of the operand's type.
       if (isValue || !entry->second.isStatic())
         b.operandSizes[{operand, isValue ? -1 : int64_t(axis)}] = entry->second;

@@ -8,6 +8,7 @@
 #include "Conversion/NNToLinalg/Lowerings.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
@@ -52,9 +53,8 @@ Value lowering::lower(Emitter &b, IotaOp, ValueRange operands) {
 }
 
 Value lowering::lower(Emitter &b, DynamicReshapeOp, ValueRange operands) {
-  Sizes sizes = readSizes(b, operands.drop_front());
-  b.requireSameCount(operands[0], sizes);
-  return b.reshape(operands[0], sizes);
+  return b.reshape(operands[0], readSizes(b, operands.drop_front()),
+                   /*checks=*/true);
 }
 
 Value lowering::lower(Emitter &b, DynamicBroadcastOp, ValueRange operands) {
@@ -93,6 +93,42 @@ Value lowering::lower(Emitter &b, DynamicPadOp op, ValueRange operands) {
   Sizes pads = readSizes(b, operands.drop_front(2));
   return padTensor(b, operands[0], pads, op.getMode(),
                    b.readScalar(operands[1]));
+}
+
+Value lowering::lower(Emitter &b, AccumulateOp op, ValueRange operands) {
+  Type element = getElementTypeOrSelf(operands[0]);
+  Type wide = isa<FloatType>(element) ? b.getF64Type() : element;
+  Sizes sizes = b.getSizes(operands[0]);
+  Value zero = Size(0).getValue(b), one = Size(1).getValue(b),
+        length = sizes[op.getAxis()].getValue(b);
+  SmallVector<Value> others;
+  for (auto [axis, size] : llvm::enumerate(sizes))
+    if (int64_t(axis) != op.getAxis())
+      others.push_back(size.getValue(b));
+
+  auto scanLine = [&](OpBuilder &, Location, ValueRange line,
+                      ValueRange output) -> scf::ValueVector {
+    auto step = [&](OpBuilder &, Location, Value position, ValueRange state) {
+      SmallVector<Value> index(line);
+      index.insert(index.begin() + op.getAxis(), position);
+      Value x = b.convertFloat(tensor::ExtractOp::create(b, operands[0], index),
+                               wide);
+      Value total =
+          op.getProduct() ? b.multiply(state[1], x) : b.add(state[1], x);
+      Value filled = tensor::InsertOp::create(b, b.convertFloat(total, element),
+                                              state[0], index);
+      scf::YieldOp::create(b, ValueRange{filled, total});
+    };
+    Value start = b.getNumber(wide, op.getProduct());
+    return {scf::ForOp::create(b, zero, length, one,
+                               ValueRange{output[0], start}, step)
+                .getResult(0)};
+  };
+  return scf::buildLoopNest(b, b.getLoc(),
+                            SmallVector<Value>(others.size(), zero), others,
+                            SmallVector<Value>(others.size(), one),
+                            b.empty(sizes, element), scanLine)
+      .results[0];
 }
 
 SmallVector<Value> lowering::lower(Emitter &b, AssertOp op,

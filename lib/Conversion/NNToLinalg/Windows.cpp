@@ -68,7 +68,9 @@ PlacedAxis::PlacedAxis(const WindowAxis &axis, Size input)
         padding == Padding::SameUpper ? total.floorDiv(2) : total.ceilDiv(2);
     end = total - begin;
   } else if (rounding != Rounding::Floor) {
-    overhang = (getExcess() - (begin + end)).max(0);
+    // A border that no window reads does no harm, and a static one is cheaper.
+    overhang =
+        input.isStatic() ? (getExcess() - (begin + end)).max(0) : stride - 1;
   }
 }
 
@@ -303,6 +305,11 @@ Value Slider::mapWithCounts(Value pooled, bool withPadding, Type element,
     std::vector<double> counts = listCounts(axis, withPadding);
     if (!counts.empty() && llvm::all_equal(counts)) {
       uniform *= counts[0];
+      continue;
+    }
+    if (axis.overhang.is(0) &&
+        (withPadding || (axis.begin.is(0) && axis.end.is(0)))) {
+      uniform *= axis.kernel;
       continue;
     }
     auto count = [&](ValueRange) -> Value {

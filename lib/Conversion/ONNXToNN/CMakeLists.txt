@@ -11,6 +11,8 @@ nn_add_library(ONNXToNN SOURCES
   ExpandRecurrent.cpp
   ExpandReduce.cpp
   ExpandSelect.cpp
+  ExpandResize.cpp
+  ExpandShapes.cpp
   Expansion.cpp
   Node.cpp
   ONNXToNN.cpp
@@ -20,5 +22,6 @@ nn_add_library(ONNXToNN SOURCES
   RaiseMoves.cpp
   RaiseResize.cpp
   Subgraphs.cpp
+  RunTimeLists.cpp
   TrialConversion.cpp
   LINK NNTransformPasses)

@@ -17,8 +17,9 @@ using namespace mlir::nn::onnxio;
 static const std::map<StringRef, const ExpansionRule *> &getRules() {
   static const auto rules = [] {
     std::map<StringRef, const ExpansionRule *> all;
-    for (auto *list : {getMathRules, getReduceRules, getDataRules,
-                       getIndexRules, getRecurrentRules, getSelectRules})
+    for (auto *list :
+         {getMathRules, getReduceRules, getShapeRules, getDataRules,
+          getIndexRules, getRecurrentRules, getSelectRules})
       for (const ExpansionRule &rule : list())
         all[rule.kind] = &rule;
     return all;

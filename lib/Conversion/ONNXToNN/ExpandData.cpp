@@ -1,128 +1,22 @@
-//===- ExpandData.cpp - Expands shapes, constants and data movement -------===//
+//===- ExpandData.cpp - Expands data movement -----------------------------===//
 
-#include "Conversion/ONNXToNN/Expansion.h"
-
-#include <cmath>
+#include "Conversion/ONNXToNN/RunTimeLists.h"
 
 using namespace mlir;
 using namespace mlir::nn;
 using namespace mlir::nn::onnxio;
 
-static Term expandShape(Expansion &e) {
-  ArrayRef<int64_t> sizes = sliceForShapeNode(e.node, e[0].getShape());
-  return ShapedType::isStaticShape(sizes) ? e.ints(sizes)
-                                          : e.failOnDynamicSize();
-}
-
-static Term expandSize(Expansion &e) {
-  if (!e.requireStaticInputs())
-    return {};
-  return e.ints(ShapedType::getNumElements(e[0].getShape())).reshape({});
-}
-
-static Term expandConstantOfShape(Expansion &e) {
-  Outcome<Tensor> value = Tensor::fromDoubles(
-      RankedTensorType::get({}, e.builder.getF32Type()), 0.0);
-  if (Attribute given = e.node.get("value"))
-    value = Tensor::fromAttribute(given);
-  if (!value || value->getNumElements() != 1)
-    return e.fail("'value' is not one number of a supported type");
-  return e.constant(value->reshape({})).broadcast(e.getList("input", 0));
-}
-
-/// The length of a range of integers, which an f64 may not tell apart.
-static uint64_t countSteps(int64_t start, int64_t limit, int64_t delta) {
-  if (delta > 0 ? limit <= start : limit >= start)
-    return 0;
-  return llvm::divideCeil(delta > 0 ? uint64_t(limit) - start
-                                    : uint64_t(start) - limit,
-                          llvm::AbsoluteValue(delta));
-}
-
-static Term expandRange(Expansion &e) {
-  std::vector<double> start = e.getReals("start", 0),
-                      limit = e.getReals("limit", 1),
-                      delta = e.getReals("delta", 2);
-  if (start.size() != 1 || limit.size() != 1 || delta.size() != 1 ||
-      delta[0] == 0)
-    return e.fail("it needs three scalars, and a step other than 0");
-  double count = std::ceil((limit[0] - start[0]) / delta[0]);
-  if (!e[0].isFloat())
-    count = double(countSteps(e.getNumber("start", 0, 0),
-                              e.getNumber("limit", 1, 0),
-                              e.getNumber("delta", 2, 1)));
-  if (std::isnan(count))
-    return e.fail("its length is not a number");
-  // Runtimes count in f32, in f64 or in integers.
-  bool isAgreed =
-      std::max(std::abs(start[0]), std::abs(limit[0])) < 0x1p52 &&
-      count == std::ceil((float(limit[0]) - float(start[0])) / float(delta[0]));
-  if (e.isForTypes && !isAgreed)
-    return e.failOnDisputedShape();
-  Term steps = e.iota(count > 0 ? int64_t(std::min(count, 0x1p62)) : 0);
-  // Short floats could not even count the steps.
-  Term first = e[0].isFloat() ? e[0].widen() : e[0];
-  Type type = first.getElementType();
-  return (steps.cast(type) * e[2].reshape({}).cast(type) + first.reshape({}))
-      .cast(e[0].getElementType());
-}
-
-/// What `nn.reshape` lacks: tensors without elements.
-static Term expandReshape(Expansion &e) {
-  Ints shape = e.getList("shape", 1);
-  if (!e.requireStaticInputs())
-    return {};
-  if (!llvm::is_contained(e[0].getShape(), 0))
-    return e.fail("its result is empty, but its input is not");
-  bool copiesZeros = !e.node.getInt("allowzero", 0);
-  for (auto [axis, size] : llvm::enumerate(shape))
-    if (size == 0 && copiesZeros && int64_t(axis) < e[0].getRank())
-      size = e[0].getShape()[axis];
-  if (!llvm::is_contained(shape, 0) && llvm::count(shape, -1) == 1)
-    *llvm::find(shape, -1) = 0;
-  return e[0].reshape(shape);
-}
-
-// The next three see an empty tensor, or one with several dynamic sizes.
-
-static Term expandFlatten(Expansion &e) {
-  int64_t rank = e[0].getRank();
-  int64_t axis = resolveAxis(e.node.getInt("axis", 1), rank).value_or(rank);
-  return e[0].mergeAxes(axis, rank - axis).mergeAxes(0, axis);
-}
-
-static Term expandSqueeze(Expansion &e) {
-  Ints axes = e.getList("axes", 1);
-  if (e.node.hasList("axes", 1) && axes.empty())
-    return e.fail("runtimes disagree on an empty list of axes");
-  if (axes.empty() && e.requireStaticInputs())
-    for (auto [axis, size] : llvm::enumerate(e[0].getShape()))
-      if (size == 1)
-        axes.push_back(axis);
-  return e[0].squeeze(e.resolve(axes, e[0].getRank()).value_or(Ints()));
-}
-
-static Term expandUnsqueeze(Expansion &e) {
-  Ints axes = e.getList("axes", 1);
-  if (int64_t(axes.size()) > maxRank)
-    return e.fail("its result's rank is past the limit");
-  axes = e.resolve(axes, e[0].getRank() + axes.size()).value_or(Ints());
-  llvm::sort(axes);
-  Term x = e[0];
-  for (int64_t axis : axes)
-    x = x.reshapeAxes(axis, 0, 1);
-  return x;
-}
-
 static Term expandTile(Expansion &e) {
-  Ints repeats = e.getList("repeats", 1);
+  Extents repeats = e.getExtents("repeats", 1);
   Term x = e[0];
   if (int64_t(repeats.size()) != x.getRank())
     return e.fail("it needs one repeat count for each axis");
   // Each axis that repeats gets a new one before it, and all grow at once.
-  Ints tiled, counts;
+  requireShape(e, repeats, 1);
+  Ints tiled;
+  Extents counts;
   for (auto [axis, count] : llvm::enumerate(repeats)) {
-    if (count != 1) {
+    if (!count.is(1)) {
       x = x.reshapeAxes(counts.size(), 0, 1);
       tiled.push_back(axis);
       counts.push_back(count);
@@ -130,7 +24,7 @@ static Term expandTile(Expansion &e) {
     counts.push_back(1);
   }
   if (!tiled.empty())
-    x = x.broadcast(counts);
+    x = x.broadcastTo(counts);
   for (int64_t axis : tiled)
     x = x.mergeAxes(axis, 2);
   return x;
@@ -166,83 +60,168 @@ static Term expandDepthAndSpace(Expansion &e) {
 static Term expandTrilu(Expansion &e) {
   if (e[0].getRank() < 2)
     return e.fail("its input is not a matrix");
-  ArrayRef<int64_t> shape = e[0].getShape().take_back(2);
-  Term rows = e.iota(shape[0]).along(0, 2), diagonal = e.iota(shape[1]) - rows;
+  int64_t rank = e[0].getRank();
+  Term rows = e.iota(e[0].size(rank - 2)).along(0, 2),
+       diagonal = e.iota(e[0].size(rank - 1)) - rows;
   Term k = e[1] ? e[1].reshape({}) : diagonal.like(0);
   return (e.node.getInt("upper", 1) ? diagonal < k : k < diagonal)
       .select(e[0].like(0), e[0]);
 }
 
-/// What `nn.pad` lacks: negative amounts, and a value that is not constant.
+/// The axes in an input, or else the first `count` of the data.
+static AxisSet getAxisSet(Expansion &e, size_t input, size_t count) {
+  Extents axes = e.node.hasList("axes", input)
+                     ? e.getExtents("axes", input)
+                     : Extents(ArrayRef<int64_t>(listAxes(0, count)));
+  if (axes.size() != count)
+    e.fail("its lists differ in length");
+  return {e, axes, e[0].getRank(), input};
+}
+
+/// Crops by the amounts that are negative, and leaves 0 of those.
+static Term crop(Expansion &e, Term x, int64_t axis, Extent &before,
+                 Extent &after) {
+  Extent front = Extent(0) - before.clamp(-maxElements - 1, 0),
+         back = Extent(0) - after.clamp(-maxElements - 1, 0);
+  before = before.max(0);
+  after = after.max(0);
+  if (!x || (front.is(0) && back.is(0)))
+    return x;
+  if (!e.isForTypes || ShapedType::isStatic(x.getShape()[axis]))
+    e.require(front + back <= x.size(axis),
+              e.describe(1) + " crops more than there is of " + e.describe(0));
+  if (!front.isStatic() || !back.isStatic())
+    return x.take(axis, front, x.size(axis) - front - back);
+  return x.slice(axis, front.getStatic(),
+                 back.is(0) ? maxElements : -back.getStatic());
+}
+
+/// What `nn.pad` lacks: negative amounts, and inputs that are not constant.
 static Term expandPad(Expansion &e) {
   Term x = e[0];
   int64_t rank = x.getRank();
-  Ints given = e.getList("pads", 1), pads(2 * rank);
-  std::optional<Ints> axes = e[3] ? e.resolve(e.getList("axes", 3), rank)
-                                  : llvm::to_vector(llvm::seq(rank));
+  Extents given = e.getExtents("pads", 1), pads(2 * rank);
   std::optional<PadMode> mode =
       symbolizePadMode(e.node.getString("mode", "constant"));
-  if (!axes || !mode || given.size() != 2 * axes->size())
+  size_t count = given.size() / 2;
+  if (!mode || given.size() != 2 * (e[3] ? count : rank))
     return e.fail("its pads or its mode are not valid");
-  for (auto [i, axis] : llvm::enumerate(*axes)) {
-    int64_t before = given[i], after = given[i + axes->size()],
-            size = e[0].getShape()[axis];
-    if (ShapedType::isDynamic(size))
-      size = maxElements;
-    if (std::min(before, after) < -size ||
-        std::min<int64_t>(before, 0) + std::min<int64_t>(after, 0) < -size)
-      return e.fail("it crops more than there is");
-    pads[axis] = std::max<int64_t>(before, 0);
-    pads[axis + rank] = std::max<int64_t>(after, 0);
-    if (before < 0 || after < 0)
-      x = x.slice(axis, pads[axis] - before, after < 0 ? after : size);
+  AxisSet axes = getAxisSet(e, 3, count);
+  Condition fits(true);
+  for (int64_t axis : llvm::seq(rank)) {
+    Extent &before = pads[axis], &after = pads[axis + rank];
+    before = axes.lookUp(given, axis, 0);
+    after = axes.lookUp(ArrayRef(given).drop_front(count), axis, 0);
+    x = crop(e, x, axis, before, after);
+    fits = fits & (before <= maxElements) & (after <= maxElements);
   }
-  if (!e[2] || mode != PadMode::Constant)
-    return x.pad(pads, *mode, e.node.getFloat("value", 0));
-  return x.allTrue().pad(pads).select(x.pad(pads), e[2].reshape({}));
+  e.require(fits, e.describe(1) + " has too large an amount");
+  Term fill = mode == PadMode::Constant ? e[2].reshape({}) : Term();
+  if (!areStatic(pads) || (fill && !x.isStatic() && !e.isForTypes))
+    return x.padBy(pads, *mode, fill);
+  Ints fixed = getStaticSizes(pads);
+  if (!fill)
+    return x.pad(fixed, *mode, e.node.getFloat("value", 0));
+  return x.allTrue().pad(fixed).select(x.pad(fixed), fill);
 }
 
-/// What `nn.resize` lacks: a region that is not constant, but is not used.
-static Term expandResize(Expansion &e) {
-  Node node = e.node;
-  if (node.opset >= 11 && node.getInput(1) &&
-      node.getString("coordinate_transformation_mode", "") !=
-          "tf_crop_and_resize")
-    node.inputs[1] = nullptr;
-  return e.raise(node);
+/// Counts an index of Slice from the front, and clamps it.
+static Extent placeBound(Extent index, Extent size, Extent least, Extent most) {
+  if (index.isStatic() && index.getStatic() >= maxElements)
+    return most;
+  return (index < 0).select(index + size, index).clamp(least, most);
+}
+
+static Term sliceAxis(Term x, int64_t axis, Extent start, Extent end,
+                      Extent step) {
+  if (areStatic({start, end, step}))
+    return start.is(0) && end.is(INT64_MAX) && step.is(1)
+               ? x
+               : x.slice(axis, start.getStatic(), end.getStatic(),
+                         step.getStatic());
+  step = step.clamp(-maxElements, maxElements);
+  Condition falls = step < 0;
+  Extent size = x.size(axis), most = falls.select(size - 1, size);
+  start = placeBound(start, size, 0, most);
+  end = placeBound(end, size, falls.select(-1, 0), most);
+  Extent span = falls.select(start - end, end - start).max(0);
+  return x.take(axis, start, span.ceilDiv(falls.select(Extent(0) - step, step)),
+                step);
+}
+
+/// What `nn.slice` lacks: lists that are not constant.
+static Term expandSlice(Expansion &e) {
+  Extents starts = e.getExtents("starts", 1), ends = e.getExtents("ends", 2),
+          steps = e[4] ? e.getExtents("steps", 4) : Extents(starts.size(), 1);
+  if (ends.size() != starts.size() || steps.size() != starts.size())
+    return e.fail("its lists differ in length");
+  AxisSet axes = getAxisSet(e, 3, starts.size());
+  for (auto [end, step] : llvm::zip_equal(ends, steps)) {
+    e.require(!step.equals(0), "a step in " + e.describe(4) + " is 0");
+    // The specification clamps such an end; ONNX Runtime runs to the front.
+    e.require((step > 0) | !(end.equals(INT32_MAX) | end.equals(INT64_MAX)),
+              "runtimes disagree on where a slice of " + e.describe(0) +
+                  " ends");
+  }
+  Term x = e[0];
+  for (int64_t axis : llvm::seq(x.getRank()))
+    x = sliceAxis(x, axis, axes.lookUp(starts, axis, 0),
+                  axes.lookUp(ends, axis, INT64_MAX),
+                  axes.lookUp(steps, axis, 1));
+  return x;
+}
+
+/// What `nn.split` lacks: parts whose sizes are not constant.
+static Term expandSplit(Expansion &e) {
+  std::optional<int64_t> axis = e.getAxis("axis", 0, e[0].getRank());
+  if (!axis)
+    return {};
+  int64_t count = e.node.numOutputs;
+  Extent total = e[0].size(*axis);
+  Extents sizes = e.getExtents("split", 1);
+  if (sizes.empty()) {
+    // From opset 18 on, the last part may be smaller.
+    sizes.assign(count, total.ceilDiv(count));
+    if (e.node.opset >= 18)
+      sizes.back() = total - sizes[0] * (count - 1);
+  }
+  if (int64_t(sizes.size()) != count)
+    return e.fail("it needs a size for each output");
+  Condition fits(true);
+  Extents starts{0};
+  for (Extent size : sizes) {
+    fits = fits & (size >= 0) & (size <= total);
+    starts.push_back(starts.back() + size);
+  }
+  e.require(fits & starts.back().equals(total),
+            "the parts of " + e.describe(0) + " do not add up to it");
+  for (auto [start, size] : llvm::zip(starts, sizes))
+    e.otherOutputs.push_back(e[0].take(*axis, start, size));
+  Term first = e.otherOutputs.front();
+  e.otherOutputs.erase(e.otherOutputs.begin());
+  return first;
 }
 
 ArrayRef<ExpansionRule> onnxio::getDataRules() {
-  using E = Expansion;
   static const ExpansionRule rules[] = {
       {"Concat", nullptr},
       {"Constant", nullptr},
-      {"ConstantOfShape", expandConstantOfShape, 1, "value", "constant shape",
-       0},
       {"DepthToSpace", expandDepthAndSpace, 1, "blocksize mode"},
-      {"Expand", [](E &e) { return e[0].broadcast(e.getList("shape", 1)); }, 2,
-       "", "constant shape", 1},
-      {"Flatten", expandFlatten, 1, "axis"},
       {"Identity", nullptr, 1, "", "tensors"},
-      {"Pad", expandPad, 1, "mode pads value", "constant pads and axes", 1},
-      {"Range", expandRange, 3, "stash_type", "constant inputs", 0},
-      {"Reshape", expandReshape, 2, "allowzero", "constant shape", 1},
+      {"Pad", expandPad, 1, "mode pads value", "", 1},
       {"Resize", expandResize, 1,
        "antialias axes coordinate_transformation_mode cubic_coeff_a "
        "exclude_outside extrapolation_value keep_aspect_ratio_policy mode "
        "nearest_mode",
-       "constant scales, sizes and roi", 1},
-      {"Shape", expandShape, 1, "start end"},
-      {"Size", expandSize},
-      {"Slice", nullptr, 1, "", "constant bounds", 1},
+       "", 1},
+      {"Slice", expandSlice, 1, "axes ends starts", "", 1},
       {"SpaceToDepth", expandDepthAndSpace, 1, "blocksize mode"},
-      {"Split", nullptr, 1, "", "constant sizes", 1},
-      {"Squeeze", expandSqueeze, 1, "axes", "constant axes", 1},
-      {"Tile", expandTile, 2, "", "constant repeats", 1},
+      {"Split", expandSplit, 1, "axis num_outputs split", "", 1},
+      {"Tile", expandTile, 2, "", "", 1},
       {"Transpose", nullptr},
       {"Trilu", expandTrilu, 1, "upper"},
-      {"Unsqueeze", expandUnsqueeze, 1, "axes", "constant axes", 1},
-      {"Upsample", nullptr, 1, "", "constant scales", 1},
+      {"Upsample", expandResize, 1, "height_scale mode scales width_scale", "",
+       1},
   };
   return rules;
 }

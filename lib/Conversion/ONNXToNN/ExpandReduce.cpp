@@ -1,8 +1,8 @@
 //===- ExpandReduce.cpp - Expands reductions and norms --------------------===//
 
-#include "Conversion/ONNXToNN/Expansion.h"
-
+#include "Conversion/ONNXToNN/RunTimeLists.h"
 #include "Transforms/Utils/Decompositions.h"
+#include "nn/Dialect/NNSizeOps.h"
 
 #include <cmath>
 
@@ -19,6 +19,33 @@ static Ints getReducedAxes(Expansion &e) {
   if (axes.empty() && !e.node.getInt("noop_with_empty_axes", 0))
     return listAxes(0, e[0].getRank());
   return e.resolve(axes, e[0].getRank()).value_or(Ints());
+}
+
+/// Applies `Rule`, which needs constant axes, to any. If they are not constant,
+/// each axis becomes two, of which the second is reduced. One of them is 1.
+template <Term (*Rule)(Expansion &)>
+static Term withAnyAxes(Expansion &e) {
+  Extents given = e.getExtents("axes", 1);
+  if (areStatic(given)) {
+    if (e[1] && !e.node.getList("axes", 1, e.constants))
+      e.node.inputs[1] = e.list(given).getValue();
+    return Rule(e);
+  }
+  AxisSet axes(e, given, e[0].getRank(), 1);
+  Extents pairs, kept;
+  Ints reduced;
+  for (auto [axis, size] : llvm::enumerate(e[0].sizes())) {
+    Condition isReduced = axes.contains(axis);
+    kept.push_back(isReduced.select(1, size));
+    pairs.append({kept.back(), isReduced.select(size, 1)});
+    reduced.push_back(2 * axis + 1);
+  }
+  Term paired = e[0].reshapeTo(pairs);
+  if (!paired || e.hasFailed())
+    return {};
+  e.node.inputs = {paired.getValue(), e.ints(reduced).getValue()};
+  return Rule(e).reshapeTo(e.node.getInt("keepdims", 1) ? kept
+                                                        : axes.remove(kept));
 }
 
 static Term reduce(Expansion &e, ReduceKind kind, Term x) {
@@ -44,12 +71,12 @@ static Term mean(Expansion &e, Term x) {
 /// is divided first, and the remainders are added apart.
 static Term expandReduceMean(Expansion &e) {
   Term x = e[0];
-  Ints sizes;
-  for (int64_t axis : getReducedAxes(e))
-    sizes.push_back(x.getShape()[axis]);
-  if (!hasLongIntegers(x) || ShapedType::isDynamicShape(sizes))
+  if (!hasLongIntegers(x) || (e.isForTypes && !x.isStatic()))
     return asFloat<mean>(e);
-  Term count = x.like(ShapedType::getNumElements(sizes));
+  Extents sizes;
+  for (int64_t axis : getReducedAxes(e))
+    sizes.push_back(x.size(axis));
+  Term count = e.scalar(multiplyExtents(sizes)).cast(x.getElementType());
   Term rests = sum(e, x.combine(BinaryKind::Rem, count));
   Term whole = sum(e, x / count) + rests / count;
   // The result is rounded toward zero.
@@ -83,6 +110,8 @@ static Term length(Expansion &e, Term x) {
   return sum(e, x * x).sqrt() / dropKeptAxes(e, scale);
 }
 
+static Term sumMagnitudes(Expansion &e) { return sum(e, e[0].abs()); }
+
 static Term expandSumSquare(Expansion &e) {
   Term x = e[0].isFloat() ? e[0].widen() : e[0];
   return sum(e, x * x).cast(e[0].getElementType());
@@ -107,35 +136,69 @@ static Term expandArg(Expansion &e) {
   bool takesLast = e.node.getInt("select_last_index", 0);
   Term index =
       (takesLast ? e[0].reverse(*axis) : e[0]).topK(*axis, 1, Smallest).second;
-  int64_t size = e[0].getShape()[*axis];
-  if (takesLast && ShapedType::isDynamic(size))
-    return e.failOnDynamicSize();
   if (takesLast)
-    index = index.like(size - 1) - index;
+    index = e.scalar(e[0].size(*axis) - 1) - index;
   return e.node.getInt("keepdims", 1) ? index : index.squeeze(*axis);
 }
 
 /// Adds shifted copies, and doubles the shift each time. So each sum is
 /// pairwise, and its error grows with the logarithm of its length.
-static Term expandCumSum(Expansion &e) {
-  std::optional<Ints> axes =
-      e.resolve(e.getNumber("axis", 1, 0), e[0].getRank());
-  if (!axes)
-    return {};
-  int64_t axis = axes->front(), size = e[0].getShape()[axis];
-  if (ShapedType::isDynamic(size))
-    return e.failOnDynamicSize();
+static Term addShiftedCopies(Expansion &e, Term x, int64_t axis) {
+  int64_t size = x.getShape()[axis];
   bool backward = e.node.getInt("reverse", 0);
-  auto shift = [&](Term x, int64_t by) {
-    return backward ? x.slice(axis, by, size).padAxis(axis, 0, by)
-                    : x.slice(axis, 0, size - by).padAxis(axis, by, 0);
+  auto shift = [&](Term part, int64_t by) {
+    return backward ? part.slice(axis, by, size).padAxis(axis, 0, by)
+                    : part.slice(axis, 0, size - by).padAxis(axis, by, 0);
   };
-  Term x = e[0].isFloat() ? e[0].widen() : e[0];
   if (e.node.getInt("exclusive", 0) && size > 0)
     x = shift(x, 1);
   for (int64_t by = 1; by < size; by *= 2)
     x = x + shift(x, by);
-  return x.cast(e[0].getElementType());
+  return x;
+}
+
+static Term accumulate(Expansion &e, Term x, int64_t axis) {
+  bool multiplies = e.node.kind == "CumProd",
+       backward = e.node.getInt("reverse", 0);
+  if (!x)
+    return {};
+  if (!multiplies && ShapedType::isStatic(x.getShape()[axis]))
+    return addShiftedCopies(e, x, axis);
+  Ints pads(2 * x.getRank());
+  pads[axis] = 1;
+  if (backward)
+    x = x.reverse(axis);
+  if (e.node.getInt("exclusive", 0))
+    x = x.pad(pads, PadMode::Constant, multiplies).slice(axis, 0, -1);
+  if (x)
+    x = e.finish(AccumulateOp::create(e.builder, x.getValue().getType(),
+                                      x.getValue(), axis, multiplies));
+  return backward ? x.reverse(axis) : x;
+}
+
+/// CumSum and CumProd.
+static Term expandCumulative(Expansion &e) {
+  Term x = e[0].isFloat() ? e[0].widen() : e[0];
+  Extent axis = e.getExtent("axis", 1, 0);
+  if (axis.isStatic()) {
+    std::optional<Ints> axes = e.resolve(axis.getStatic(), x.getRank());
+    return axes ? accumulate(e, x, axes->front()).cast(e[0].getElementType())
+                : Term();
+  }
+  // The axes before the chosen one become one, and so do those after it.
+  AxisSet chosen(e, axis, x.getRank(), 1);
+  Extents sizes = x.sizes(), parts(3, 1);
+  Condition isPast(false);
+  for (auto [index, size] : llvm::enumerate(sizes)) {
+    Condition isChosen = chosen.contains(index);
+    parts[2] = parts[2] * isPast.select(size, 1);
+    parts[1] = isChosen.select(size, parts[1]);
+    isPast = isPast | isChosen;
+    parts[0] = parts[0] * isPast.select(1, size);
+  }
+  return accumulate(e, x.reshapeTo(parts), 1)
+      .reshapeTo(sizes)
+      .cast(e[0].getElementType());
 }
 
 /// Before opset 13, all axes from `axis` on count as one.
@@ -149,11 +212,14 @@ static Term expandHardmax(Expansion &e) {
   Term x = e[0].mergeAxes(*axis, count);
   if (!x)
     return {};
-  Term places = e.iota(x.getShape()[*axis]).along(*axis, x.getRank());
+  Extents parts;
+  for (int64_t part : llvm::seq(*axis, *axis + count))
+    parts.push_back(e[0].size(part));
+  Term places = e.iota(x.size(*axis)).along(*axis, x.getRank());
   return x.topK(*axis, 1, /*smallest=*/false)
       .second.compare(Comparison::Equal, places)
       .cast(x.getElementType())
-      .reshapeAxes(*axis, 1, e[0].getShape().slice(*axis, count));
+      .reshapeAxesTo(*axis, 1, parts);
 }
 
 //===----------------------------------------------------------------------===//
@@ -233,12 +299,10 @@ static Term expandLrn(Expansion &e) {
   if (e[0].getRank() < 2 || size < 1 || size > 1024)
     return e.fail("it needs a channel axis, and a size from 1 to 1024");
   Term x = e[0].widen(), squares = (x * x).padAxis(1, (size - 1) / 2, size / 2);
-  int64_t channels = e[0].getShape()[1];
-  if (ShapedType::isDynamic(channels))
-    return e.failOnDynamicSize();
-  Term total = squares.slice(1, 0, channels);
+  Extent channels = e[0].size(1);
+  Term total = squares.take(1, 0, channels);
   for (int64_t tap : llvm::seq<int64_t>(1, size))
-    total = total + squares.slice(1, tap, tap + channels);
+    total = total + squares.take(1, tap, channels);
   Term base = total * (e.node.getFloat("alpha", 1e-4f) / size) +
               e.node.getFloat("bias", 1);
   return (x /
@@ -249,9 +313,8 @@ static Term expandLrn(Expansion &e) {
 ArrayRef<ExpansionRule> onnxio::getReduceRules() {
   using E = Expansion;
   auto reduction = [](StringRef kind, Term (*expand)(E &)) {
-    return ExpansionRule{
-        kind, expand, 1, "axes keepdims noop_with_empty_axes", "constant axes",
-        1};
+    return ExpansionRule{kind, expand, 1, "axes keepdims noop_with_empty_axes",
+                         "",   1};
   };
   static const ExpansionRule rules[] = {
       {"ArgMax", expandArg<false>, 1, "axis keepdims select_last_index"},
@@ -262,7 +325,8 @@ ArrayRef<ExpansionRule> onnxio::getReduceRules() {
        "not in training mode"},
       {"Conv", nullptr, 1, "", "1 to 3 spatial axes"},
       {"ConvTranspose", nullptr, 1, "", "1 to 3 spatial axes"},
-      {"CumSum", expandCumSum, 2, "exclusive reverse", "constant axis", 1},
+      {"CumProd", expandCumulative, 2, "exclusive reverse", "", 1},
+      {"CumSum", expandCumulative, 2, "exclusive reverse", "", 1},
       {"Gemm", nullptr, 1, "", "floats"},
       {"GlobalAveragePool", nullptr},
       {"GlobalMaxPool",
@@ -281,16 +345,16 @@ ArrayRef<ExpansionRule> onnxio::getReduceRules() {
        "1 to 3 spatial axes; the indices are unused"},
       {"MeanVarianceNormalization", expandMeanVariance, 1, "axes epsilon"},
       {"RMSNormalization", expandRmsNorm, 2, "axis epsilon stash_type"},
-      reduction("ReduceL1", [](E &e) { return sum(e, e[0].abs()); }),
-      reduction("ReduceL2", asFloat<length>),
-      reduction("ReduceLogSum", asFloat<logSum>),
-      reduction("ReduceLogSumExp", asFloat<logSumExp>),
-      reduction("ReduceMax", expandReduce<ReduceKind::Max>),
-      reduction("ReduceMean", expandReduceMean),
-      reduction("ReduceMin", expandReduce<ReduceKind::Min>),
-      reduction("ReduceProd", expandReduce<ReduceKind::Product>),
-      reduction("ReduceSum", expandReduce<ReduceKind::Sum>),
-      reduction("ReduceSumSquare", expandSumSquare),
+      reduction("ReduceL1", withAnyAxes<sumMagnitudes>),
+      reduction("ReduceL2", withAnyAxes<asFloat<length>>),
+      reduction("ReduceLogSum", withAnyAxes<asFloat<logSum>>),
+      reduction("ReduceLogSumExp", withAnyAxes<asFloat<logSumExp>>),
+      reduction("ReduceMax", withAnyAxes<expandReduce<ReduceKind::Max>>),
+      reduction("ReduceMean", withAnyAxes<expandReduceMean>),
+      reduction("ReduceMin", withAnyAxes<expandReduce<ReduceKind::Min>>),
+      reduction("ReduceProd", withAnyAxes<expandReduce<ReduceKind::Product>>),
+      reduction("ReduceSum", withAnyAxes<expandReduce<ReduceKind::Sum>>),
+      reduction("ReduceSumSquare", withAnyAxes<expandSumSquare>),
       {"Softmax", nullptr},
   };
   return rules;

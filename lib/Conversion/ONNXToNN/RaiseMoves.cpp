@@ -68,6 +68,12 @@ bool raiseSqueeze(Raiser &raiser) {
       return raiser.rejectShapes("it squeezes axis " + Twine(axis) +
                                  ", whose size is " + Twine(size));
   }
+  // A -1 would swallow a dynamic size that turns out not to be 1.
+  if (ShapedType::isDynamicShape(
+          ArrayRef(sizes).drop_front(std::min(kept, sizes.size()))) &&
+      llvm::count(sizes, ShapedType::kDynamic) <
+          llvm::count(input, ShapedType::kDynamic))
+    return raiser.decline("it squeezes a dynamic size");
   return reshapeTo(raiser, sizes, kept);
 }
 

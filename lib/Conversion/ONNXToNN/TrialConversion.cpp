@@ -28,10 +28,6 @@ SmallVector<Value> onnxio::convertForTypes(const Node &node, Block &scratch,
 /// The nn ops have an answer where a runtime has an error, or another answer.
 static Objection checkAgreed(Operation *op, ArrayRef<Tensor> inputs,
                              const Tensor &result) {
-  if (auto gather = dyn_cast<GatherOp>(op))
-    for (int64_t index : inputs[1].toInts())
-      if (!resolveAxis(index, inputs[0].getShape()[gather.getAxis()]))
-        return Refusal("an index is out of range");
   if (isa<CastOp>(op) && inputs[0].getElementType().isInteger() !=
                              result.getElementType().isInteger())
     for (int64_t i : llvm::seq(result.isSplat() ? 1 : result.getNumElements()))

@@ -1,12 +1,13 @@
 //===- DecomposeResize.cpp - Writes nn.resize with gathers ----------------===//
 //
 // Each tap of each axis is one gather, with a table of places and one of
-// weights.
+// weights. Resample.cpp computes those of a dynamic axis at run time.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Dialect/Resize.h"
 #include "Transforms/Utils/Decompositions.h"
+#include "Transforms/Utils/Resample.h"
 
 #include <cmath>
 
@@ -44,12 +45,45 @@ static Term makeVector(TermBuilder &terms, Term x, int64_t axis,
       .along(axis, x.getRank());
 }
 
+/// `axis`, of the op's input, for `resampleAxis`.
+static ResampledAxis planAtRunTime(TermBuilder &terms,
+                                   const ResizedAxis &axis) {
+  ResizeOp op = axis.op;
+  Term x = terms.wrap(op.getInput());
+  auto real = [&](double number, Type type) {
+    return terms.constant(
+        Tensor::fromDoubles(RankedTensorType::get({}, type), number));
+  };
+  Type wide = terms.builder.getF64Type();
+  size_t entry = llvm::find(op.getAxes(), axis.axis) - op.getAxes().begin();
+  ResampledAxis plan;
+  if (op.getSizes()) {
+    plan = fitAxes(terms, x, op.getAxes(), Extents(*op.getSizes()),
+                   op.getAspectRatio())[entry];
+  } else {
+    float scale = (*op.getScales())[entry];
+    plan =
+        scaleAxis(terms, x, axis.axis, real(scale, terms.builder.getF32Type()));
+    // As in `Size::scale`, integers show which sizes are equal.
+    if (axis.denominator == 1 && axis.numerator == std::floor(axis.numerator) &&
+        axis.numerator <= 1024)
+      plan.outputs = plan.inputs * int64_t(axis.numerator);
+    else if (axis.numerator == 1 && llvm::isPowerOf2_64(axis.denominator))
+      plan.outputs = plan.inputs / int64_t(axis.denominator);
+    plan.numerator = real(axis.numerator, wide);
+    plan.denominator = real(axis.denominator, wide);
+  }
+  plan.roiStart = real(axis.roiStart, wide);
+  plan.roiEnd = real(axis.roiEnd, wide);
+  return plan;
+}
+
 static Term resizeAxis(TermBuilder &terms, Term x, const ResizedAxis &axis) {
   constexpr int64_t maxTaps = 512;
   if (repeats(axis))
     return x.repeat(axis.axis, int64_t(axis.numerator / axis.denominator));
   if (!axis.isStatic())
-    return terms.failOnDynamicSize();
+    return resampleAxis(terms, x, axis.op, planAtRunTime(terms, axis));
   if (axis.outputs > maxListSize)
     return terms.fail("axis " + Twine(axis.axis) + " would be too long");
   if (axis.countTaps() > maxTaps ||
@@ -66,6 +100,8 @@ static Term resizeAxis(TermBuilder &terms, Term x, const ResizedAxis &axis) {
 }
 
 static Term extrapolate(TermBuilder &terms, Term x, const ResizedAxis &axis) {
+  if (!axis.isStatic())
+    return extrapolateAxis(terms, x, axis.op, planAtRunTime(terms, axis));
   std::vector<double> isInside;
   for (int64_t output : llvm::seq(axis.outputs))
     isInside.push_back(!axis.isOutside(output));
@@ -76,17 +112,14 @@ static Term extrapolate(TermBuilder &terms, Term x, const ResizedAxis &axis) {
 Term nn::buildResize(TermBuilder &terms, ResizeOp op) {
   Term x = terms.wrap(op.getInput());
   SmallVector<ResizedAxis> axes = getResizedAxes(op, x.getShape());
-  bool rounds =
-      op.getMode() != ResizeMode::Nearest && !x.isFloat() && !axes.empty();
-  if (rounds)
-    x = x.cast(terms.builder.getF64Type());
-  else if (op.getMode() != ResizeMode::Nearest && !axes.empty())
-    x = x.widen(); // The weights of short floats would not add up to 1.
+  if (axes.empty())
+    return x;
+  x = prepareSamples(terms, op);
   for (const ResizedAxis &axis : llvm::reverse(axes))
     if (x)
       x = resizeAxis(terms, x, axis);
   for (const ResizedAxis &axis : axes)
     if (x && op.getRoi())
       x = extrapolate(terms, x, axis);
-  return rounds ? x.apply(UnaryKind::Round) : x;
+  return roundSamples(x, op);
 }

@@ -8,6 +8,7 @@ module {
     %5 = nn.dynamic_broadcast %4 shape = [%0] : (tensor<?x?xf32>) -> tensor<?x?xf32>
     %6 = nn.dynamic_slice %5 axis = 1 start = %0 count = %1 step = %1 : (tensor<?x?xf32>) -> tensor<?x?xf32>
     %7 = nn.dynamic_pad %6, %arg2 pads = [%0, %1, %0, %1] mode = edge : (tensor<?x?xf32>, tensor<f32>) -> tensor<?x?xf32>
+    %8 = nn.accumulate %7 axis = 1 product : (tensor<?x?xf32>) -> tensor<?x?xf32>
     nn.assert %arg3, "it does not hold" : tensor<?xi1>
     return %7 : tensor<?x?xf32>
   }
