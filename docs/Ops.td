@@ -1,5 +1,6 @@
 // All ops of the nn dialect, for one page of the reference.
 
+include "nn/Dialect/NNBitOps.td"
 include "nn/Dialect/NNOps.td"
 include "nn/Dialect/NNSizeOps.td"
 include "nn/Dialect/NNControlOps.td"

@@ -1,6 +1,7 @@
 nn_add_library(Dialect SOURCES
   AffineModels.cpp
   ArithmeticOps.cpp
+  BitOps.cpp
   Canonicalizers.cpp
   CompositeOps.cpp
   ControlOps.cpp

@@ -8,6 +8,7 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/Transforms/InliningUtils.h"
+#include "nn/Dialect/NNBitOps.h"
 #include "nn/Dialect/NNControlOps.h"
 #include "nn/Dialect/NNSelectionOps.h"
 #include "nn/Dialect/NNSizeOps.h"
@@ -81,6 +82,7 @@ void NNDialect::initialize() {
 #define GET_OP_LIST
 #include "nn/Dialect/NNOps.cpp.inc"
       >();
+  nn::detail::registerBitOps(*this);
   nn::detail::registerSizeOps(*this);
   nn::detail::registerControlOps(*this);
   nn::detail::registerSelectionOps(*this);

@@ -1,4 +1,5 @@
 nn_add_library(Reference SOURCES
+  Bits.cpp
   ControlFlow.cpp
   Elementwise.cpp
   Interpreter.cpp

@@ -15,6 +15,11 @@ namespace mlir::nn::reference {
 
 using Inputs = ArrayRef<Tensor>;
 
+// Bits.cpp
+
+/// Any op of NNBitOps.td.
+Tensor computeBits(Operation *op, Inputs inputs, RankedTensorType type);
+
 // Elementwise.cpp
 
 /// Any op whose results depend only on the operands' elements at that place.

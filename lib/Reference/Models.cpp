@@ -5,6 +5,7 @@
 #include "Reference/Kernels.h"
 #include "Reference/Shapes.h"
 #include "Reference/Sizes.h"
+#include "nn/Dialect/NNBitOps.h"
 #include "nn/Interfaces/FoldInterfaces.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -123,6 +124,10 @@ static Tensors runElementwise(Operation *op, Inputs inputs,
   return {computeElementwise(op, inputs, type)};
 }
 
+static Tensors runBits(Operation *op, Inputs inputs, RankedTensorType type) {
+  return {computeBits(op, inputs, type)};
+}
+
 static Tensors runIdentity(Operation *, Inputs inputs, RankedTensorType) {
   return Tensors(inputs);
 }
@@ -152,6 +157,11 @@ static void attachElementwise(MLIRContext &context) {
   (OpTs::template attachInterface<Model<OpTs, runElementwise>>(context), ...);
 }
 
+template <typename... OpTs>
+static void attachBits(MLIRContext &context) {
+  (OpTs::template attachInterface<Model<OpTs, runBits>>(context), ...);
+}
+
 void nn::registerReferenceModels(DialectRegistry &registry) {
   registry.addExtension(+[](MLIRContext *context, NNDialect *) {
     IdentityOp::attachInterface<Model<IdentityOp, runIdentity>>(*context);
@@ -166,6 +176,8 @@ void nn::registerReferenceModels(DialectRegistry &registry) {
     attachSizeModels(*context);
     attachControlFlowModels(*context);
     attachSelectionModels(*context);
+    attachBits<BitAndOp, BitOrOp, BitXorOp, ShiftLeftOp, ShiftRightOp,
+               BitcastOp>(*context);
     attachElementwise<AddOp, SubOp, MulOp, DivOp, BiasAddOp, AddNOp,
                       BatchNormOp, ReluOp, Relu6Op, ReluN1To1Op, TanhOp,
                       LeakyReluOp, SqrtOp, RsqrtOp, ReciprocalOp, NegOp, CastOp,

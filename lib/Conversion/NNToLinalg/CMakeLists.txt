@@ -1,4 +1,5 @@
 nn_add_library(Conversion SOURCES
+  Bits.cpp
   Broadcasts.cpp
   ControlFlow.cpp
   ConvTranspose.cpp

@@ -46,6 +46,11 @@ void evaluateConstants(Operation *root);
 /// The value of a constant op, or the null tensor.
 Tensor matchConstant(Value value);
 
+// Bits.cpp
+
+/// Any op of NNBitOps.td.
+Value lowerBits(Emitter &b, Operation *op, ValueRange operands);
+
 // Elementwise.cpp
 
 /// Any op whose results depend only on the operands' elements at that place.

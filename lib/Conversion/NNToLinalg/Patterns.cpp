@@ -13,6 +13,7 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "nn/Conversion/NNToLinalg.h"
+#include "nn/Dialect/NNBitOps.h"
 #include "nn/Dialect/NNControlOps.h"
 #include "nn/Transforms/Decompose.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -39,6 +40,8 @@ static SmallVector<Value> lowerOp(Emitter &b, Operation *op,
             ConvTransposeOp, MaxPoolOp, AvgPoolOp, MatMulOp, DenseOp, MeanOp,
             ReduceOp, TopKOp>(
           [&](auto typed) { return Values{lower(b, typed, operands)}; })
+      .Case<BitAndOp, BitOrOp, BitXorOp, ShiftLeftOp, ShiftRightOp, BitcastOp>(
+          [&](auto) { return Values{lowerBits(b, op, operands)}; })
       .Case<AccumulateOp, SizeOp, ExtractOp, FromElementsOp, IotaOp,
             DynamicReshapeOp, DynamicBroadcastOp, DynamicSliceOp, DynamicPadOp,
             AssertOp>(

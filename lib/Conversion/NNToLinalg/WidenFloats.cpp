@@ -17,6 +17,7 @@
 
 #include "Conversion/NNToLinalg/Lowerings.h"
 #include "nn/Conversion/Passes.h"
+#include "nn/Dialect/NNBitOps.h"
 
 namespace mlir::nn {
 #define GEN_PASS_DEF_WIDENFLOATSPASS
@@ -38,8 +39,8 @@ static bool canWiden(Operation *op) {
   if (auto identity = dyn_cast<IdentityOp>(op))
     return identity.getType().hasRank() &&
            identity.getInput().getType().hasRank();
-  // Its quotient is rounded to the type of its input.
-  return isa<ShapeRuleOpInterface>(op) && !isa<QuantizeOp>(op);
+  // A quantizer's quotient is rounded to the type of its input.
+  return isa<ShapeRuleOpInterface>(op) && !isa<QuantizeOp, BitcastOp>(op);
 }
 
 namespace {

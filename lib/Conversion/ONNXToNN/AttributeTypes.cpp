@@ -40,26 +40,19 @@ static bool isStringList(Attribute value) {
 static const AttributeType *findAttributeType(StringRef name) {
   static const AttributeType types[] = {
       {"an integer", isI64Attribute,
-       "allowzero antialias axis batch_dims block_size blocksize broadcast "
-       "ceil_mode count_include_pad detect_negative detect_positive end "
-       "exclude_outside exclusive fmod group is_test k keepdims largest "
-       "noop_with_empty_axes num_groups num_outputs output_dtype p precision "
-       "reverse saturate seed select_last_index size sorted spatial start "
-       "stash_type storage_order to training_mode transA transB upper "
-       "value_int center_point_box dtype hidden_size input_forget layout "
-       "linear_before_reset new_axis num_scan_inputs output_sequence"},
       {"a float", isAttributeOf<FloatAttr>,
-       "alpha beta bias cubic_coeff_a epsilon extrapolation_value gamma "
-       "height_scale lambd max min momentum ratio value_float width_scale "
-       "clip"},
+       "alpha beta bias clip cubic_coeff_a epsilon extrapolation_value gamma "
+       "height_scale lambd max min momentum ratio scale softcap "
+       "spatial_scale value_float width_scale"},
       {"a string", isAttributeOf<StringAttr>,
-       "approximate auto_pad coordinate_transformation_mode "
-       "keep_aspect_ratio_policy mode nearest_mode reduction round_mode "
-       "direction"},
+       "activation approximate auto_pad coordinate_transformation_mode "
+       "direction equation keep_aspect_ratio_policy mode nearest_mode "
+       "padding_mode reduction round_mode"},
       {"a list of integers", isAttributeOf<DenseI64ArrayAttr>,
-       "axes dilations ends kernel_shape output_padding output_shape pads perm "
-       "split starts strides value_ints directions scan_input_axes "
-       "scan_input_directions scan_output_axes scan_output_directions"},
+       "axes dilations directions ends kernel_shape output_padding "
+       "output_shape pads perm scan_input_axes scan_input_directions "
+       "scan_output_axes scan_output_directions split starts strides "
+       "value_ints"},
       {"a list of floats", isAttributeOf<DenseF32ArrayAttr>,
        "scales value_floats activation_alpha activation_beta"},
       {"a tensor", isAttributeOf<ElementsAttr, DictionaryAttr>, "value"},

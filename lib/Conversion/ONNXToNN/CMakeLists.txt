@@ -5,15 +5,24 @@ nn_add_library(ONNXToNN SOURCES
   ConvertLoops.cpp
   ConvertNode.cpp
   ConvertSequences.cpp
+  ExpandArrangements.cpp
+  ExpandAttention.cpp
+  ExpandBits.cpp
   ExpandData.cpp
   ExpandIndex.cpp
+  ExpandLosses.cpp
   ExpandMath.cpp
+  ExpandProducts.cpp
   ExpandRecurrent.cpp
   ExpandReduce.cpp
-  ExpandSelect.cpp
   ExpandResize.cpp
+  ExpandSampling.cpp
+  ExpandSelect.cpp
   ExpandShapes.cpp
+  ExpandSignal.cpp
+  ExpandWindows.cpp
   Expansion.cpp
+  Formulas.cpp
   Node.cpp
   ONNXToNN.cpp
   Raise.cpp

@@ -1,6 +1,6 @@
 //===- ExpandMath.cpp - Expands elementwise operators ---------------------===//
 
-#include "Conversion/ONNXToNN/Expansion.h"
+#include "Conversion/ONNXToNN/Formulas.h"
 
 #include <cmath>
 
@@ -122,12 +122,20 @@ static Term expandPRelu(Expansion &e) {
   return (x < 0).select(x * slope, x);
 }
 
-/// x above zero, and alpha * (exp(x / width) - 1) below. That difference would
-/// cancel near zero, so exp(t) - 1 is written as tanh(t / 2) * (exp(t) + 1).
+/// The difference would cancel near zero.
+static Term getExpMinusOne(Term t) {
+  return (t * 0.5).tanh() * (t.apply(UnaryKind::Exp) + 1);
+}
+
+/// Half of a tiny number may be rounded.
+static Term expMinusOne(Expansion &, Term x) {
+  return (x.abs() < 0x1p-60).select(x, getExpMinusOne(x));
+}
+
+/// x above zero, and alpha * (exp(x / width) - 1) below.
 static Term makeElu(Term x, double alpha, double width = 1) {
   Term t = width == 1 ? x : x / x.like(width);
-  Term below = (t * 0.5).tanh() * (t.apply(UnaryKind::Exp) + 1);
-  return (x < 0).select(below * alpha, x);
+  return (x < 0).select(getExpMinusOne(t) * alpha, x);
 }
 
 static Term elu(Expansion &e, Term x) {
@@ -167,6 +175,13 @@ static Term gelu(Expansion &e, Term x) {
   // (1 + tanh(t)) / 2 cancels below zero, and sigmoid(2 t) is the same.
   return x * ((x + x * x * x * 0.044715) * std::sqrt(8 / llvm::numbers::pi))
                  .apply(UnaryKind::Sigmoid);
+}
+
+template <Term (*Gate)(Expansion &, Term)>
+static Term applyGate(Expansion &e, Term x) {
+  if (!checkFloats(e, {0, 1}) || !checkShape(e, 1, x.sizes()))
+    return {};
+  return Gate(e, x) * e[1].widen();
 }
 
 /// log(1 + exp(x)), without the overflow.
@@ -265,7 +280,9 @@ ArrayRef<ExpansionRule> onnxio::getMathRules() {
       {"Equal", expandComparison<C::Equal>, 2},
       {"Erf", expandUnary<U::Erf>},
       {"Exp", expandUnary<U::Exp>},
+      {"Expm1", asFloat<expMinusOne>},
       {"Floor", expandUnary<U::Floor>},
+      {"GeGLU", asFloat<applyGate<gelu>>, 2, "approximate"},
       {"Gelu", asFloat<gelu>, 1, "approximate"},
       {"Greater", expandComparison<C::Less, true>, 2},
       {"GreaterOrEqual", expandComparison<C::LessOrEqual, true>, 2},
@@ -277,6 +294,7 @@ ArrayRef<ExpansionRule> onnxio::getMathRules() {
       {"Less", expandComparison<C::Less>, 2},
       {"LessOrEqual", expandComparison<C::LessOrEqual>, 2},
       {"Log", expandUnary<U::Log>},
+      {"Log1p", expandUnary<U::Log1p>},
       {"Max", expandExtreme<BinaryKind::Max>},
       {"Mean", asFloat<averageInputs>},
       {"Min", expandExtreme<BinaryKind::Min>},
@@ -304,6 +322,7 @@ ArrayRef<ExpansionRule> onnxio::getMathRules() {
       {"Sqrt", nullptr},
       {"Sub", nullptr},
       {"Sum", expandSum},
+      {"SwiGLU", asFloat<applyGate<swish>>, 2, "alpha"},
       {"Swish", asFloat<swish>, 1, "alpha"},
       {"Tan", expandUnary<U::Tan>},
       {"Tanh", nullptr},

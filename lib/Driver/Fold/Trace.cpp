@@ -2,7 +2,7 @@
 
 #include "Driver/Fold/Trace.h"
 
-#include "Conversion/ONNXToNN/Expansion.h"
+#include "Conversion/ONNXToNN/Formulas.h"
 #include "Driver/Fold/Report.h"
 #include "Target/ONNX/Models.h"
 #include "llvm/Support/xxhash.h"
@@ -143,7 +143,8 @@ static llvm::hash_code getRecipe(Operation *op, ArrayRef<TracedValue> inputs) {
 bool Trace::evaluate(Operation *op, Inputs inputs) {
   using Fault = Evaluation::Fault;
   Node node = getNodeIfOpaque(op);
-  if (isa<OpaqueOp>(op) && (!findExpansionRule(node) || op->getNumRegions()))
+  if (isa<OpaqueOp>(op) && (!findExpansionRule(node) || op->getNumRegions() ||
+                            isSteppedOver(cast<OpaqueOp>(op))))
     return false;
   const TracedValue *missing = llvm::find_if(
       inputs, [](const TracedValue &input) { return !input.tensor; });

@@ -9,6 +9,7 @@
 #include "Target/ONNX/OpExporter.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Matchers.h"
+#include "nn/Dialect/NNBitOps.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -100,6 +101,26 @@ static Value exportOp(OpExporter &exporter, CompareOp op) {
   return kind == Comparison::NotEqual ? exporter.add("Not", result) : result;
 }
 
+static Value exportBits(OpExporter &exporter, Operation *op) {
+  SmallVector<Value> inputs(op->getOperands());
+  bool isShift = isa<ShiftLeftOp, ShiftRightOp>(op);
+  // Earlier sets leave a shift past the width open.
+  int64_t since = isShift ? 28 : isa<BitcastOp>(op) ? 26 : 18;
+  if (exporter.opset < since)
+    return exporter.needOpset(since);
+  if (isShift)
+    return exporter.addMain(
+        "BitShift", inputs,
+        {{exporter.namedString("direction",
+                               isa<ShiftLeftOp>(op) ? "LEFT" : "RIGHT")}});
+  if (isa<BitcastOp>(op)) {
+    int32_t code = encodeElementType(getElementTypeOrSelf(op->getResult(0)));
+    return exporter.addMain("BitCast", inputs, {{exporter.named("to", code)}});
+  }
+  StringRef word = op->getName().stripDialect().split('_').second;
+  return exporter.addMain("Bitwise" + capitalize(word), inputs);
+}
+
 /// The ops that compose other layers. No node is raised to them, so they come
 /// from hand-written IR.
 static Value exportGeneral(OpExporter &exporter, Operation *op) {
@@ -143,6 +164,8 @@ static Value exportAnew(OpExporter &exporter, Operation *op) {
             LayerNormOp, RmsNormOp, GroupNormOp, InstanceNormOp, ResizeOp,
             QuantizeOp, DequantizeOp>(
           [&](auto op) { return exportOp(exporter, op); })
+      .Case<BitAndOp, BitOrOp, BitXorOp, ShiftLeftOp, ShiftRightOp, BitcastOp>(
+          [&](auto) { return exportBits(exporter, op); })
       .Case<AddOp, SubOp, MulOp, DivOp>([&](auto) {
         return exportArithmetic(exporter, byName(), inputs[0], inputs[1]);
       })

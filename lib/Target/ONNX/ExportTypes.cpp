@@ -47,6 +47,7 @@ static std::optional<int64_t> getFirstOpset(StringRef kind, Type element) {
       {14, narrow, "Add Div Mul Sub"},
       {14, bf16, "BatchNormalization"},
       {16, bf16, "LeakyRelu LessOrEqual Where"},
+      {18, integers, "BitCast BitShift BitwiseAnd BitwiseOr BitwiseXor"},
       {20, boolean, "ReduceMax ReduceMin"},
       {22, bf16,
        "Acos Asin Atan AveragePool Conv ConvTranspose Cos Cosh "

@@ -152,8 +152,8 @@ Shape SymbolicSizes::traceShape(Operation *op) {
     forgetWindow(pool.getWindow());
   } else if (isa<ConvTransposeOp>(op)) {
     traced.truncate(1);
-  } else if (isa<AddOp, SubOp, MulOp, DivOp, AddNOp, CombineOp, CompareOp,
-                 SelectOp>(op)) {
+  } else if (isa<AddOp, SubOp, MulOp, DivOp, AddNOp>(op) ||
+             op->hasTrait<nn::detail::BroadcastsSizes>()) {
     for (Value operand : op->getOperands())
       traced = broadcastSizes(traced, *getShape(operand));
   } else if (auto dense = dyn_cast<DenseOp>(op)) {
