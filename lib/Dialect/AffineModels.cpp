@@ -1,6 +1,7 @@
 //===- AffineModels.cpp - nn ops that are a scale and a shift -------------===//
 
 #include "Dialect/FoldModels.h"
+#include "Interfaces/BatchNorm.h"
 #include "Support/Shapes.h"
 
 #include <algorithm>
@@ -36,98 +37,35 @@ struct AffineModel : AffineOpInterface::ExternalModel<Model, OpT> {
 };
 
 struct BatchNormModel : AffineModel<BatchNormModel, BatchNormOp> {
-  Outcome<AffineForm> describeAffine(Operation *op,
-                                     ConstantEvaluator &constants) const {
-    auto norm = cast<BatchNormOp>(op);
-    const std::pair<Value, StringRef> operands[] = {
-        {norm.getMean(), "mean"},
-        {norm.getVariance(), "variance"},
-        {norm.getGamma(), "gamma"},
-        {norm.getBeta(), "beta"}};
-    SmallVector<std::vector<double>, 4> values;
-    for (auto [operand, role] : operands) {
-      if (!operand) {
-        values.emplace_back(values[0].size(), role == "gamma" ? 1 : 0);
-        continue;
-      }
-      Outcome<Tensor> tensor = constants.evaluate(operand, role, op);
-      if (!tensor)
-        return tensor.getRefusal();
-      if (tensor->getNumElements() > ChannelAffine::maxChannels)
-        return Refusal("{op} has too many channels", op);
-      values.push_back(tensor->toDoubles());
-      if (values.back().size() != values[0].size())
-        return Refusal("the parameters of {op} differ in length", op);
-    }
-
-    int64_t channels = values[0].size();
-    std::vector<double> scale(channels), shift(channels), magnitude(channels);
-    std::vector<double> means(channels), deviations(channels);
-    for (int64_t c = 0; c < channels; ++c) {
-      double mean = values[0][c] * norm.getStatisticsFactor();
-      double deviation = std::sqrt(values[1][c] * norm.getStatisticsFactor() +
-                                   norm.getEpsilon());
-      scale[c] = values[2][c] / deviation;
-      shift[c] = values[3][c] - mean * scale[c];
-      magnitude[c] = std::abs(mean) + deviation;
-      means[c] = mean;
-      deviations[c] = deviation;
-    }
-    AffineForm form;
-    form.channelAxes = {{norm.getAxis(), channels}};
-    form.affine = {form.channelAxes, std::move(scale), std::move(shift)};
-    form.inputMagnitude.emplace(form.channelAxes, std::move(magnitude),
-                                std::vector<double>{0});
-    form.inputStatistics.emplace(form.channelAxes, std::move(deviations),
-                                 std::move(means));
-    form.isBatchNorm = form.holdsScale = form.holdsShift = true;
-    form.parameterType = getElementTypeOrSelf(norm.getGamma() ? norm.getGamma()
-                                                              : norm.getMean());
-    return form;
+  static BatchNorm read(BatchNormOp norm) {
+    return {norm,
+            norm.getAxis(),
+            norm.getMean(),
+            norm.getVariance(),
+            norm.getGamma(),
+            norm.getBeta(),
+            norm.getEpsilon(),
+            norm.getStatisticsFactor()};
   }
 
-  /// The op keeps its statistics, so that it still subtracts the mean before it
-  /// scales. Gamma and beta make up for their rounding. A statistic with which
-  /// they would not fit their type becomes neutral.
+  Outcome<AffineForm> describeAffine(Operation *op,
+                                     ConstantEvaluator &constants) const {
+    return read(cast<BatchNormOp>(op)).describe(constants);
+  }
+
   void setAffine(Operation *op, RewriterBase &rewriter, const AffineForm &form,
                  const ChannelAffine &affine) const {
     auto norm = cast<BatchNormOp>(op);
-    Type meanType = getElementTypeOrSelf(norm.getMean());
-    Type varianceType = getElementTypeOrSelf(norm.getVariance());
-    ChannelAffine statistics = form.inputStatistics.value_or(ChannelAffine());
-    std::vector<double> means = statistics.getShiftOver(form.channelAxes);
-    std::vector<double> variances = statistics.getScaleOver(form.channelAxes);
-    std::vector<double> gammas = affine.getScaleOver(form.channelAxes);
-    std::vector<double> betas = affine.getShiftOver(form.channelAxes);
-    double epsilon = norm.getEpsilon();
-    double largest = getLargestFinite(form.parameterType);
-    double least = getSmallestNormal(form.parameterType);
-    for (auto [mean, variance, gamma, beta] :
-         llvm::zip_equal(means, variances, gammas, betas)) {
-      mean = roundTo(meanType, mean);
-      if (!(std::abs(beta + gamma * mean) <= largest))
-        mean = 0;
-      beta += gamma * mean;
-
-      // Taking epsilon off again leaves an f64 rounding error for a zero.
-      variance = variance * variance - epsilon;
-      variance =
-          variance > 1e-14 * epsilon ? roundTo(varianceType, variance) : 0;
-      double size = std::abs(gamma) * std::sqrt(variance + epsilon);
-      if (variance + epsilon < getSmallestNormal(rewriter.getF32Type()) ||
-          !(size <= largest) || (gamma != 0 && size < least))
-        variance = roundTo(varianceType, std::max(1 - epsilon, 0.0));
-      gamma *= std::sqrt(variance + epsilon);
-    }
-
-    auto create = [&](Type type, ArrayRef<double> values) {
+    BatchNorm::Parameters values = read(norm).solve(form, affine);
+    auto create = [&](Type type, ArrayRef<double> vector) {
       return createConstant(rewriter, op->getLoc(), form.channelAxes[0].size,
-                            type, values);
+                            type, vector);
     };
-    Value mean = create(meanType, means);
-    Value variance = create(varianceType, variances);
-    Value gamma = create(form.parameterType, gammas);
-    Value beta = create(form.parameterType, betas);
+    Value mean = create(getElementTypeOrSelf(norm.getMean()), values.mean);
+    Value variance =
+        create(getElementTypeOrSelf(norm.getVariance()), values.variance);
+    Value gamma = create(form.parameterType, values.gamma);
+    Value beta = create(form.parameterType, values.beta);
     rewriter.modifyOpInPlace(op, [&] {
       norm.getMeanMutable().assign(mean);
       norm.getVarianceMutable().assign(variance);

@@ -4,9 +4,11 @@ nn_add_library(Fold SOURCES
   Algebra/Combine.cpp
   Algebra/Crossings.cpp
   Algebra/Reindex.cpp
+  Branches/Copies.cpp
   Branches/MergeKernels.cpp
   Branches/SumTree.cpp
   Branches/SumTreePruning.cpp
+  Branches/SumTreeTerms.cpp
   Engine/DeadOps.cpp
   Engine/FoldEngine.cpp
   Engine/GrowthBudget.cpp

@@ -4,6 +4,7 @@ nn_add_library(Hosts SOURCES
   Common/Analysis.cpp
   Common/AnalysisAffine.cpp
   Common/AnalysisCrossing.cpp
+  Common/ChannelArithmetic.cpp
   Common/Constants.cpp
   Common/DataMovement.cpp
   Common/Descriptions.cpp
@@ -13,8 +14,16 @@ nn_add_library(Hosts SOURCES
   Linalg/Body.cpp
   Linalg/Crossings.cpp
   Linalg/Elementwise.cpp
+  Linalg/Evaluation.cpp
   Linalg/Layers.cpp
   Linalg/Registration.cpp
+  Linalg/Windows.cpp
+  StableHLO/DataMovement.cpp
+  StableHLO/Elementwise.cpp
+  StableHLO/Layers.cpp
+  StableHLO/Ops.cpp
+  StableHLO/Registration.cpp
+  StableHLO/StandIn.cpp
   Tensor/Tensor.cpp
   Tosa/Constants.cpp
   Tosa/DataMovement.cpp

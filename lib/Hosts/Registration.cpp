@@ -15,6 +15,8 @@
 
 #include "Hosts/Arith/Arith.h"
 #include "Hosts/Linalg/Linalg.h"
+#include "Hosts/StableHLO/StableHLO.h"
+#include "Hosts/StableHLO/StandIn.h"
 #include "Hosts/Tensor/Tensor.h"
 #include "Hosts/Tosa/Tosa.h"
 
@@ -25,4 +27,10 @@ void nn::registerHostModels(DialectRegistry &registry) {
   hosts::registerTensorModels(registry);
   hosts::registerLinalgModels(registry);
   hosts::registerTosaModels(registry);
+  hosts::registerStableHLOModels(registry);
+}
+
+void nn::registerStableHLOStandIn(DialectRegistry &registry) {
+  hosts::registerStableHLOModels(registry);
+  hosts::registerStandIns(registry);
 }

@@ -1,4 +1,5 @@
 nn_add_library(Interfaces SOURCES
+  BatchNorm.cpp
   ChannelAffine.cpp
   ConstantEvaluator.cpp
   FoldInterfaces.cpp

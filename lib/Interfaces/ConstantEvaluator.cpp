@@ -170,11 +170,15 @@ Objection ConstantEvaluator::evaluateOp(Operation *op) {
     if (!stored)
       return stored.getRefusal();
     results.push_back(*stored);
+  }
+  // An unregistered op cannot declare itself constant-like.
+  if (inputs.empty() &&
+      (op->hasTrait<OpTrait::ConstantLike>() || !op->isRegistered())) {
     // Each stored byte adds to the budget: enough to dequantize and transpose
     // int8 weights, and with a larger allowance, to add a low-rank update to
     // each layer.
     int64_t stepsPerByte = std::clamp<int64_t>(allowance >> 21, 8, 32);
-    balance += stepsPerByte * int64_t(stored->getBytes().size());
+    balance += stepsPerByte * int64_t(results[0].getBytes().size());
   }
 
   for (auto [result, tensor] : llvm::zip_equal(op->getResults(), results)) {

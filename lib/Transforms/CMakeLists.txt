@@ -26,4 +26,7 @@ nn_add_library(TransformPasses SOURCES
   Utils/LocalRules.cpp
   Utils/Resample.cpp
   Utils/ShapeInference.cpp
-  LINK NNDialect NNFold)
+  Utils/Trial.cpp
+  Utils/TrialGlobals.cpp
+  Utils/TrialInlining.cpp
+  LINK NNDialect NNFold NNHosts)

@@ -13,7 +13,8 @@
 // With s = gamma / sqrt(variance + epsilon), each output channel gets
 // w' = w * s and b' = (b - mean) * s + beta. The layer must have constant
 // weights, no fused activation and no other user. An nn.bias_add on either side
-// of the batch norm goes into the bias too. The work is done in
+// of the batch norm goes into the bias too. In linalg, TOSA and StableHLO, the
+// batch norm may be any chain of constant arithmetic. The work is done in
 // Fold/Sweeps/FoldAdjacent.cpp, for any dialect with the fold interfaces.
 //
 //===----------------------------------------------------------------------===//

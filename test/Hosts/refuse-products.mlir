@@ -380,7 +380,7 @@ func.func @branches_are_generic_convs(%input: tensor<5x2xf32>) -> !m {
     %r = arith.addf %out, %p : f32
     linalg.yield %r : f32
   } -> !m
-  // CHECK-DAG: :[[@LINE+1]]:{{.*}}remark: {{.*}}linalg.generic has no fixed window that could be widened
+  // CHECK-DAG: :[[@LINE+1]]:{{.*}}remark: {{.*}}the branches of arith.addf have different strides
   %2 = arith.addf %0, %1 : !m
   return %2 : !m
 }

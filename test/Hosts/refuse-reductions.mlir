@@ -50,18 +50,18 @@ func.func @reduction_negative_scale_after_maximum(%x: !m) -> !v {
   return %4 : !v
 }
 
-func.func @reduction_shift_after_sum(%x: !m) -> !v {
+func.func @reduction_shift_after_sum_of_unknown_length(%x: !open, %empty: !open) -> !v {
   %w = arith.constant dense<[[1.0, 2.0], [3.0, -4.0]]> : !m
   %s = arith.constant dense<[2.0, -3.0]> : !v
-  %zeros = arith.constant dense<0.0> : !m
-  %0 = linalg.matmul ins(%x, %w : !m, !m) outs(%zeros : !m) -> !m
+  %zero = arith.constant 0.0 : f32
+  %zeros = linalg.fill ins(%zero : f32) outs(%empty : !open) -> !open
+  %0 = linalg.matmul ins(%x, %w : !open, !m) outs(%zeros : !open) -> !open
   %1 = arith.constant dense<0.0> : !v
-  %2 = linalg.generic #reduce_ij_j ins(%0 : !m) outs(%1 : !v) {
+  %2 = linalg.generic #reduce_ij_j ins(%0 : !open) outs(%1 : !v) {
   ^bb0(%a: f32, %out: f32):
     %r = arith.addf %out, %a : f32
     linalg.yield %r : f32
   } -> !v
-  %3 = arith.constant dense<[2.0, 3.0]> : !v
   %4 = arith.addf %2, %s : !v
   return %4 : !v
 }

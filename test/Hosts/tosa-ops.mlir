@@ -149,12 +149,11 @@ func.func @constant_stretches_the_data(%x: !c3) -> !c4 {
   return %1 : !c4
 }
 
-// CHECK-LABEL: @sum_takes_no_shift:
+// CHECK-LABEL: @each_term_of_a_sum_takes_a_part_of_the_shift:
 // CHECK-NEXT: tosa.conv2d
 // CHECK-NEXT: tosa.reduce_sum
-// CHECK-NEXT: tosa.add
 // CHECK-NEXT: return
-func.func @sum_takes_no_shift(%x: !c3) -> tensor<2x1x6x4xf32> {
+func.func @each_term_of_a_sum_takes_a_part_of_the_shift(%x: !c3) -> tensor<2x1x6x4xf32> {
   %0 = call @conv1x1_3_to_4(%x) : (!c3) -> !c4
   %1 = tosa.reduce_sum %0 {axis = 1 : i32} : (!c4) -> tensor<2x1x6x4xf32>
   %2 = call @batch_norm_2x1x6x4(%1) : (tensor<2x1x6x4xf32>) -> tensor<2x1x6x4xf32>

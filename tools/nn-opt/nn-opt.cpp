@@ -10,6 +10,7 @@
 #include "mlir/InitAllPasses.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "nn/Driver/Registration.h"
+#include "nn/Hosts/Registration.h"
 #include "nn/Target/ONNX.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/CommandLine.h"
@@ -104,6 +105,7 @@ int main(int argc, char **argv) {
   registerAllDialects(registry);
   registerAllExtensions(registry);
   nn::registerNNDialect(registry);
+  nn::registerStableHLOStandIn(registry);
   nn::registerNNPasses();
 #if NN_ENABLE_ONNX
   nn::registerOnnxModels(registry);

@@ -31,7 +31,7 @@ LAYERS = [
     ["Reference"],
     ["Hosts/Common"],
     ["Hosts/Arith", "Hosts/Tensor"],
-    ["Hosts/Linalg", "Hosts/Tosa"],
+    ["Hosts/Linalg", "Hosts/StableHLO", "Hosts/Tosa"],
     ["Hosts"],
     ["Transforms"],
     ["CPU/IR"],

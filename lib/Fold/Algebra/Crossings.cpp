@@ -79,6 +79,17 @@ Objection nn::checkConditions(Operation *op, const Crossing &crossing,
   return checkActivation(op, crossing.activation, affine);
 }
 
+double nn::getSummedCount(const Crossing &crossing) {
+  return crossing.kind == Kind::ChannelWise && !crossing.signs.empty()
+             ? crossing.signs[0]
+             : 1;
+}
+
+static ChannelAffine multiplyShift(const ChannelAffine &affine, double factor) {
+  return factor == 1 ? affine
+                     : affine.withoutShift().then(scaleShift(affine, factor));
+}
+
 static Outcome<ChannelAffine>
 propagateToResult(Operation *op, const Crossing &crossing,
                   ArrayRef<ChannelAffine> operands, unsigned result) {
@@ -87,8 +98,9 @@ propagateToResult(Operation *op, const Crossing &crossing,
   switch (crossing.kind) {
   case Kind::ChannelWise:
   case Kind::Transpose:
-    return permuteAffine(op, operands[0], from.size(), to.size(),
-                         [&](int64_t axis) {
+    return permuteAffine(op,
+                         multiplyShift(operands[0], getSummedCount(crossing)),
+                         from.size(), to.size(), [&](int64_t axis) {
                            return llvm::find(crossing.sourceAxes, axis) -
                                   crossing.sourceAxes.begin();
                          });
@@ -138,5 +150,5 @@ Outcome<Affines> nn::propagateBackward(Operation *op, const Crossing &crossing,
                 [&](int64_t axis) { return crossing.sourceAxes[axis]; });
   if (!operand)
     return operand.getRefusal();
-  return Affines{*operand};
+  return Affines{multiplyShift(*operand, 1 / getSummedCount(crossing))};
 }

@@ -32,6 +32,11 @@ Outcome<Affines> propagateBackward(Operation *op, const Crossing &crossing,
                                    unsigned result,
                                    const ChannelAffine &affine);
 
+/// How many elements an op adds up for each of its results, and so how often it
+/// adds a shift. A `ChannelWise` crossing gives that as its one entry in
+/// `signs`.
+double getSummedCount(const Crossing &crossing);
+
 /// Checks what the crossing demands of an affine on a result, such as its sign.
 Objection checkConditions(Operation *op, const Crossing &crossing,
                           const ChannelAffine &affine);

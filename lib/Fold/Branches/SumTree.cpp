@@ -5,9 +5,9 @@
 #include "Fold/Algebra/Accuracy.h"
 #include "Fold/Algebra/Cancellation.h"
 #include "Fold/Algebra/Combine.h"
+#include "Fold/Branches/Copies.h"
 #include "Fold/Planner/RoundingErrors.h"
 #include "mlir/IR/TypeUtilities.h"
-#include "llvm/ADT/MapVector.h"
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -20,31 +20,6 @@ bool nn::isSum(FoldEngine &engine, Operation *op) {
   const Outcome<Crossing> &crossing = engine.getCrossing(op);
   return crossing && crossing->kind == Crossing::Kind::Sum &&
          !engine.getAffine(op);
-}
-
-/// If `value` comes from an op that only copies, such as an identity or a cast
-/// of the shape, its operand.
-static OpOperand *getCopied(FoldEngine &engine, Value value) {
-  Operation *op = value.getDefiningOp();
-  if (!op || !engine.getCrossing(op))
-    return nullptr;
-  const Crossing &crossing = *engine.getCrossing(op);
-  if (crossing.kind != Crossing::Kind::Transpose ||
-      !llvm::is_sorted(crossing.sourceAxes))
-    return nullptr;
-  OpOperand &operand = op->getOpOperand(crossing.operands[0]);
-  // The copy may know more or fewer of the sizes.
-  Type type = operand.get().getType();
-  return getElementTypeOrSelf(type) == getElementTypeOrSelf(value) &&
-                 succeeded(verifyCompatibleShape(type, value.getType()))
-             ? &operand
-             : nullptr;
-}
-
-static Value skipCopies(FoldEngine &engine, Value value) {
-  while (OpOperand *copied = getCopied(engine, value))
-    value = copied->get();
-  return value;
 }
 
 SumTree::SumTree(FoldEngine &engine, Operation *root,
@@ -108,7 +83,9 @@ Objection SumTree::checkTerm(const Term &term) {
   const Outcome<PendingLinear> &linear = engine.getLinear(term.linear);
   if (!linear)
     return linear.getRefusal();
-  if (!value.hasOneUse())
+  if (!term.linear->hasOneUse() ||
+      !llvm::all_of(term.transposes,
+                    [](Operation *op) { return op->hasOneUse(); }))
     return Refusal("the result of {op} has another user", term.linear);
   if (linear->getForm().activation != FusedActivation::None)
     return Refusal("{op} has an activation", term.linear);
@@ -118,10 +95,11 @@ Objection SumTree::checkTerm(const Term &term) {
   return linear->checkExpansion();
 }
 
-SmallVector<Branch> SumTree::getBranches(ArrayRef<Term> terms) {
+SmallVector<Branch> SumTree::getBranches(ArrayRef<Term> terms,
+                                         const Term &target) {
   return llvm::map_to_vector(terms, [&](const Term &term) {
     return Branch{term.linear ? &*engine.getLinear(term.linear) : nullptr,
-                  nodes[term.node].weight};
+                  target.untranspose(nodes[term.node].weight)};
   });
 }
 
@@ -143,7 +121,7 @@ Objection SumTree::checkShifts(const Cut &cut, ArrayRef<Term> terms,
     size = std::max(size, getResultSize(pending->original,
                                         pending->affine.then(node.weight)));
   }
-  for (const Branch &branch : getBranches(terms))
+  for (const Branch &branch : getBranches(terms, target))
     if (branch.linear && findLargest(branch.scale.getScale()) > 1)
       shifts.push_back(branch.linear->getForm().bias.then(branch.scale));
   RoundingErrors errors(engine);
@@ -167,7 +145,11 @@ Objection SumTree::checkShifts(const Cut &cut, ArrayRef<Term> terms,
 Objection SumTree::merge(ArrayRef<Term> terms, const Term &target,
                          bool dryRun) {
   const PendingLinear &linear = *engine.getLinear(target.linear);
-  SmallVector<Branch> branches = getBranches(terms);
+  if (llvm::any_of(terms, [&](const Term &term) {
+        return term.linear && term.axes != target.axes;
+      }))
+    return Refusal("the branches of {op} differ in their layout", root);
+  SmallVector<Branch> branches = getBranches(terms, target);
   if (Objection objection = checkMergeable(branches, linear, root))
     return objection;
   Outcome<Cut> cut = planCut(terms, target);
@@ -175,14 +157,15 @@ Objection SumTree::merge(ArrayRef<Term> terms, const Term &target,
     return cut.getRefusal();
   ChannelAffine shift;
   for (int index : cut->erased) {
-    if (Objection objection = linear.checkOutput(nodes[index].shift))
+    ChannelAffine own = target.untranspose(nodes[index].shift);
+    if (Objection objection = linear.checkOutput(own))
       return objection;
-    shift = shift.then(nodes[index].shift);
+    shift = shift.then(own);
   }
 
   // The ops that stay above the target scale its result by `weight`, so the
   // merged kernel is divided by that.
-  const ChannelAffine &weight = nodes[cut->top].weight;
+  ChannelAffine weight = target.untranspose(nodes[cut->top].weight);
   Type type = getElementTypeOrSelf(nodes[0].value);
   for (Objection objection :
        {linear.checkOutput(weight), checkUndoable(weight, type, target.linear)})
@@ -254,29 +237,8 @@ Objection SumTree::mergeGroup(ArrayRef<Term> group, bool dryRun) {
 }
 
 Objection SumTree::mergeSome(bool dryRun) {
-  // The result of a linear op is in two groups: that of the op's input, and its
-  // own, as an identity branch.
-  llvm::MapVector<Value, SmallVector<Term>> groups;
-  for (auto [index, node] : llvm::enumerate(nodes)) {
-    if (!node.children.empty() || engine.isConstant(node.value))
-      continue;
-    groups[skipCopies(engine, node.value)].push_back({int(index), nullptr});
-    Operation *op = node.value.getDefiningOp();
-    if (!op || !isa<LinearOpInterface>(op))
-      continue;
-    const Outcome<PendingLinear> &linear = engine.getLinear(op);
-    // An op such as linalg.generic has the interface, but this one is not
-    // linear.
-    if (!linear && isa<CrossableOpInterface>(op) && engine.getCrossing(op))
-      continue;
-    Value input = op->getOperand(linear ? linear->getForm().inputOperand : 0);
-    if (linear && linear->getForm().isPaddedByProducer)
-      input = input.getDefiningOp()->getOperand(0);
-    groups[skipCopies(engine, input)].push_back({int(index), op});
-  }
-
   Refusal first("no branches share an input");
-  for (auto &[input, group] : groups) {
+  for (auto &[input, group] : groupTerms()) {
     // A leaf is in two groups, and the other one may have merged it.
     llvm::erase_if(group,
                    [&](const Term &term) { return nodes[term.node].isCut; });

@@ -8,7 +8,8 @@
 //
 // 1. Flatten a tree of sums and affine ops into a weighted sum of its leaves,
 //    the terms. Here, %4 = conv(%x) + %y + s * conv(%x).
-// 2. Group the terms by their input.
+// 2. Group the terms by their input. A linear op may lie between transposes, as
+//    TOSA's convolutions do in a model with channels first.
 // 3. In each group, pick one linear op as the target, and add the kernels of
 // the
 //    other terms to its own (MergeKernels.h).
@@ -22,6 +23,7 @@
 
 #include "Fold/Branches/MergeKernels.h"
 #include "Fold/Engine/FoldEngine.h"
+#include "llvm/ADT/MapVector.h"
 
 #include <map>
 #include <set>
@@ -65,6 +67,13 @@ private:
     int node;
     /// The op that gives the leaf. Null if the leaf is the input itself.
     Operation *linear;
+    /// The transposes between the leaf and that op, from the leaf on, and the
+    /// op's axis for each of the leaf's. Both are empty if there are none.
+    SmallVector<Operation *, 1> transposes = {};
+    SmallVector<int64_t> axes = {};
+
+    /// `affine`, which is over the axes of the leaf, over those of the op.
+    ChannelAffine untranspose(const ChannelAffine &affine) const;
   };
 
   /// What a merge removes from the tree.
@@ -84,6 +93,9 @@ private:
   };
 
   void expand(int index);
+  /// A value, and the permutation of it that some terms read.
+  using Input = std::pair<Value, Attribute>;
+  llvm::MapVector<Input, SmallVector<Term>> groupTerms();
   Objection checkTerm(const Term &term);
   Objection mergeGroup(ArrayRef<Term> group, bool dryRun);
   Objection merge(ArrayRef<Term> terms, const Term &target, bool dryRun);
@@ -93,7 +105,7 @@ private:
   void applyCut(const Cut &cut, ArrayRef<Term> terms, const Term &target);
   void replaceNode(int index, Value value);
   void shrink(const Cut &cut, const Term &target);
-  SmallVector<Branch> getBranches(ArrayRef<Term> terms);
+  SmallVector<Branch> getBranches(ArrayRef<Term> terms, const Term &target);
 
   FoldEngine &engine;
   Operation *root;

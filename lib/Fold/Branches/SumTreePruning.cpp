@@ -71,8 +71,10 @@ void SumTree::replaceNode(int index, Value value) {
 
 void SumTree::applyCut(const Cut &cut, ArrayRef<Term> terms,
                        const Term &target) {
-  Value merged = target.linear->getResult(0);
-  engine.noteChanged(merged);
+  Value merged = nodes[target.node].value;
+  engine.noteChanged(target.linear->getResult(0));
+  for (Operation *transpose : target.transposes)
+    engine.noteChanged(transpose->getResult(0));
   // A partial sum changes if it has some of the terms below it, but not all.
   std::set<int> front;
   for (const Term &term : terms)
@@ -103,9 +105,13 @@ void SumTree::applyCut(const Cut &cut, ArrayRef<Term> terms,
   for (int index : cut.erased)
     if (index != cut.top && !nodes[index].children.empty())
       engine.erase(nodes[index].value.getDefiningOp());
-  for (const Term &term : terms)
-    if (term.linear && term.linear != target.linear)
-      engine.erase(term.linear);
+  for (const Term &term : terms) {
+    if (!term.linear || term.linear == target.linear)
+      continue;
+    for (Operation *transpose : term.transposes)
+      engine.erase(transpose);
+    engine.erase(term.linear);
+  }
   shrink(cut, target);
 }
 

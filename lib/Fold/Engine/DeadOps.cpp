@@ -22,7 +22,8 @@ DeadOpSweeper::DeadOpSweeper(Operation *root) : root(root) {
 /// declares. The exception is a body with an assertion, so an op with a region
 /// must evaluate successfully.
 static bool isRemovable(Operation *op, ConstantEvaluator &constants) {
-  if (wouldOpBeTriviallyDead(op))
+  // MLIR suspects any unregistered op of being a terminator.
+  if (op->isRegistered() ? wouldOpBeTriviallyDead(op) : isMemoryEffectFree(op))
     return true;
   auto evaluable = dyn_cast<EvaluableOpInterface>(op);
   return evaluable && evaluable.isEvaluable() &&

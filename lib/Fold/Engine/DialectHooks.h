@@ -11,8 +11,20 @@
 #define NN_LIB_FOLD_ENGINE_DIALECTHOOKS_H
 
 #include "mlir/IR/Builders.h"
+#include "nn/Interfaces/ConstantEvaluator.h"
 
 namespace mlir::nn {
+
+/// An op that looks like a step of a batch norm, whether or not it can be
+/// folded: it scales or shifts `data` by parameters.
+struct ChannelArithmetic {
+  Value data;
+  bool scales = false, shifts = false;
+  /// Whether some parameter is more than a scalar.
+  bool isPerChannel = false;
+  /// Set if some parameter is not constant.
+  Objection whyUnknown;
+};
 
 class DialectHooks {
 public:
@@ -21,6 +33,11 @@ public:
   /// Whether `op` is a batch norm, even one whose parameters are not constant.
   /// The report lists such an op if it stays.
   virtual bool isBatchNorm(Operation *op) const = 0;
+  /// Whether the front ends that write `op` spell a batch norm as arithmetic.
+  virtual bool spellsOutBatchNorms(Operation *op) const = 0;
+  /// What such an op looks like. This serves only the report.
+  virtual std::optional<ChannelArithmetic>
+  readChannelArithmetic(Operation *op, ConstantEvaluator &constants) const = 0;
   /// Whether folding `op` counts as `Fold::BiasAdd` and not as `Fold::Binary`.
   virtual bool isBiasAdd(Operation *op) const = 0;
 

@@ -2,7 +2,7 @@
 
 #include "Fold/Engine/GrowthBudget.h"
 
-#include "mlir/IR/Matchers.h"
+#include "mlir/IR/Operation.h"
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -17,7 +17,7 @@ int64_t nn::getOwnedBytes(Operation *op, ConstantEvaluator &constants) {
     if (!producer || !producer->hasOneUse() || !constants.isConstant(value))
       continue;
     llvm::append_range(worklist, producer->getOperands());
-    if (matchPattern(value, m_Constant()) && constants.evaluate(value))
+    if (producer->getNumOperands() == 0 && constants.evaluate(value))
       bytes += constants.getOrigin(value).storedBytes;
   }
   return bytes;

@@ -97,6 +97,8 @@ Objection Propagation::assign(Value value, Change change, Operation *source) {
     change.gain = changes[current].gain;
   if (auto *scaling = affines.find(source); scaling != affines.end())
     change.gain *= findLargest(scaling->second.affine.getScale());
+  if (change.isRequested && crossings.contains(source))
+    change.gain *= getSummedCount(*engine.getCrossing(source));
   // Only crossed ops are verified in `finish`, so only their requests may be
   // combined with later ones.
   change.isFinal = !change.isRequested || !crossings.contains(source);

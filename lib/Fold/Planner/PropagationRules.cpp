@@ -341,6 +341,7 @@ Objection Propagation::visitCrossing(Operation *op, bool isBackward) {
 /// passes any scale but no shift, such as a sum over an axis.
 static bool canGrow(const Crossing &crossing) {
   return crossing.kind == Kind::Sum || crossing.kind == Kind::Product ||
+         getSummedCount(crossing) > 1 ||
          (!crossing.needsPositiveScale && !crossing.whyNoShift.empty());
 }
 

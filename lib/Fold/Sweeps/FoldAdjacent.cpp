@@ -8,6 +8,10 @@
 // other kind of op. The folds conv-bn, bn-scale, binary and bias-add are names
 // for different pairs, so that each can be turned on and counted by itself.
 //
+// A host's front end writes a batch norm as a chain of arithmetic, often behind
+// a transpose, and leaves out the steps that do nothing. So there conv-bn takes
+// any affine that such a chain connects to a layer.
+//
 //===----------------------------------------------------------------------===//
 
 #include "Fold/Sweeps/Sweeps.h"
@@ -27,8 +31,59 @@ static Fold classify(FoldEngine &engine, const Plan &plan) {
                                                      : Fold::Binary;
 }
 
+/// Checks that the affine op `op` follows a layer, with nothing between them
+/// but other affines, transposes and reshapes.
+static Objection checkFollowsLayer(FoldEngine &engine, Operation *op) {
+  // The chain shrinks as it is folded, and the bound keeps the time linear.
+  constexpr int longestChain = 16;
+  unsigned operand = engine.getAffine(op)->original.inputOperand;
+  for (int length = 0; length < longestChain; ++length) {
+    Value input = op->getOperand(operand);
+    if (!input.getDefiningOp())
+      return Refusal("{op} reads an input of the graph, which cannot change",
+                     op);
+    op = input.getDefiningOp();
+    if (engine.getLinear(op))
+      return std::nullopt;
+    if (const Outcome<PendingAffine> &affine = engine.getAffine(op);
+        affine && affine->original.activation == FusedActivation::None) {
+      operand = affine->original.inputOperand;
+      continue;
+    }
+    const Outcome<Crossing> &crossing = engine.getCrossing(op);
+    if (!crossing)
+      return isa<LinearOpInterface>(op) ? engine.getLinear(op).getRefusal()
+                                        : crossing.getRefusal();
+    if (crossing->kind != Crossing::Kind::Transpose &&
+        crossing->kind != Crossing::Kind::Reshape)
+      break;
+    operand = crossing->operands[0];
+  }
+  return Refusal("the input comes from {op}, which has no weights", op);
+}
+
+/// Whether conv-bn must do the work of the folds that would otherwise take a
+/// chain apart.
+static bool foldsChains(FoldEngine &engine, Operation *op) {
+  return engine.isEnabled(Fold::ConvBn) &&
+         !(engine.isEnabled(Fold::Binary) &&
+           engine.isEnabled(Fold::PropagateAffine)) &&
+         engine.getHooks().spellsOutBatchNorms(op);
+}
+
 Outcome<AdjacentPlan> nn::planAdjacent(FoldEngine &engine, Operation *op) {
   BlockedValues blocked;
+  if (foldsChains(engine, op)) {
+    Objection objection = checkFollowsLayer(engine, op);
+    Outcome<Plan> plan =
+        objection
+            ? *objection
+            : PlanSearch{engine, blocked, Reach::Private}.find(op, Route::Back);
+    if (plan)
+      return AdjacentPlan{std::move(*plan), Fold::ConvBn};
+    if (!engine.isEnabled(Fold::Binary) && !engine.isEnabled(Fold::BnScale))
+      return plan.getRefusal();
+  }
   Outcome<Plan> plan =
       PlanSearch{engine, blocked, Reach::Adjacent}.find(op, Route::Back);
   if (!plan)

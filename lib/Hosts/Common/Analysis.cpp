@@ -2,9 +2,11 @@
 
 #include "Hosts/Common/Analysis.h"
 
+#include "Fold/Algebra/Accuracy.h"
 #include "Hosts/Common/Constants.h"
 #include "Hosts/Common/Interpreter.h"
 #include "Support/Shapes.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -49,6 +51,14 @@ bool Analysis::isLossless(Type wide, Type narrow) {
   return wide == narrow ||
          (isa<FloatType>(wide) &&
           wide.getIntOrFloatBitWidth() > narrow.getIntOrFloatBitWidth());
+}
+
+Refusal Analysis::refuseConversion(Type from) const {
+  return Refusal(
+      "{op} converts " + typeToString(from) + " to " +
+          typeToString(getElementTypeOrSelf(formula.op->getResult(0))) +
+          ", and no fold moves arithmetic into another type",
+      formula.op);
 }
 
 bool Analysis::keepsAxes(const FormulaInput &input, size_t rank) {

@@ -57,6 +57,8 @@ private:
   /// Whether `wide` holds every value of the float type `narrow`.
   static bool isLossless(Type wide, Type narrow);
 
+  /// For an op whose result has other elements than `from`.
+  Refusal refuseConversion(Type from) const;
   BitVector findAffineSteps(unsigned data) const;
   std::optional<double> getUniform(unsigned step);
   Objection checkBroadcast(const FormulaInput &data) const;

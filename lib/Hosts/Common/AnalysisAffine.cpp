@@ -174,10 +174,11 @@ Outcome<AffineForm> Analysis::describeAffine(unsigned data, unsigned split) {
   ArrayRef<int64_t> shape = getShape(op->getResult(0));
   if (Objection objection = checkBroadcast(input))
     return *objection;
-  if (!isReadWhole(input) || getElementTypeOrSelf(op->getResult(0)) !=
-                                 getElementTypeOrSelf(input.value))
-    return Refusal("{op} skips elements of its input, or changes their type",
-                   op);
+  if (!isReadWhole(input))
+    return Refusal("{op} skips elements of its input", op);
+  if (Type type = getElementTypeOrSelf(input.value);
+      type != getElementTypeOrSelf(op->getResult(0)))
+    return refuseConversion(type);
   Outcome<ChannelAffine> affine = getAffine(data, split);
   if (!affine)
     return Refusal("in {op}, " + affine.getRefusal().reason, op);

@@ -79,10 +79,12 @@ Outcome<Crossing> Analysis::describeCrossing() {
   SmallVector<unsigned> data = getDataSteps();
   Type type = getElementTypeOrSelf(formula.op->getResult(0));
   size_t rank = getShape(formula.op->getResult(0)).size();
-  if (formula.getAssertions().any() || llvm::any_of(data, [&](unsigned step) {
-        return formula.steps[step].type != type;
-      }))
+  if (formula.getAssertions().any())
     return refuseUnknown(formula.op);
+  for (unsigned step : data)
+    if (Type own = formula.steps[step].type; own != type)
+      return isa<FloatType>(type) ? refuseConversion(own)
+                                  : refuseUnknown(formula.op);
 
   std::optional<Crossing> crossing;
   if (data.size() == 1)

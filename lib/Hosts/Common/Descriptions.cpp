@@ -49,15 +49,19 @@ hosts::describeElementwiseCrossing(Operation *op,
 
 std::optional<Evaluation> hosts::getElementwiseEvaluation(Operation *op) {
   std::optional<Formula> formula = readElementwise(op);
-  if (!formula || llvm::any_of(formula->steps, [](const Step &step) {
+  return formula ? evaluateFormula(std::move(*formula)) : std::nullopt;
+}
+
+std::optional<Evaluation> hosts::evaluateFormula(Formula formula) {
+  if (llvm::any_of(formula.steps, [](const Step &step) {
         return step.opcode == Opcode::Unknown;
       }))
     return std::nullopt;
   Evaluation evaluation;
-  for (const FormulaInput &input : formula->inputs)
+  for (const FormulaInput &input : formula.inputs)
     evaluation.inputs.push_back(input.value);
-  evaluation.run = [formula = std::move(*formula)](ArrayRef<Tensor> inputs,
-                                                   int64_t budget) {
+  evaluation.run = [formula = std::move(formula)](ArrayRef<Tensor> inputs,
+                                                  int64_t budget) {
     Outcome<Tensor> compact = evaluateCompactly(formula, inputs, budget);
     if (!compact)
       return compact;
@@ -78,6 +82,16 @@ Crossing hosts::describeReshape(int64_t keptAxes) {
   Crossing crossing;
   crossing.kind = Crossing::Kind::Reshape;
   crossing.keptAxes = keptAxes;
+  return crossing;
+}
+
+Crossing hosts::describeSlice(ArrayRef<int64_t> starts,
+                              ArrayRef<int64_t> steps) {
+  Crossing crossing;
+  crossing.kind = Crossing::Kind::Slice;
+  crossing.ranges.emplace_back();
+  for (auto [start, step] : llvm::zip_equal(starts, steps))
+    crossing.ranges[0].push_back({start, step});
   return crossing;
 }
 
@@ -116,6 +130,64 @@ Evaluation hosts::evaluateAsConcat(Operation *op, int64_t axis) {
             return concatenate(inputs, axis, getShape(op->getResult(0)),
                                budget);
           }};
+}
+
+Evaluation hosts::evaluateAsSlice(Operation *op, ArrayRef<int64_t> starts,
+                                  ArrayRef<int64_t> steps) {
+  return {{op->getOperand(0)},
+          [op, starts = starts.vec(),
+           steps = steps.vec()](ArrayRef<Tensor> inputs, int64_t budget) {
+            return slice(inputs[0], starts, getShape(op->getResult(0)), steps,
+                         budget);
+          }};
+}
+
+bool hosts::isNeverPicked(Opcode opcode, double value, Type type) {
+  double limit = getLargestFinite(type);
+  return opcode == Opcode::Max ? value <= -limit
+                               : opcode == Opcode::Min && value >= limit;
+}
+
+//   max(s * x + t) = s * max(x) + t        if s > 0, starting from -infinity
+//   sum(s * x + t) = s * sum(x) + n * t    for n elements, starting from 0
+Outcome<Crossing> hosts::describeReduction(Operation *op,
+                                           const Reduction &reduction) {
+  Crossing crossing;
+  crossing.operands = {reduction.operand};
+  crossing.sourceAxes = reduction.sourceAxes;
+  crossing.needsPositiveScale = reduction.opcode != Opcode::Add;
+  if (reduction.init != 0.0) {
+    if (reduction.init &&
+        isNeverPicked(reduction.opcode, *reduction.init,
+                      getElementTypeOrSelf(op->getOperand(reduction.operand))))
+      return crossing;
+    return Refusal("the initial value of {op} would need the change too", op);
+  }
+  if (reduction.opcode != Opcode::Add)
+    return rectify(crossing);
+  double count = 1;
+  for (int64_t size : reduction.sizes)
+    count *= double(std::max<int64_t>(size, 0));
+  if (reduction.isPadded)
+    crossing.whyNoShift = "it pads with zeros";
+  else if (count == 0)
+    crossing.whyNoShift = "it adds up an unknown number of elements";
+  else
+    crossing.signs = {count};
+  return crossing;
+}
+
+Objection hosts::checkChannels(Operation *op, const LinearForm &form) {
+  auto fits = [](Value value, ArrayRef<ChannelAffine::Axis> axes) {
+    return llvm::all_of(axes, [&](const ChannelAffine::Axis &axis) {
+      int64_t size = getShape(value)[axis.index];
+      return size == axis.size || ShapedType::isDynamic(size);
+    });
+  };
+  if (fits(op->getOperand(form.inputOperand), form.inputAxes) &&
+      fits(op->getResult(0), form.outputAxes))
+    return std::nullopt;
+  return Refusal("the weights of {op} do not fit its channels", op);
 }
 
 Objection hosts::checkPrecision(Operation *op, const LinearForm &form) {

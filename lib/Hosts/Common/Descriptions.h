@@ -9,6 +9,7 @@
 #ifndef NN_LIB_HOSTS_COMMON_DESCRIPTIONS_H
 #define NN_LIB_HOSTS_COMMON_DESCRIPTIONS_H
 
+#include "Hosts/Common/Formula.h"
 #include "nn/Interfaces/FoldInterfaces.h"
 
 namespace mlir::nn::hosts {
@@ -33,19 +34,47 @@ Value bypassSingleOp(Operation *op, RewriterBase &rewriter, Value input);
 Outcome<Crossing> describeElementwiseCrossing(Operation *op,
                                               ConstantEvaluator &constants);
 std::optional<Evaluation> getElementwiseEvaluation(Operation *op);
+std::optional<Evaluation> evaluateFormula(Formula formula);
 
 // Ops that move data.
 
 Crossing describeConcat(Operation *op, int64_t axis);
 Crossing describeReshape(int64_t keptAxes);
+Crossing describeSlice(ArrayRef<int64_t> starts, ArrayRef<int64_t> steps);
 /// `op` fills the `padded` axes of its first operand with `padValue`.
 Outcome<Crossing> describePad(Operation *op, ArrayRef<int64_t> padded,
                               Value padValue, ConstantEvaluator &constants);
 Evaluation evaluateAsReshape(Operation *op);
 Evaluation evaluateAsConcat(Operation *op, int64_t axis);
+/// Evaluates `op` as a slice with the shape of its result.
+Evaluation evaluateAsSlice(Operation *op, ArrayRef<int64_t> starts,
+                           ArrayRef<int64_t> steps);
+
+// Pools and reductions.
+
+/// An op that combines elements of one operand, starting from `init`.
+struct Reduction {
+  /// `Add`, `Max` or `Min`.
+  Opcode opcode;
+  std::optional<double> init = std::nullopt;
+  /// As in a `ChannelWise` crossing.
+  SmallVector<int64_t> sourceAxes = {};
+  /// Each result combines as many elements as the product of these.
+  SmallVector<int64_t> sizes = {};
+  /// Whether some of those elements are `init`, and not data.
+  bool isPadded = false;
+  unsigned operand = 0;
+};
+
+/// Whether a maximum or minimum prefers any number of `type` to `value`. Front
+/// ends write the largest finite number for an infinity.
+bool isNeverPicked(Opcode opcode, double value, Type type);
+Outcome<Crossing> describeReduction(Operation *op, const Reduction &reduction);
 
 // Layers.
 
+/// Checks that the input and the result have the channels that `form` says.
+Objection checkChannels(Operation *op, const LinearForm &form);
 /// Checks that new weights would be rounded no coarser than the op's data.
 Objection checkPrecision(Operation *op, const LinearForm &form);
 

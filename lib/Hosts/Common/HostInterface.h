@@ -28,6 +28,9 @@ public:
   /// The formula of `op`, if it is elementwise.
   virtual std::optional<Formula> readFormula(Operation *op) const = 0;
 
+  /// Whether `op` is the dialect's own op for a batch norm.
+  virtual bool isBatchNorm(Operation *op) const { return false; }
+
   /// Whether `use` is the input of a maximum or minimum over a window that
   /// prefers any number to `padValue`.
   virtual bool ignoresPadValue(OpOperand &use, double padValue) const {

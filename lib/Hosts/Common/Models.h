@@ -108,6 +108,20 @@ void attach(Dialect *dialect,
       name.attachInterface<Models...>();
 }
 
+/// The one of `Models` that implements `interface`, or null. A dialect gives
+/// this for an op that is not registered.
+template <typename... Models>
+void *findModel(TypeID interface) {
+  static std::tuple<Models...> models;
+  void *found = nullptr;
+  ((found = interface == Models::Interface::getInterfaceID()
+                ? static_cast<typename Models::Interface::Concept *>(
+                      &std::get<Models>(models))
+                : found),
+   ...);
+  return found;
+}
+
 } // namespace mlir::nn::hosts
 
 #endif // NN_LIB_HOSTS_COMMON_MODELS_H

@@ -128,6 +128,40 @@ std::optional<Formula> hosts::readLinalgElementwise(Operation *op) {
   return formula;
 }
 
+/// Adds `factor * term` to `index`, if that stays linear and small.
+static bool addTerm(LinearIndex &index, AffineExpr term, int64_t factor) {
+  auto isSmall = [](AffineConstantExpr number) {
+    return number && llvm::isInt<24>(number.getValue());
+  };
+  if (!llvm::isInt<24>(factor))
+    return false;
+  if (auto loop = dyn_cast<AffineDimExpr>(term)) {
+    index.factors[loop.getPosition()] += factor;
+    return true;
+  }
+  if (auto number = dyn_cast<AffineConstantExpr>(term); isSmall(number)) {
+    index.offset += factor * number.getValue();
+    return true;
+  }
+  auto binary = dyn_cast<AffineBinaryOpExpr>(term);
+  if (binary && term.getKind() == AffineExprKind::Add)
+    return addTerm(index, binary.getLHS(), factor) &&
+           addTerm(index, binary.getRHS(), factor);
+  if (!binary || term.getKind() != AffineExprKind::Mul)
+    return false;
+  auto number = dyn_cast<AffineConstantExpr>(binary.getRHS());
+  return isSmall(number) &&
+         addTerm(index, binary.getLHS(), factor * number.getValue());
+}
+
+std::optional<LinearIndex> hosts::readLinearIndex(AffineExpr index,
+                                                  unsigned loops) {
+  LinearIndex linear{0, SmallVector<int64_t>(loops)};
+  if (!addTerm(linear, index, 1))
+    return std::nullopt;
+  return linear;
+}
+
 std::optional<unsigned> hosts::findAxis(AffineMap map, AffineExpr loop) {
   return isa<AffineDimExpr>(loop) ? map.getResultPosition(loop) : std::nullopt;
 }

@@ -21,6 +21,13 @@ std::optional<unsigned> getInputOperand(const Formula &formula,
 /// minimum, the step of that term.
 std::optional<unsigned> getReducedTerm(const Formula &formula);
 
+/// An index of the form `offset + factors[0] * d0 + factors[1] * d1 + ...`.
+struct LinearIndex {
+  int64_t offset = 0;
+  SmallVector<int64_t> factors;
+};
+std::optional<LinearIndex> readLinearIndex(AffineExpr index, unsigned loops);
+
 /// The axis that `map` indexes with `loop` alone.
 std::optional<unsigned> findAxis(AffineMap map, AffineExpr loop);
 /// Whether `operand` is an `outs` operand whose elements are all overwritten

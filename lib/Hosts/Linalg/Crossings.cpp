@@ -1,8 +1,5 @@
 //===- Crossings.cpp - How affines cross pools and reductions -------------===//
 //
-//   max(s * x + t) = s * max(x) + t      if s > 0, and it starts from -infinity
-//   sum(s * x)     = s * sum(x)          if it starts from 0
-//
 // A pool or a reduction is an op whose body is `result = f(result, input)`. An
 // affine crosses it along the axes that it does not reduce.
 //
@@ -13,6 +10,7 @@
 #include "Hosts/Linalg/Body.h"
 #include "Hosts/Linalg/Linalg.h"
 #include "Interfaces/Answers.h"
+#include "Support/Shapes.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -21,14 +19,6 @@ using namespace mlir::nn;
 using namespace mlir::nn::hosts;
 
 using linalg::LinalgOp;
-
-/// Whether a maximum or minimum prefers any number of `type` to `value`. Front
-/// ends write the largest finite number for an infinity.
-static bool isNeverPicked(Opcode opcode, double value, Type type) {
-  double limit = getLargestFinite(type);
-  return opcode == Opcode::Max ? value <= -limit
-                               : opcode == Opcode::Min && value >= limit;
-}
 
 bool hosts::isPadValueIgnored(OpOperand &use, double padValue) {
   auto op = dyn_cast<LinalgOp>(use.getOwner());
@@ -44,8 +34,24 @@ bool hosts::isPadValueIgnored(OpOperand &use, double padValue) {
                        getElementTypeOrSelf(use.get()));
 }
 
-static Outcome<Crossing> describeReduction(LinalgOp op,
-                                           ConstantEvaluator &constants) {
+/// The sizes of the loops that run for each element of the result.
+static SmallVector<int64_t> getReducedSizes(LinalgOp op) {
+  AffineMap output = op.getIndexingMapsArray().back();
+  // Under another map, some elements could get more terms than others.
+  for (auto [index, size] :
+       llvm::zip_equal(output.getResults(), getShape(op->getResult(0))))
+    if (isa<AffineDimExpr>(index) ? llvm::count(output.getResults(), index) != 1
+                                  : size != 1)
+      return {ShapedType::kDynamic};
+  SmallVector<int64_t> sizes;
+  for (auto [loop, size] : llvm::enumerate(op.getStaticLoopRanges()))
+    if (!findAxis(output, getAffineDimExpr(loop, op.getContext())))
+      sizes.push_back(size);
+  return sizes;
+}
+
+static Outcome<Crossing> describeLinalgReduction(LinalgOp op,
+                                                 ConstantEvaluator &constants) {
   std::optional<Formula> formula = readBody(op);
   std::optional<unsigned> term =
       formula ? getReducedTerm(*formula) : std::nullopt;
@@ -56,32 +62,24 @@ static Outcome<Crossing> describeReduction(LinalgOp op,
   // Shortcut: the initial value must be constant, and the folds change none.
   if (op.isDpsInit(&op->getOpOperand(*operand)))
     return refuseUnknown(op);
-  Opcode opcode = formula->steps[formula->result].opcode;
 
-  Crossing crossing;
-  crossing.operands = {*operand};
-  crossing.needsPositiveScale = opcode != Opcode::Add;
-  std::optional<double> init = readUniform(op.getDpsInits()[0], constants);
-  if (init == 0.0 && opcode == Opcode::Add)
-    crossing.whyNoShift = "it adds up elements";
-  else if (init == 0.0)
-    crossing = rectify(crossing);
-  else if (!init || !isNeverPicked(opcode, *init, formula->steps[*term].type))
-    return Refusal("the initial value of {op} would need the change too", op);
-
+  Reduction reduction{formula->steps[formula->result].opcode,
+                      readUniform(op.getDpsInits()[0], constants)};
+  reduction.operand = *operand;
   SmallVector<AffineMap> maps = op.getIndexingMapsArray();
   for (AffineExpr index : maps.back().getResults()) {
     std::optional<unsigned> axis = findAxis(maps[*operand], index);
-    bool isNew = axis && !llvm::is_contained(crossing.sourceAxes, *axis);
-    crossing.sourceAxes.push_back(isNew ? int64_t(*axis) : Crossing::mixed);
+    bool isNew = axis && !llvm::is_contained(reduction.sourceAxes, *axis);
+    reduction.sourceAxes.push_back(isNew ? int64_t(*axis) : Crossing::mixed);
   }
-  return crossing;
+  reduction.sizes = getReducedSizes(op);
+  return describeReduction(op, reduction);
 }
 
 Outcome<Crossing> hosts::describeLinalgCrossing(Operation *op,
                                                 ConstantEvaluator &constants) {
   auto structured = dyn_cast<LinalgOp>(op);
   if (structured && structured.getNumReductionLoops() != 0)
-    return describeReduction(structured, constants);
+    return describeLinalgReduction(structured, constants);
   return describeElementwiseCrossing(op, constants);
 }

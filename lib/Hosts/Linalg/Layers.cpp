@@ -107,78 +107,6 @@ static bool readLayout(LinalgOp op, ArrayRef<int64_t> sizes, LinearForm &form) {
          llvm::is_sorted(form.outputAxes, isBefore);
 }
 
-/// The axes of the input that the taps slide along, in the order of the taps.
-/// Fails unless all other axes lie where they lie in the result.
-static std::optional<SmallVector<unsigned>>
-getSpatialAxes(LinalgOp op, const LinearForm &form) {
-  SmallVector<AffineMap> maps = op.getIndexingMapsArray();
-  AffineMap input = maps[form.inputOperand], output = maps[2];
-  if (input.getNumResults() != output.getNumResults())
-    return std::nullopt;
-  SmallVector<unsigned> spatial;
-  for (auto [axis, index] : llvm::enumerate(input.getResults())) {
-    if (!isa<AffineDimExpr>(index))
-      spatial.push_back(axis);
-    else if (index != output.getResult(axis) &&
-             llvm::none_of(form.inputAxes, [axis = int64_t(axis)](auto own) {
-               return own.index == axis;
-             }))
-      return std::nullopt;
-  }
-  // Only named convolutions have a window that can be set.
-  size_t taps = llvm::count_if(form.weightLayout, [](WeightAxis axis) {
-    return axis.role == WeightAxis::Kernel;
-  });
-  if (taps != spatial.size() || (taps && isa<linalg::GenericOp>(op)) ||
-      (taps && form.inputAxes.empty()))
-    return std::nullopt;
-  // Unreachable: `readLayout` takes no weights that a window slides over.
-  if (taps && form.inputOperand != 0)
-    return std::nullopt;
-  return spatial;
-}
-
-static SmallVector<int64_t> getWindowAttr(Operation *op, StringRef name,
-                                          size_t count) {
-  if (auto setting = op->getAttrOfType<DenseIntElementsAttr>(name))
-    return llvm::to_vector(setting.getValues<int64_t>());
-  return SmallVector<int64_t>(count, 1);
-}
-
-/// Fills in the window, if the op could take a new one. linalg ops do not pad,
-/// so a tensor.pad with zeros before the op counts as its padding.
-static void readWindow(LinalgOp op, LinearForm &form,
-                       ConstantEvaluator &constants) {
-  std::optional<SmallVector<unsigned>> spatial = getSpatialAxes(op, form);
-  Value input = op->getOperand(form.inputOperand);
-  if (!spatial || llvm::any_of(*spatial, [&](unsigned axis) {
-        return ShapedType::isDynamic(getShape(input)[axis]) ||
-               ShapedType::isDynamic(getShape(op->getResult(0))[axis]);
-      }))
-    return;
-  size_t count = spatial->size();
-  SmallVector<int64_t> zeros(count);
-  form.window = {getWindowAttr(op, "strides", count),
-                 getWindowAttr(op, "dilations", count), zeros, zeros};
-
-  auto pad = input.getDefiningOp<tensor::PadOp>();
-  if (!pad || !pad.getConstantPaddingValue() ||
-      readUniform(pad.getConstantPaddingValue(), constants) != 0.0)
-    return;
-  ArrayRef<int64_t> low = pad.getStaticLow(), high = pad.getStaticHigh();
-  for (unsigned axis = 0; axis < low.size(); ++axis)
-    if (llvm::is_contained(*spatial, axis)
-            ? std::min(
-                  {low[axis], high[axis], getShape(pad.getSource())[axis]}) < 0
-            : low[axis] != 0 || high[axis] != 0)
-      return;
-  form.isPaddedByProducer = true;
-  for (auto [index, axis] : llvm::enumerate(*spatial)) {
-    form.window->padBegin[index] = low[axis];
-    form.window->padEnd[index] = high[axis];
-  }
-}
-
 static Objection readBias(Operation *op, LinearForm &form,
                           ConstantEvaluator &constants) {
   Outcome<Tensor> bias = readElements(op->getOperand(2), constants);
@@ -225,7 +153,7 @@ Outcome<LinearForm> hosts::describeLinalgLinear(Operation *op,
   }
   if (Objection objection = readBias(op, form, constants))
     return *objection;
-  readWindow(structured, form, constants);
+  readLinalgWindow(op, form, constants);
   return form;
 }
 
@@ -277,44 +205,6 @@ static Value createInit(OpBuilder &builder, Operation *op,
       ->getResult(0);
 }
 
-/// Gives a named convolution the padding and the dilations of `window`.
-static void setWindow(RewriterBase &rewriter, LinalgOp op,
-                      const LinearForm &form, const TapWindow &window) {
-  Value input = op->getOperand(0);
-  auto oldPad = input.getDefiningOp<tensor::PadOp>();
-  if (form.isPaddedByProducer)
-    input = oldPad.getSource();
-  SmallVector<int64_t> low(getShape(input).size()), high = low;
-  SmallVector<unsigned> spatial = *getSpatialAxes(op, form);
-  for (auto [index, axis] : llvm::enumerate(spatial)) {
-    low[axis] = window.padBegin[index];
-    high[axis] = window.padEnd[index];
-  }
-
-  auto isZero = [](int64_t size) { return size == 0; };
-  if (form.isPaddedByProducer && oldPad.getStaticLow() == ArrayRef(low) &&
-      oldPad.getStaticHigh() == ArrayRef(high)) {
-    input = oldPad;
-  } else if (!llvm::all_of(low, isZero) || !llvm::all_of(high, isZero)) {
-    Value zero = arith::ConstantOp::create(
-        rewriter, op.getLoc(),
-        rewriter.getZeroAttr(getElementTypeOrSelf(input)));
-    input = tensor::PadOp::create(
-        rewriter, op.getLoc(), Type(), input,
-        getAsIndexOpFoldResult(op.getContext(), low),
-        getAsIndexOpFoldResult(op.getContext(), high), zero,
-        form.isPaddedByProducer && oldPad.getNofold());
-  }
-  rewriter.modifyOpInPlace(op, [&] {
-    op->setOperand(0, input);
-    // Shortcut: the indexing maps that the op has cached are still right.
-    if (window.dilations == getWindowAttr(op, "dilations", spatial.size()))
-      return;
-    op->setAttr("dilations", rewriter.getI64TensorAttr(window.dilations));
-    op->removeAttr(linalg::LinalgDialect::kMemoizedIndexingMapsAttrName);
-  });
-}
-
 void hosts::setLinalgParameters(Operation *op, RewriterBase &rewriter,
                                 const LinearForm &form,
                                 const LinearUpdate &update) {
@@ -331,5 +221,5 @@ void hosts::setLinalgParameters(Operation *op, RewriterBase &rewriter,
   if (update.bias)
     set(2, createInit(rewriter, op, form, update.bias));
   if (!update.kernel.empty())
-    setWindow(rewriter, cast<LinalgOp>(op), form, *update.window);
+    setLinalgWindow(op, rewriter, form, *update.window);
 }

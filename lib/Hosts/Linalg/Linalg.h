@@ -8,7 +8,7 @@
 #ifndef NN_LIB_HOSTS_LINALG_LINALG_H
 #define NN_LIB_HOSTS_LINALG_LINALG_H
 
-#include "nn/Interfaces/FoldInterfaces.h"
+#include "Hosts/Common/Descriptions.h"
 
 namespace mlir::nn::hosts {
 
@@ -20,6 +20,17 @@ Outcome<LinearForm> describeLinalgLinear(Operation *op,
                                          ConstantEvaluator &constants);
 void setLinalgParameters(Operation *op, RewriterBase &rewriter,
                          const LinearForm &form, const LinearUpdate &update);
+
+// Windows.cpp: where the taps of a convolution fall.
+/// Fills in the window of `form`, if the op could take a new one.
+void readLinalgWindow(Operation *op, LinearForm &form,
+                      ConstantEvaluator &constants);
+/// Gives the op the padding and the dilations of `window`.
+void setLinalgWindow(Operation *op, RewriterBase &rewriter,
+                     const LinearForm &form, const TapWindow &window);
+
+// Evaluation.cpp.
+std::optional<Evaluation> getLinalgEvaluation(Operation *op);
 
 // Elementwise.cpp: ops without reduction loops, as affines.
 Outcome<AffineForm> describeLinalgAffine(Operation *op,

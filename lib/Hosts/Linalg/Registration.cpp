@@ -33,7 +33,7 @@ static void attachModels(MLIRContext *, linalg::LinalgDialect *dialect) {
   dialect->addInterfaces<LinalgHost>();
   attach<AffineModel<describeLinalgAffine, setLinalgAffine, bypassLinalgAffine>,
          CrossingModel<describeLinalgCrossing, isOverwrittenDestination>,
-         EvaluationModel<getElementwiseEvaluation>>(dialect);
+         EvaluationModel<getLinalgEvaluation>>(dialect);
   attach<LinearModel<describeLinalgLinear, setLinalgParameters>>(
       dialect, isLinalgLinear);
 }

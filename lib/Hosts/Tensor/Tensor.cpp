@@ -33,18 +33,12 @@ static SmallVector<int64_t> getSlicedAxes(OffsetSizeAndStrideOpInterface op,
   return axes;
 }
 
-static Crossing describeSlice(tensor::ExtractSliceOp op) {
+static Crossing describeTensorSlice(tensor::ExtractSliceOp op) {
   int64_t rank = op.getSourceType().getRank();
   if (op.getType().getRank() == rank &&
       llvm::all_of(op.getStaticStrides(),
-                   [](int64_t step) { return step > 0; })) {
-    Crossing crossing = makeCrossing(Kind::Slice);
-    crossing.ranges.emplace_back();
-    for (auto [start, step] :
-         llvm::zip_equal(op.getStaticOffsets(), op.getStaticStrides()))
-      crossing.ranges[0].push_back({start, step});
-    return crossing;
-  }
+                   [](int64_t step) { return step > 0; }))
+    return describeSlice(op.getStaticOffsets(), op.getStaticStrides());
   Crossing all = Crossing::keepingAxes(rank, getSlicedAxes(op, op.getSource()));
   Crossing crossing;
   llvm::SmallBitVector dropped = op.getDroppedDims();
@@ -74,7 +68,9 @@ static Outcome<Crossing> describeTensorCrossing(Operation *op,
       .Case([](tensor::ConcatOp concat) {
         return describeConcat(concat, concat.getDim());
       })
-      .Case([](tensor::ExtractSliceOp slice) { return describeSlice(slice); })
+      .Case([](tensor::ExtractSliceOp slice) {
+        return describeTensorSlice(slice);
+      })
       .Case([&](tensor::PadOp pad) {
         SmallVector<int64_t> padded;
         for (auto [axis, low, high] :

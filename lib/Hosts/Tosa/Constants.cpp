@@ -19,6 +19,14 @@ void hosts::setTosaConstant(RewriterBase &rewriter, Operation *op,
   rewriter.modifyOpInPlace(op, [&] { op->setOperand(operand, constant); });
 }
 
+Value hosts::createTosaShape(OpBuilder &builder, Operation *user,
+                             ArrayRef<int64_t> sizes) {
+  return tosa::ConstShapeOp::create(
+      builder, user->getLoc(),
+      tosa::shapeType::get(builder.getContext(), sizes.size()),
+      builder.getIndexTensorAttr(sizes));
+}
+
 std::optional<SmallVector<int64_t>> hosts::readTosaShape(Value shape) {
   DenseIntElementsAttr values;
   if (!matchPattern(shape, m_Constant(&values)))

@@ -30,16 +30,21 @@ static Crossing describeExtremum(Operation *op, ArrayRef<int64_t> axes) {
   return crossing;
 }
 
-static Outcome<Crossing> describeSlice(tosa::SliceOp op) {
+static Outcome<Crossing> describeTosaSlice(tosa::SliceOp op) {
   std::optional<SmallVector<int64_t>> starts = readTosaShape(op.getStart());
   if (!starts || starts->size() != getShape(op).size())
     return Refusal("the start of {op} is not constant", op);
-  Crossing crossing;
-  crossing.kind = Crossing::Kind::Slice;
-  crossing.ranges.emplace_back();
-  for (int64_t start : *starts)
-    crossing.ranges[0].push_back({start, 1});
-  return crossing;
+  return describeSlice(*starts, SmallVector<int64_t>(starts->size(), 1));
+}
+
+static Outcome<Crossing> describeTosaSum(tosa::ReduceSumOp op) {
+  ArrayRef<int64_t> shape = getShape(op.getInput());
+  int64_t axis = op.getAxis();
+  return describeReduction(
+      op, {Opcode::Add,
+           0.0,
+           describeMixing(op, axis).sourceAxes,
+           {size_t(axis) < shape.size() ? shape[axis] : ShapedType::kDynamic}});
 }
 
 static Outcome<Crossing> describeTosaPad(tosa::PadOp op,
@@ -64,17 +69,13 @@ static Outcome<Crossing> describeByKind(Operation *op,
       .Case([](tosa::MaxPool2dOp op) { return describeExtremum(op, {1, 2}); })
       .Case<tosa::ReduceMaxOp, tosa::ReduceMinOp>(
           [](auto op) { return describeExtremum(op, int64_t(op.getAxis())); })
-      .Case([](tosa::ReduceSumOp op) {
-        Crossing crossing = describeMixing(op, int64_t(op.getAxis()));
-        crossing.whyNoShift = "it adds up elements";
-        return crossing;
-      })
+      .Case([](tosa::ReduceSumOp op) { return describeTosaSum(op); })
       .Case([](tosa::ReverseOp op) {
         return describeMixing(op, int64_t(op.getAxis()));
       })
       .Case([](tosa::ReshapeOp) { return describeReshape(0); })
       .Case([](tosa::ConcatOp op) { return describeConcat(op, op.getAxis()); })
-      .Case([](tosa::SliceOp op) { return describeSlice(op); })
+      .Case([](tosa::SliceOp op) { return describeTosaSlice(op); })
       .Case([&](tosa::PadOp op) { return describeTosaPad(op, constants); })
       .Default([&](Operation *op) {
         return describeElementwiseCrossing(op, constants);
@@ -99,17 +100,6 @@ Outcome<Crossing> hosts::describeTosaCrossing(Operation *op,
   return crossing;
 }
 
-/// Evaluates `op` as a slice with the shape of its result.
-static Evaluation evaluateSlice(Operation *op, ArrayRef<int64_t> starts,
-                                ArrayRef<int64_t> steps) {
-  return {{op->getOperand(0)},
-          [op, starts = starts.vec(),
-           steps = steps.vec()](ArrayRef<Tensor> inputs, int64_t budget) {
-            return slice(inputs[0], starts, getShape(op->getResult(0)), steps,
-                         budget);
-          }};
-}
-
 std::optional<Evaluation> hosts::getTosaEvaluation(Operation *op) {
   if (isa<tosa::ReshapeOp>(op))
     return evaluateAsReshape(op);
@@ -126,7 +116,7 @@ std::optional<Evaluation> hosts::getTosaEvaluation(Operation *op) {
   if (auto reverse = dyn_cast<tosa::ReverseOp>(op)) {
     starts[reverse.getAxis()] = shape[reverse.getAxis()] - 1;
     steps[reverse.getAxis()] = -1;
-    return evaluateSlice(op, starts, steps);
+    return evaluateAsSlice(op, starts, steps);
   }
   std::optional<SmallVector<int64_t>> given = readTosaShape(op->getOperand(1));
   if (!given)
@@ -134,5 +124,5 @@ std::optional<Evaluation> hosts::getTosaEvaluation(Operation *op) {
   // Unreachable: the verifier compares them.
   if (given->size() != shape.size())
     return std::nullopt;
-  return evaluateSlice(op, *given, steps);
+  return evaluateAsSlice(op, *given, steps);
 }

@@ -45,6 +45,39 @@ static void describeProduct(ArrayRef<int64_t> shape, LinearForm &form) {
   form.window.emplace();
 }
 
+/// `value` before the slices that only cut off its ends.
+static Value skipCrops(Value value) {
+  while (auto slice = value.getDefiningOp<tosa::SliceOp>()) {
+    std::optional<SmallVector<int64_t>> starts =
+        readTosaShape(slice.getStart());
+    if (!starts || starts->size() != getShape(slice).size() ||
+        llvm::any_of(*starts, [](int64_t start) { return start != 0; }))
+      break;
+    value = slice->getOperand(0);
+  }
+  return value;
+}
+
+/// TOSA demands that the last window ends with the input. So front ends slice
+/// off what a stride leaves over, which counts as negative padding.
+static void readCrops(Operation *op, LinearForm &form) {
+  Value input = op->getOperand(0), whole = skipCrops(input);
+  ArrayRef<int64_t> from = getShape(whole), to = getShape(input);
+  if (whole == input || from.size() != to.size() ||
+      ShapedType::isDynamicShape(from) || ShapedType::isDynamicShape(to) ||
+      from.front() != to.front() || from.back() != to.back())
+    return;
+  SmallVector<int64_t> ends = form.window->padEnd;
+  for (auto [index, end] : llvm::enumerate(ends)) {
+    int64_t cut = from[index + 1] - to[index + 1];
+    if (cut != 0 && end != 0)
+      return;
+    end -= cut;
+  }
+  form.window->padEnd = ends;
+  form.isPaddedByProducer = true;
+}
+
 static void describeWindow(Operation *op, LinearForm &form) {
   if (isa<tosa::TransposeConv2DOp>(op)) {
     form.whyNoInputShift = "its outputs gather different numbers of taps";
@@ -58,6 +91,7 @@ static void describeWindow(Operation *op, LinearForm &form) {
     if (size != 0)
       form.whyNoInputShift = "it pads its input with zeros";
   }
+  readCrops(op, form);
 }
 
 static Objection describeConvolution(Operation *op, ArrayRef<int64_t> shape,
@@ -90,15 +124,6 @@ static Objection describeConvolution(Operation *op, ArrayRef<int64_t> shape,
   return std::nullopt;
 }
 
-/// Whether `value` has the sizes in `axes`. TOSA's verifiers do not check this
-/// for every op.
-static bool hasChannels(Value value, ArrayRef<ChannelAffine::Axis> axes) {
-  return llvm::all_of(axes, [&](const ChannelAffine::Axis &axis) {
-    int64_t size = getShape(value)[axis.index];
-    return size == axis.size || ShapedType::isDynamic(size);
-  });
-}
-
 Outcome<LinearForm> hosts::describeTosaLinear(Operation *op,
                                               ConstantEvaluator &constants) {
   if (!llvm::all_of(op->getOperandTypes(), isFloatTensor) ||
@@ -123,10 +148,34 @@ Outcome<LinearForm> hosts::describeTosaLinear(Operation *op,
   else if (Objection objection =
                describeConvolution(op, weights->getShape(), form, constants))
     return *objection;
-  if (!hasChannels(op->getOperand(form.inputOperand), form.inputAxes) ||
-      !hasChannels(op->getResult(0), form.outputAxes))
-    return Refusal("the weights of {op} do not fit its channels", op);
+  // TOSA's verifiers do not check this for every op.
+  if (Objection objection = checkChannels(op, form))
+    return *objection;
   return form;
+}
+
+static void setWindow(RewriterBase &rewriter, Operation *op,
+                      const LinearForm &form, const TapWindow &window) {
+  Value input = op->getOperand(0);
+  if (form.isPaddedByProducer)
+    input = skipCrops(input);
+  SmallVector<int64_t> pads, shape(getShape(input));
+  for (auto [index, begin, end] :
+       llvm::enumerate(window.padBegin, window.padEnd)) {
+    pads.append({begin, std::max<int64_t>(end, 0)});
+    shape[index + 1] += std::min<int64_t>(end, 0);
+  }
+  if (ArrayRef(shape) != getShape(input))
+    input = tosa::SliceOp::create(
+        rewriter, op->getLoc(), cast<ShapedType>(input.getType()).clone(shape),
+        input,
+        createTosaShape(rewriter, op, SmallVector<int64_t>(shape.size())),
+        createTosaShape(rewriter, op, shape));
+  rewriter.modifyOpInPlace(op, [&] {
+    op->setOperand(0, input);
+    op->setAttr("pad", rewriter.getDenseI64ArrayAttr(pads));
+    op->setAttr("dilation", rewriter.getDenseI64ArrayAttr(window.dilations));
+  });
 }
 
 void hosts::setTosaParameters(Operation *op, RewriterBase &rewriter,
@@ -138,17 +187,8 @@ void hosts::setTosaParameters(Operation *op, RewriterBase &rewriter,
     setTosaConstant(rewriter, op, 1 - form.inputOperand,
                     withShape(update.weights, sizes));
   }
-  if (!update.kernel.empty()) {
-    SmallVector<int64_t> pads;
-    for (auto [begin, end] :
-         llvm::zip_equal(update.window->padBegin, update.window->padEnd))
-      pads.append({begin, end});
-    rewriter.modifyOpInPlace(op, [&] {
-      op->setAttr("pad", rewriter.getDenseI64ArrayAttr(pads));
-      op->setAttr("dilation",
-                  rewriter.getDenseI64ArrayAttr(update.window->dilations));
-    });
-  }
+  if (!update.kernel.empty())
+    setWindow(rewriter, op, form, *update.window);
   if (!update.bias)
     return;
   if (form.hasBiasSlot)

@@ -37,6 +37,8 @@ Value createTosaConstant(OpBuilder &builder, Operation *user,
 /// Makes a new tosa.const the given operand of `op`.
 void setTosaConstant(RewriterBase &rewriter, Operation *op, unsigned operand,
                      ElementsAttr value);
+Value createTosaShape(OpBuilder &builder, Operation *user,
+                      ArrayRef<int64_t> sizes);
 /// The entries of a tosa.const_shape.
 std::optional<SmallVector<int64_t>> readTosaShape(Value shape);
 

@@ -10,6 +10,10 @@
 // The two alternate until neither changes anything. Activations are fused last,
 // because an op with a fused activation absorbs nothing more.
 //
+// If there are calls of small functions, all this runs a second time with those
+// inlined (Trial.h). The first run keeps a function that folds by itself from
+// being inlined for good.
+//
 //===----------------------------------------------------------------------===//
 
 #include "nn/Transforms/Folds.h"
@@ -19,6 +23,7 @@
 #include "Fold/Sweeps/Sweeps.h"
 #include "Transforms/Utils/LocalRules.h"
 #include "Transforms/Utils/NNHooks.h"
+#include "Transforms/Utils/Trial.h"
 #include "mlir/Rewrite/PatternApplicator.h"
 #include "nn/Transforms/Patterns.h"
 
@@ -46,13 +51,13 @@ struct OperandWatcher : RewriterBase::ForwardingListener {
 
 class FoldDriver {
 public:
-  FoldDriver(Operation *root, const FoldOptions &options)
+  FoldDriver(Operation *root, const FoldOptions &options, FoldReport &report)
       : root(root), options(options), rewriter(root->getContext()),
-        deadOps(root), growth(options) {
+        deadOps(root), growth(options), report(report) {
     rewriter.setListener(options.listener);
   }
 
-  FoldReport run();
+  void run();
 
 private:
   using Populate = void (*)(RewritePatternSet &);
@@ -68,7 +73,7 @@ private:
   DeadOpSweeper deadOps;
   /// For the biases that the patterns write.
   GrowthBudget growth;
-  FoldReport report;
+  FoldReport &report;
 };
 } // namespace
 
@@ -165,7 +170,7 @@ bool FoldDriver::runEngine() {
   return addedBiasOp || freedActivation;
 }
 
-FoldReport FoldDriver::run() {
+void FoldDriver::run() {
   // The engine goes before the patterns, since it rounds a whole chain of folds
   // once. The patterns then take what it cannot: a shift after a layer whose
   // weights are not constant.
@@ -181,11 +186,21 @@ FoldReport FoldDriver::run() {
     changed |= applyRules(Fold::Pad, populateFusePadPatterns);
   }
   applyRules(Fold::Activation, populateFuseActivationPatterns);
-  if (options.explain)
-    report.leftovers = findLeftovers(root, options, hooks);
-  return std::move(report);
 }
 
 FoldReport nn::applyFolds(Operation *root, const FoldOptions &options) {
-  return FoldDriver(root, options).run();
+  FoldReport report;
+  FoldOptions watched = options;
+  TrialGlobals globals(root, options.listener);
+  watched.listener = &globals;
+  FoldDriver(root, watched, report).run();
+  TrialInlining calls(root, &globals);
+  watched.listener = &calls;
+  if (!calls.isEmpty())
+    FoldDriver(root, watched, report).run();
+  if (options.explain)
+    report.leftovers = findLeftovers(root, options, NNHooks());
+  calls.finish(report.leftovers);
+  globals.finish(report.leftovers);
+  return report;
 }

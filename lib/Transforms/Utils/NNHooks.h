@@ -4,6 +4,7 @@
 #define NN_LIB_TRANSFORMS_UTILS_NNHOOKS_H
 
 #include "Fold/Engine/DialectHooks.h"
+#include "Hosts/Common/ChannelArithmetic.h"
 #include "nn/Dialect/NNOps.h"
 
 namespace mlir::nn {
@@ -11,7 +12,15 @@ namespace mlir::nn {
 class NNHooks final : public DialectHooks {
 public:
   bool isBatchNorm(Operation *op) const override {
-    return isa<BatchNormOp>(op);
+    return isa<BatchNormOp>(op) || hosts::isHostBatchNorm(op);
+  }
+  bool spellsOutBatchNorms(Operation *op) const override {
+    return hosts::isHostOp(op);
+  }
+  std::optional<ChannelArithmetic>
+  readChannelArithmetic(Operation *op,
+                        ConstantEvaluator &constants) const override {
+    return hosts::readChannelArithmetic(op, constants);
   }
   bool isBiasAdd(Operation *op) const override { return isa<BiasAddOp>(op); }
   bool isVariadicSum(Operation *op) const override { return isa<AddNOp>(op); }
