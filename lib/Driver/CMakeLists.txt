@@ -33,6 +33,7 @@ if(NN_ENABLE_CODEGEN)
     Edits.cpp
     Model.cpp
     RunMain.cpp
+    Targets.cpp
     Timing.cpp
     LINK NNPipelines NNTargetObject NNToolSupport $<$<BOOL:${NN_ENABLE_ONNX}>:NNTargetONNX>)
   target_compile_definitions(NNCompiler PRIVATE NN_ENABLE_ONNX=$<BOOL:${NN_ENABLE_ONNX}>)

@@ -5,8 +5,10 @@
 #include "CPU/Transforms/MemoryLimits.h"
 #include "CPU/Transforms/Processors.h"
 #include "Driver/Model.h"
+#include "Driver/Targets.h"
 #include "Pipelines/Passes.h"
 #include "Target/Object/Object.h"
+#include "Target/Object/SharedWeights.h"
 #include "llvm/TargetParser/Triple.h"
 
 using namespace mlir;
@@ -24,8 +26,9 @@ static LogicalResult checkRunsHere(ModuleOp module) {
   return cpu::checkRoomToRun(module);
 }
 
-FailureOr<LoweredModel>
-nn::lowerModel(ModuleOp module, const CodegenOptions &options, bool runsHere) {
+/// Runs `--nn-linalg-pipeline` on the entry function.
+static FailureOr<cpu::Signature> lowerToLinalg(ModuleOp module,
+                                               const CodegenOptions &options) {
   MLIRContext *context = module.getContext();
   if (!cpu::isCIdentifier(options.name))
     return emitToolError(*context)
@@ -41,32 +44,55 @@ nn::lowerModel(ModuleOp module, const CodegenOptions &options, bool runsHere) {
 
   LinalgPipelineOptions linalgOptions;
   linalgOptions.fuse = options.fuse;
+  PassManager passes(context);
+  buildLinalgPipeline(passes, linalgOptions);
+  if (failed(passes.run(module)))
+    return failure();
+  return cpu::getSignature(*entry);
+}
+
+/// Runs both pipelines, for each processor that the options name. With
+/// `runsHere`, only for the one that this process can run.
+static FailureOr<std::vector<LoweredModel>>
+lowerModel(ModuleOp module, const CodegenOptions &options, bool runsHere) {
+  MLIRContext *context = module.getContext();
+  context->loadDialect<cpu::CPUDialect>();
+  FailureOr<std::vector<std::string>> processors =
+      splitProcessors(options.cpu, options.triple, runsHere, *context);
+  if (failed(processors))
+    return failure();
+  FailureOr<cpu::Signature> signature = lowerToLinalg(module, options);
+  if (failed(signature))
+    return failure();
+
   CPUPipelineOptions cpuOptions;
-  cpuOptions.cpu = options.cpu;
   cpuOptions.triple = options.triple;
   cpuOptions.winograd = options.winograd;
   cpuOptions.runtime = true;
   cpuOptions.threads = !options.singleThreaded;
   cpuOptions.profile = options.profile;
-  PassManager toLinalg(context), planning(context), lowering(context);
-  buildLinalgPipeline(toLinalg, linalgOptions);
-  // The CPU pipeline pauses where the IR still says what the runtime needs.
-  addCPUPlanningPasses(planning, cpuOptions);
-  addCPUEmissionPasses(lowering, cpuOptions);
-  addLLVMLoweringPasses(lowering);
-
-  if (failed(toLinalg.run(module)))
-    return failure();
-  FailureOr<cpu::Signature> signature = cpu::getSignature(*entry);
-  if (failed(signature) || failed(planning.run(module)))
-    return failure();
-  if (runsHere && failed(checkRunsHere(module)))
-    return failure();
-  LoweredModel model(module, std::move(*signature), options.name,
-                     options.profile);
-  if (failed(lowering.run(module)))
-    return failure();
-  return model;
+  std::vector<LoweredModel> variants;
+  cpu::SharedWeights weights;
+  for (const std::string &processor : *processors) {
+    cpuOptions.cpu = processor;
+    OwningOpRef<ModuleOp> code = module.clone();
+    if (processor == processors->back())
+      module.getBody()->clear();
+    // The CPU pipeline pauses where the IR still says what the runtime needs.
+    PassManager planning(context), lowering(context);
+    addCPUPlanningPasses(planning, cpuOptions);
+    addCPUEmissionPasses(lowering, cpuOptions);
+    addLLVMLoweringPasses(lowering);
+    if (failed(planning.run(*code)) ||
+        (runsHere && failed(checkRunsHere(*code))) ||
+        (processors->size() > 1 && failed(weights.place(*code))))
+      return failure();
+    variants.emplace_back(std::move(code), *signature, options.name,
+                          options.profile);
+    if (failed(lowering.run(*variants.back().code)))
+      return failure();
+  }
+  return variants;
 }
 
 LogicalResult nn::compileToFile(ModuleOp module, StringRef path,
@@ -79,11 +105,11 @@ LogicalResult nn::compileToFile(ModuleOp module, StringRef path,
 FailureOr<std::unique_ptr<JitModel>>
 nn::compileInMemory(ModuleOp module, CodegenOptions options, unsigned threads) {
   options.singleThreaded |= threads == 1;
-  FailureOr<LoweredModel> model =
+  FailureOr<std::vector<LoweredModel>> variants =
       lowerModel(module, options, /*runsHere=*/true);
-  if (failed(model))
+  if (failed(variants))
     return failure();
-  return JitModel::create(*model, threads);
+  return JitModel::create(variants->front(), threads);
 }
 
 Invocation::Invocation(JitModel &model, ArrayRef<Tensor> given)

@@ -18,7 +18,7 @@ namespace mlir::nn {
 struct CodegenOptions {
   /// The prefix of the C interface's names. It must be a C identifier.
   std::string name = "nn_model";
-  /// As in `CPUPipelineOptions`.
+  /// As in `CPUPipelineOptions`, but `cpu` may be a list.
   std::string cpu, triple;
   /// Run on the caller's thread alone.
   bool singleThreaded = false;
@@ -28,12 +28,6 @@ struct CodegenOptions {
   /// Time each kernel. Only the JIT can.
   bool profile = false;
 };
-
-/// Runs `--nn-linalg-pipeline` and `--nn-cpu-pipeline` on the entry function,
-/// whose inputs must have ranks. With `runsHere`, refuses a model that
-/// this process could not run.
-FailureOr<cpu::LoweredModel>
-lowerModel(ModuleOp module, const CodegenOptions &options, bool runsHere);
 
 /// Writes an object file or a shared library, and the header beside it.
 LogicalResult compileToFile(ModuleOp module, StringRef path,

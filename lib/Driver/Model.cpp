@@ -38,8 +38,9 @@ ModelFlags::ModelFlags()
                  cl::desc("Use only direct convolutions, which round less")),
       processor(
           "cpu", cl::value_desc("NAME"), cl::cat(getToolCategory()),
-          cl::desc("avx512, avx2, neon or an LLVM processor name (default: the "
-                   "host's)")) {}
+          cl::desc(
+              "avx512, avx2, neon or an LLVM processor name, or several, as in "
+              "avx2,avx512 (default: the host's)")) {}
 
 CodegenOptions ModelFlags::getCodegenOptions() const {
   CodegenOptions options;

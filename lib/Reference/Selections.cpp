@@ -99,10 +99,13 @@ static Tensors search(NonMaxSuppressionOp op, Inputs inputs) {
       if (inputs.size() < 5 ||
           scores.getDouble(start + box) > inputs[4].getDouble(0))
         order.push_back(box);
-    llvm::stable_sort(order, [&](int64_t a, int64_t b) {
-      double x = scores.getDouble(start + a), y = scores.getDouble(start + b);
-      return !std::isnan(y) && (std::isnan(x) || x > y);
-    });
+    auto getRank = [&](int64_t box) {
+      double score = scores.getDouble(start + box);
+      return std::tuple(!std::isnan(score), std::isnan(score) ? 0 : -score,
+                        box);
+    };
+    llvm::sort(order,
+               [&](int64_t a, int64_t b) { return getRank(a) < getRank(b); });
     for (int64_t box : order) {
       auto hides = [&](int64_t pick) {
         return getOverlap(boxes, image * count + box, image * count + pick) >

@@ -27,20 +27,28 @@ struct TensorInfo {
   int64_t rank, type, elementBytes;
 };
 
+/// The model's code for one kind of processor.
+struct VariantInfo {
+  /// The generated `nn.main`. The first argument is the handle.
+  void (*run)(void *, const void *weights, const struct RuntimeTensor *inputs);
+  int64_t arenaBytes, scratchBytes;
+  /// From 1 to 4, as in x86-64-v3.
+  int64_t x86Level;
+};
+
 /// The constant `nn.info`, which Target/Object/Runtime.cpp writes.
 struct ModelInfo {
   /// The inputs, and then the outputs.
   const struct TensorInfo *tensors;
+  /// The fastest comes first.
+  const struct VariantInfo *variants;
   const char *signature;
-  int64_t numInputs, numOutputs;
+  int64_t numVariants, numInputs, numOutputs;
   /// The sum of all their ranks.
   int64_t numSizes;
-  int64_t arenaBytes, scratchBytes;
   int64_t isThreaded;
   /// The rows of the profile, if there is one.
   int64_t numTimes;
-  /// From 1 to 4, as in x86-64-v3.
-  int64_t x86Level;
 };
 
 #endif // NN_LIB_RUNTIME_INTERFACE_H

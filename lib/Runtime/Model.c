@@ -31,8 +31,16 @@ static Model *allocateModel(int64_t threads) {
   return model;
 }
 
+static const struct VariantInfo *chooseVariant(void) {
+  for (int64_t i = 0; i < info.numVariants; ++i)
+    if (isSupported(info.variants[i].x86Level))
+      return &info.variants[i];
+  return NULL;
+}
+
 Model *createModel(int threads) {
-  if (threads < 0 || !isSupported(info.x86Level))
+  const struct VariantInfo *variant = chooseVariant();
+  if (threads < 0 || !variant)
     return NULL;
   if (!info.isThreaded)
     threads = 1;
@@ -41,11 +49,12 @@ Model *createModel(int threads) {
   Model *model = allocateModel(threads < MaxThreads ? threads : MaxThreads);
   if (!model)
     return NULL;
+  model->variant = variant;
   const char *guards = getenv("NN_GUARD_PAGES");
   model->heap.hasGuards = model->scratch.hasGuards = guards && *guards == '1';
-  int64_t stride = (info.scratchBytes + 63) & -64;
+  int64_t stride = (variant->scratchBytes + 63) & -64;
   char *scratch = reserveArena(&model->scratch, stride * model->pool.wanted);
-  if (!scratch || !reserveArena(&model->heap, info.arenaBytes)) {
+  if (!scratch || !reserveArena(&model->heap, variant->arenaBytes)) {
     destroyModel(model);
     return NULL;
   }
@@ -119,7 +128,7 @@ static void start(Model *model) {
   releaseTensorsExcept(&model->heap, model->tensors, info.numInputs);
   if (info.numTimes)
     model->lastMark = getNanoseconds();
-  runMain(model, weights, model->tensors);
+  model->variant->run(model, weights, model->tensors);
 }
 
 int callModel(Model *model, const RuntimeTensor *inputs,

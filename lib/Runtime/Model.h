@@ -18,6 +18,7 @@ typedef struct TensorInfo TensorInfo;
 typedef struct {
   /// Tells this model's handles from another's.
   const struct ModelInfo *info;
+  const struct VariantInfo *variant;
   /// The process whose call is running, or 0.
   atomic_int user;
   Event released;
@@ -45,8 +46,6 @@ typedef struct {
 
 extern const struct ModelInfo info __asm__("nn.info");
 extern const char weights[] __asm__("nn.weights");
-void runMain(Model *model, const void *weights,
-             const RuntimeTensor *inputs) __asm__("nn.main");
 
 // The C interface. A model's header describes it.
 

@@ -100,7 +100,9 @@ class Function:
         kind = Value(name, tuple(sizes)).type
         for axis, label in enumerate(shape):
             if isinstance(label, str):
-                sizes[axis] = self.named_sizes.setdefault(label, self.size(f"tensor.dim {name}, {sizes[axis]} : {kind}"))
+                sizes[axis] = self.named_sizes.setdefault(
+                    label, self.size(f"tensor.dim {name}, {sizes[axis]} : {kind}")
+                )
         self.arguments.append(Value(name, tuple(sizes)))
         return self.arguments[-1]
 

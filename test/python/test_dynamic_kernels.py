@@ -51,7 +51,9 @@ def movement(f):
     yield f.slice(f.pad(joined, [0, 1, 0, 2], [0, 0, 3, 1], "2.5"), 3, 1, (joined.shape[3] + 3) // 2, step=2)
     gate = f.sigmoid(f.reduce("addf", x, (2, 3)))
     yield f.transpose(f.merge_axes(f.conv(f.binary("mulf", x, gate), 18), 2), 2, 0, 1)
-    yield f.map("%j = linalg.index 1 : index\n%i = arith.index_cast %j : index to i32\n%r = arith.sitofp %i : i32 to f32", x)
+    yield f.map(
+        "%j = linalg.index 1 : index\n%i = arith.index_cast %j : index to i32\n%r = arith.sitofp %i : i32 to f32", x
+    )
 
 
 def build(case, tmp_path, *flags, **options):

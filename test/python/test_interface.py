@@ -6,13 +6,14 @@ import platform
 import re
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import onnx
 import pytest
 from library import CallError, Model, Tensor, compile_model
 from linalg_text import Function
-from running import configured, needs_codegen, needs_onnx, tool
+from running import configured, needs_codegen, needs_onnx, nn_run, tool
 
 pytestmark = needs_codegen
 
@@ -253,3 +254,35 @@ def test_every_type_has_its_onnx_number(tmp_path):
     arrays.append(np.uint16([0x3F80, 0xC000]).view("V2"))
     for got, want in zip(compiled(*arrays), arrays, strict=True):
         assert got.dtype == want.dtype and got.tobytes() == want.tobytes()
+
+
+@needs_onnx
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86-64 host")
+def test_one_library_for_many_processors(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    table, weights = (RANDOM.integers(-9, 9, shape).astype(np.float32) for shape in [(8192, 32), (32, 70)])
+    graph = "g (int64[5] x) => (float[5, 70] y) { e = Gather(table, x) y = MatMul(e, w) }"
+    model = onnx.parser.parse_model(f'<ir_version: 8, opset_import: ["": 17]> {graph}')
+    model.graph.initializer.extend(map(onnx.numpy_helper.from_array, [table, weights], ["table", "w"]))
+    onnx.save(model, "m.onnx")
+    x = np.int64([8191, 0, 77, 4000, 77])
+    expected = table[x] @ weights
+    compiled = compile_model(tmp_path / "m.onnx", "--cpu=avx2,x86-64,avx512")
+    assert np.array_equal(compiled(x)[0], expected)
+    assert np.array_equal(nn_run(tmp_path / "m.onnx", [x], 1, "--cpu=x86-64,avx512")[0], expected)
+    assert table.nbytes < compiled.path.stat().st_size < 1.2 * table.nbytes
+
+    subprocess.run(["cc", Path(__file__).parents[1] / "Target/Object/Inputs/pipe.c", compiled.path], check=True)
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(tmp_path))
+    for cpu, has_fma in ("qemu64", False), ("Haswell", True):
+        command = f"qemu-x86_64 -cpu {cpu} -d in_asm -D log a.out 1 {x.nbytes} {expected.nbytes}".split()
+        assert subprocess.check_output(command, input=x.tobytes(), stderr=subprocess.DEVNULL) == expected.tobytes()
+        assert ("vfmadd" in Path("log").read_text()) == has_fma
+
+    for cpus, words in [
+        ("avx2,neon", "only for x86-64"),
+        ("avx2,haswell", "'avx2' and 'haswell' have the same instructions"),
+        ("avx2,", "has an empty name"),
+    ]:
+        result = tool("nn-compile", "m.onnx", "-o", "m.o", f"--cpu={cpus}")
+        assert result.returncode == 1 and words in result.stderr

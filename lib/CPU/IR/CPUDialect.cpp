@@ -28,7 +28,8 @@ bool cpu::isBufferType(Type type) {
   return memref && memref.getLayout().isIdentity() &&
          !memref.getMemorySpace() &&
          (memref.hasStaticShape()
-              ? Tensor::getByteSize(memref).value_or(INT64_MAX) <= maxBufferBytes
+              ? Tensor::getByteSize(memref).value_or(INT64_MAX) <=
+                    maxBufferBytes
               : Tensor::supportsElementType(memref.getElementType()));
 }
 
@@ -149,7 +150,8 @@ LogicalResult AxisAttr::verify(function_ref<InFlightDiagnostic()> emitError,
   };
   int64_t length = inputs.isConstant() ? inputs.getConstant() : 0;
   if (!isInRange(outputs.isConstant() ? outputs.getConstant() : 2, stride) ||
-      !isInRange(taps, dilation) || length < 0 || length > maxTensorBytes || pad < -maxTensorBytes || pad > maxTensorBytes)
+      !isInRange(taps, dilation) || length < 0 || length > maxTensorBytes ||
+      pad < -maxTensorBytes || pad > maxTensorBytes)
     return emitError() << "expected positive outputs, taps, stride and "
                           "dilation that reach at most 2^40 inputs";
   return success();
@@ -219,7 +221,7 @@ static void printVisibility(OpAsmPrinter &printer, ProgramOp op, StringAttr) {
 
 static ParseResult parseProgram(OpAsmParser &parser, IntegerAttr &numInputs,
                                 TargetAttr &target, DenseI64ArrayAttr &typical,
- StringAttr &after, UnitAttr &threaded,
+                                StringAttr &after, UnitAttr &threaded,
                                 Region &region) {
   SmallVector<OpAsmParser::Argument> arguments;
   auto parseArguments = [&](StringRef keyword) -> ParseResult {
@@ -249,7 +251,8 @@ static ParseResult parseProgram(OpAsmParser &parser, IntegerAttr &numInputs,
 }
 
 static void printProgram(OpAsmPrinter &printer, ProgramOp op, IntegerAttr,
-                         TargetAttr target, DenseI64ArrayAttr typical, StringAttr after, UnitAttr threaded, Region &region) {
+                         TargetAttr target, DenseI64ArrayAttr typical,
+                         StringAttr after, UnitAttr threaded, Region &region) {
   auto printArgument = [&](BlockArgument argument) {
     printer.printRegionArgument(argument);
   };

@@ -23,8 +23,8 @@ static bool isCountable(ArrayRef<SymInt> sizes) {
   std::optional<int64_t> count = 256;
   for (const SymInt &size : sizes)
     if (int64_t number = size.getConstant(); size.isConstant())
-      count =
-          count && number >= 0 ? llvm::checkedMul(*count, number) : std::nullopt;
+      count = count && number >= 0 ? llvm::checkedMul(*count, number)
+                                   : std::nullopt;
   return count.has_value();
 }
 
@@ -142,7 +142,8 @@ static SymShape getConvLoops(ConvOpInterface op, unsigned region) {
   SymShape loops = geometry.getSizes(isInput ? &Axis::inputs : &Axis::outputs);
   SymInt last = isInput ? geometry.channels : geometry.filters;
   if (isa<WindowOp>(op))
-    loops.push_back(isCountable({geometry.groups, last}) ? geometry.groups * last : -1);
+    loops.push_back(
+        isCountable({geometry.groups, last}) ? geometry.groups * last : -1);
   else
     loops.append({geometry.groups, last});
   return loops;

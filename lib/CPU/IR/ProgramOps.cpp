@@ -78,7 +78,8 @@ private:
 static LogicalResult verifyOffsets(ProgramOp program) {
   Ranges weights, arena;
   for (ConstantOp op : program.getOps<ConstantOp>()) {
-    if (op.getOffset() && *op.getOffset() + getBytes(op).getConstant() > maxWeightBytes)
+    if (op.getOffset() &&
+        *op.getOffset() + getBytes(op).getConstant() > maxWeightBytes)
       return op.emitOpError("ends past the limit of 2000 MiB of weights");
     if (op.getOffset() && failed(weights.take(op)))
       return failure();
@@ -138,7 +139,7 @@ LogicalResult ProgramOp::verifyRegions() {
       if (failed(verifyAccess(*this, access)))
         return failure();
   return success(succeeded(verifySymbols(*this)) &&
- succeeded(verifyOffsets(*this)));
+                 succeeded(verifyOffsets(*this)));
 }
 
 //===----------------------------------------------------------------------===//
@@ -193,7 +194,8 @@ LogicalResult ConstantOp::verify() {
   Outcome<Tensor> data = Tensor::fromAttribute(getValue());
   if (!data)
     return emitOpError("cannot be read: ") << data.getRefusal().str();
-  if (!getType().hasStaticShape() || data->getNumElements() != getType().getNumElements() ||
+  if (!getType().hasStaticShape() ||
+      data->getNumElements() != getType().getNumElements() ||
       getScalarType(data->getType()) != getScalarType(getType()))
     return emitOpError("expects a buffer with the elements of its value");
   return success();

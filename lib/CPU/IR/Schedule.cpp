@@ -46,8 +46,9 @@ bool suitsWinograd(ConvOpInterface op, int64_t lanes) {
          op.getInputType().isF32() && op.getSumType().isF32() &&
          matchPattern(start->getOperand(0), m_AnyZeroFloat()) &&
          areConstant({geometry.groups, geometry.channels, geometry.filters}) &&
- std::min(geometry.channels.getConstant(), geometry.filters.getConstant()) >= lanes && input &&
-         input->isContiguous(input->getRank() - 1);
+         std::min(geometry.channels.getConstant(),
+                  geometry.filters.getConstant()) >= lanes &&
+         input && input->isContiguous(input->getRank() - 1);
 }
 
 std::optional<int64_t> WinogradLayout::countPatches(const Geometry &geometry,
@@ -192,7 +193,8 @@ bool ScheduleVerifier::verify(ConvOpInterface conv) const {
   Geometry geometry = conv.getGeometry();
   Attribute schedule = conv.getScheduleAttr();
   if (auto direct = dyn_cast<DirectScheduleAttr>(schedule))
-    return tile(direct, geometry.filters, [&](int64_t rows) { return countTiles(geometry.axes, rows); });
+    return tile(direct, geometry.filters,
+                [&](int64_t rows) { return countTiles(geometry.axes, rows); });
   if (auto winograd = dyn_cast<WinogradScheduleAttr>(schedule)) {
     int64_t height = winograd.getHeight(), width = winograd.getWidth();
     if (!require(llvm::is_contained({2, 4}, height) &&

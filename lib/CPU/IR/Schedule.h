@@ -11,8 +11,9 @@
 
 namespace mlir::nn::cpu {
 
-/// Cuts `length` outputs into as few tiles as hold `rows` each. If it is static,
-/// their widths differ by at most one, so that there is no narrow remainder.
+/// Cuts `length` outputs into as few tiles as hold `rows` each. If it is
+/// static, their widths differ by at most one, so that there is no narrow
+/// remainder.
 inline int64_t getTileWidth(const SymInt &length, int64_t rows) {
   int64_t count = length.getConstant();
   return length.isConstant() ? ceilDiv(count, ceilDiv(count, rows)) : rows;
@@ -22,9 +23,9 @@ inline int64_t getTileWidth(const SymInt &length, int64_t rows) {
 /// depends on the symbols.
 std::optional<int64_t> countTiles(ArrayRef<Axis> axes, int64_t rows);
 
-/// Cuts a static number of filters into panels, each as wide as a tile. The last
-/// vector overlaps the one before it if it must, and the last panel may have
-/// fewer.
+/// Cuts a static number of filters into panels, each as wide as a tile. The
+/// last vector overlaps the one before it if it must, and the last panel may
+/// have fewer.
 struct Panels {
   int64_t getNumVectors() const { return ceilDiv(filters, lanes); }
   int64_t getCount() const { return ceilDiv(getNumVectors(), vectors); }
@@ -41,8 +42,8 @@ struct Panels {
   int64_t filters, lanes, vectors;
 };
 
-/// Those of one group, or of all groups for a sliding window. If the filters are
-/// dynamic, only `lanes` and `vectors` hold.
+/// Those of one group, or of all groups for a sliding window. If the filters
+/// are dynamic, only `lanes` and `vectors` hold.
 Panels getPanels(ConvOpInterface op);
 
 /// Whether Winograd's algorithm can compute `op` on vectors of `lanes`.

@@ -30,9 +30,10 @@ std::string describeSizes(KernelOpInterface kernel) {
     return joinWithoutUnits(reduce.getSizes()) + " over " +
            joinWithoutUnits(reduce.getReduced());
   Geometry geometry = cast<ConvOpInterface>(op).getGeometry();
-  std::string text = llvm::formatv(
-      "{0}, {1} to {2}", join(geometry.getSizes(&Axis::outputs)),
-      join(geometry.groups * geometry.channels), join(geometry.groups * geometry.filters));
+  std::string text =
+      llvm::formatv("{0}, {1} to {2}", join(geometry.getSizes(&Axis::outputs)),
+                    join(geometry.groups * geometry.channels),
+                    join(geometry.groups * geometry.filters));
   if (geometry.getTaps() > 1)
     text += ", window " + join(geometry.getSizes(&Axis::taps));
   if (geometry.axes.back().stride > 1)
@@ -66,10 +67,10 @@ static std::string describeAlgorithm(KernelOpInterface kernel) {
                     length, sliding.getRows());
   auto winograd = cast<WinogradScheduleAttr>(op.getScheduleAttr());
   int64_t height = winograd.getHeight(), width = winograd.getWidth();
-  return withTile(
-      "winograd F(" + join({height, width}) + ")",
-      WinogradLayout::countPatches(geometry, height, width).value_or(winograd.getRows()),
-      winograd.getRows());
+  return withTile("winograd F(" + join({height, width}) + ")",
+                  WinogradLayout::countPatches(geometry, height, width)
+                      .value_or(winograd.getRows()),
+                  winograd.getRows());
 }
 
 static std::string describeOps(StringRef label, Block &body) {

@@ -176,7 +176,8 @@ std::optional<View> translate(const View &view, const View &from,
   if (!from.isInjective())
     return std::nullopt;
   SmallVector<Digit, 4> digits = getDigits(from, to);
-  // An empty view has no element to get wrong, so its extents count as positive.
+  // An empty view has no element to get wrong, so its extents count as
+  // positive.
   bool exact = true;
   // Moves by `distance`: once, or else any number of times below `extent`.
   auto move = [&](SymInt distance, const SymInt *extent) {

@@ -71,7 +71,7 @@ static void isolate(ModuleOp module, func::FuncOp entry) {
   module->setDiscardableAttrs(ArrayRef<NamedAttribute>());
   entry.setPublic();
   entry->setAttr(CPUDialect::EntryAttrHelper::getNameStr(),
- UnitAttr::get(module.getContext()));
+                 UnitAttr::get(module.getContext()));
   for (Operation &op : llvm::make_early_inc_range(*module.getBody())) {
     if (&op == entry)
       continue;

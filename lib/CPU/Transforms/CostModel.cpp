@@ -129,8 +129,9 @@ SlidingScheduleAttr chooseSliding(const Geometry &geometry, bool hasWeights,
   int64_t blocks =
       ceilDiv(vectors, std::max<int64_t>(target.getL2() / 4 / vectorBytes, 2));
   // A few tiles are too few to share evenly.
-  int64_t tiles = countTiles(geometry.axes, rows)
-                      .value_or(program.estimate(geometry.getNumPixels()) / rows);
+  int64_t tiles =
+      countTiles(geometry.axes, rows)
+          .value_or(program.estimate(geometry.getNumPixels()) / rows);
   if (tiles < 32 && vectors >= 8)
     blocks = roundUp(blocks, 2);
   return SlidingScheduleAttr::get(target.getContext(), rows, lanes, taps,

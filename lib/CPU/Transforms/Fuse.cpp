@@ -54,8 +54,8 @@ struct Site {
 
 /// Whether vectors along the last loop are loaded and stored whole.
 static bool suitsVectors(const View &view) {
-  return !view.buffer || (isConstant(view.buffer) && view.isStatic()) || view.strides.back() == 0 ||
-         view.strides.back() == 1;
+  return !view.buffer || (isConstant(view.buffer) && view.isStatic()) ||
+         view.strides.back() == 0 || view.strides.back() == 1;
 }
 
 /// Where `map` would go for `access`, whose buffer the map sees as `shared`.
@@ -176,9 +176,8 @@ bool Fuser::fuseIntoWriters(MapOp map, const View &input, bool keepsStores) {
   for (Operation *writer : writers) {
     auto kernel = cast<KernelOpInterface>(writer);
     std::optional<int64_t> time = findTime(writer, map, buffer);
-    if (!time ||
-        countValues(kernel.getEpilogueBlock()) + countValues(body) >
-            maxFusedValues)
+    if (!time || countValues(kernel.getEpilogueBlock()) + countValues(body) >
+                     maxFusedValues)
       return false;
     newTimes.push_back(*time);
     for (Access write : getWrites(writer)) {

@@ -55,7 +55,8 @@ LogicalResult checkRoomToRun(ModuleOp module) {
   int64_t arena = needs.arena, weights = needs.weights;
   Objection objection = checkMemory(arena + weights);
   if (objection && arena < weights)
-    return emitError((*module.getOps<ProgramOp>().begin()).getLoc(), "with packed weights of ")
+    return emitError((*module.getOps<ProgramOp>().begin()).getLoc(),
+                     "with packed weights of ")
            << formatMebibytes(weights) << ", the model " << objection->reason;
   if (objection)
     return tally.refuse() << "the model " << objection->reason;

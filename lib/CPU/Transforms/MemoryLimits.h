@@ -15,8 +15,8 @@ namespace mlir::nn::cpu {
 /// shared weights are packed for each layer.
 LogicalResult checkRoomToPack(ProgramOp program);
 
-/// Checks that this process has room for the static arena and the weights of the
-/// programs in `module`.
+/// Checks that this process has room for the static arena and the weights of
+/// the programs in `module`.
 LogicalResult checkRoomToRun(ModuleOp module);
 
 } // namespace mlir::nn::cpu

@@ -56,7 +56,8 @@ static void copyElements(const char *in, View rows, char *out) {
 static Tensor readConstant(const View &view) {
   Tensor data = view.buffer.getDefiningOp<ConstantOp>().getData();
   Type type = getScalarType(data.getType());
-  Tensor dense = Tensor::allocate(RankedTensorType::get(getConstants(view.shape), type));
+  Tensor dense =
+      Tensor::allocate(RankedTensorType::get(getConstants(view.shape), type));
   constexpr std::array copiers = {copyElements<1>, copyElements<2>,
                                   copyElements<4>, copyElements<8>};
   copiers[llvm::Log2_64(Tensor::getElementSize(type))](

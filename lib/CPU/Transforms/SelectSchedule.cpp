@@ -63,7 +63,8 @@ private:
 /// What it costs per element to vectorize `body` along loop `dim`.
 static double getCost(Block &body, ArrayRef<SymInt> loops, int64_t dim) {
   auto program = body.getParentOp()->getParentOfType<ProgramOp>();
-  int64_t lanes = chooseLanes(program.estimate(loops[dim]), program.getTarget());
+  int64_t lanes =
+      chooseLanes(program.estimate(loops[dim]), program.getTarget());
   double cost = 1.0 + countArithmetic(body);
   for (const View &view : getLoopViews(body))
     cost += view.strides[dim] == 0 || view.strides[dim] == 1 ? 1 : lanes;
@@ -71,7 +72,8 @@ static double getCost(Block &body, ArrayRef<SymInt> loops, int64_t dim) {
 }
 
 /// The cheapest of the first `count` loops to vectorize; the last of equals.
-static int64_t chooseVectorDim(Block &body, ArrayRef<SymInt> loops, int64_t count) {
+static int64_t chooseVectorDim(Block &body, ArrayRef<SymInt> loops,
+                               int64_t count) {
   int64_t best = count - 1;
   for (int64_t dim = count - 2; dim >= 0; --dim)
     if (getCost(body, loops, dim) < getCost(body, loops, best))
@@ -192,7 +194,8 @@ static void moveBiasToInit(ConvOpInterface op) {
     return;
   auto bias =
       user->getOperand(user->getOperand(0) == sum).getDefiningOp<LoadOp>();
-  if (!bias || bias.getView().getStrides()[op.getGeometry().axes.size() - 1] != 0)
+  if (!bias ||
+      bias.getView().getStrides()[op.getGeometry().axes.size() - 1] != 0)
     return;
   start->setOperand(0, OpBuilder(start).clone(*bias)->getResult(0));
   user->getResult(0).replaceAllUsesWith(sum);

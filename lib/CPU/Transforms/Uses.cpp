@@ -60,7 +60,8 @@ bool Uses::relocate(const View &from, const View &to) {
 bool isPlaced(ProgramOp program) {
   return program.getThreaded() ||
          llvm::any_of(*program.getBody(), [](Operation &op) {
-           return isa<AllocOp, ConstantOp>(op) && (op.hasAttr("offset") || op.hasAttr("slot"));
+           return isa<AllocOp, ConstantOp>(op) &&
+                  (op.hasAttr("offset") || op.hasAttr("slot"));
          });
 }
 

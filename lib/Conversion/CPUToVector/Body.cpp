@@ -88,14 +88,15 @@ Value BodyEmitter::emitLoad(const View &view) {
   if (stride == 0 || stride == 1)
     return e.load(address, stride.getConstant() * lanes);
   auto loadEach = [&] {
-    return loadLanes([&](int64_t lane) { return address + e.get(lane * stride); });
+    return loadLanes(
+        [&](int64_t lane) { return address + e.get(lane * stride); });
   };
   if (stride.isConstant() || stride.getLeastPositive() != 1 || lanes == 1)
     return loadEach();
   // A size that may be broadcast has the stride 1 or 0, and mostly 1.
   Value actual = e.materialize(e.get(stride));
-  Value isContiguous = arith::CmpIOp::create(e, arith::CmpIPredicate::eq, actual,
-                                             e.materialize(1));
+  Value isContiguous = arith::CmpIOp::create(e, arith::CmpIPredicate::eq,
+                                             actual, e.materialize(1));
   auto choice = scf::IfOp::create(e, VectorType::get(lanes, address.type),
                                   isContiguous, /*withElseRegion=*/true);
   OpBuilder::InsertionGuard guard(e);
@@ -118,7 +119,8 @@ void BodyEmitter::emitStore(Value value, const View &view) {
 
 Value BodyEmitter::emitIndex(const View &view) {
   auto toIndex = [&](Int number) -> Value {
-    return arith::IndexCastOp::create(e, e.getIndexType(), e.materialize(number));
+    return arith::IndexCastOp::create(e, e.getIndexType(),
+                                      e.materialize(number));
   };
   Int position = e.dot(points.index, view.strides);
   Value first = toIndex(position + e.get(view.offset));
@@ -163,7 +165,7 @@ Value BodyEmitter::emitGather(GatherOp op) {
       if (ViewAttr view = getCounter(operand, extent)) {
         Int position = e.dot(points.index, view.getStrides());
         index.push_back(position + e.get(view.getOffset() +
-                        lane * view.getStrides()[points.dim]));
+                                         lane * view.getStrides()[points.dim]));
         continue;
       }
       Value value = values.lookup(operand);

@@ -18,8 +18,8 @@
 //   }
 //   func.func private @nn.kernel0(...) { scf.for ... vector.fma ... }
 //
-// A kernel's function gets the address of each view and the value of each symbol
-// as an argument, so layers of the same shape share their code.
+// A kernel's function gets the address of each view and the value of each
+// symbol as an argument, so layers of the same shape share their code.
 //
 //===----------------------------------------------------------------------===//
 
@@ -89,7 +89,8 @@ static LogicalResult convertLaunch(LaunchOp launch, func::FuncOp entry,
   b.setInsertionPoint(launch);
   SmallVector<Value> arguments;
   if (entry && !entry->isAncestor(launch))
-    return launch.emitOpError("must be in the cpu.entry function, if there is one");
+    return launch.emitOpError(
+        "must be in the cpu.entry function, if there is one");
   if (entry)
     arguments = {entry.getArgument(unsigned(MainArgument::Context)),
                  entry.getArgument(unsigned(MainArgument::Weights))};

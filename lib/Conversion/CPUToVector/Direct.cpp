@@ -121,9 +121,9 @@ Product DirectKernel::getWeights(const Task &task) const {
                                : geometry.groups * geometry.filters;
   }
   for (int64_t vector = 0; vector < task.vectors; ++vector)
-    product.weights.push_back(
-        base +
-        (packed ? vector * panels.lanes : panels.getFilter(task.panel, vector)));
+    product.weights.push_back(base +
+                              (packed ? vector * panels.lanes
+                                      : panels.getFilter(task.panel, vector)));
   return product;
 }
 
@@ -174,7 +174,8 @@ Values DirectKernel::emitTapRow(LongSums &sums, const Tile &tile,
 
 /// A panel touches a line or two of each pixel, which is no pattern for the
 /// hardware's prefetchers.
-void DirectKernel::prefetchActivations(const Task &task, const Tile &tile) const {
+void DirectKernel::prefetchActivations(const Task &task,
+                                       const Tile &tile) const {
   int64_t last = geometry.axes.size() - 1,
           blockPixels = maxBlockTiles * tiling.getMaxWidth();
   int64_t outputs = program.estimate(geometry.getNumPixels() * geometry.groups *
@@ -191,14 +192,16 @@ void DirectKernel::prefetchActivations(const Task &task, const Tile &tile) const
     }
   };
   // A short tile ends before its own lines would arrive.
-  int64_t ahead = resident && geometry.getDepth().getConstant() < 64 ? blockPixels : 0;
+  int64_t ahead =
+      resident && geometry.getDepth().getConstant() < 64 ? blockPixels : 0;
   for (const View &view : getLoopViews(epilogue))
     if (view.buffer && view.strides[last] != 0 && view.strides.back() == 1)
       fetch(view, ahead, panels.getFilter(task.panel, 0),
             task.vectors * panels.lanes);
   // Each panel fetches its share of the next block's input.
-  int64_t share =
-      roundUp(ceilDiv(geometry.channels.getConstant(), panels.getCount().constant), lineFloats);
+  int64_t share = roundUp(
+      ceilDiv(geometry.channels.getConstant(), panels.getCount().constant),
+      lineFloats);
   if (input && geometry.isPointwise() && input->strides.back() == 1 &&
       share <= 4 * lineFloats && resident)
     fetch(*input, blockPixels, task.panel * share, share);
@@ -239,7 +242,8 @@ void DirectKernel::emitTile(const Task &task, Int number,
           Product row = product;
           row.inputs.push_back(base + offset);
           for (Pointer &weights : row.weights)
-            weights = weights + e.dot(tap, geometry.channels * row.weightStride);
+            weights =
+                weights + e.dot(tap, geometry.channels * row.weightStride);
           return emitTapRow(sums, tile, row, input->strides[last], old);
         });
   } else {
@@ -267,8 +271,8 @@ void DirectKernel::emit() const {
         task.prefetch.emplace(vectors * panels.lanes,
                               geometry.getDepth().getConstant(), blockTiles);
       e.loop(begin, end, [&](Int number) {
-        tiling.dispatch(number,
-                        [&](const Tile &tile) { emitTile(task, number, tile); });
+        tiling.dispatch(
+            number, [&](const Tile &tile) { emitTile(task, number, tile); });
       });
     });
   });

@@ -176,7 +176,8 @@ SmallVector<Int> Emitter::getAll(ArrayRef<SymInt> sizes) {
 Int Emitter::dot(ArrayRef<Int> index, ArrayRef<SymInt> strides) {
   Int sum;
   for (auto [position, stride] : llvm::zip(index, strides)) {
-    // The constant part of an index stays apart, so that a tile shares the rest.
+    // The constant part of an index stays apart, so that a tile shares the
+    // rest.
     Int step = get(stride), varying = position - position.constant;
     sum = sum + varying * step;
     sum = sum + get(stride * position.constant);

@@ -64,8 +64,9 @@ Values LongSums::emitRun(Int begin, Int end, const Values &state,
   return e.loop(begin, end, state, body);
 }
 
-Values LongSums::loop(Int begin, Int end, const SymInt &trips, const SymInt &termsOfTrip,
-                      const Values &state, Emitter::CarryingBody body) {
+Values LongSums::loop(Int begin, Int end, const SymInt &trips,
+                      const SymInt &termsOfTrip, const Values &state,
+                      Emitter::CarryingBody body) {
   int64_t count = getBound(trips), terms = getBound(termsOfTrip);
   if (sums.empty() || isInRun)
     return e.loop(begin, end, state, body);

@@ -22,8 +22,8 @@
 namespace mlir::nn::cpu {
 
 /// A kernel threads its accumulators through `loop` instead of `Emitter::loop`,
-/// and ends with `finish`. A short sum gets the same code either way, and a dynamic
-/// one counts as long.
+/// and ends with `finish`. A short sum gets the same code either way, and a
+/// dynamic one counts as long.
 class LongSums {
 public:
   /// The longest run that keeps the bound. A kernel that can afford shorter

@@ -14,12 +14,13 @@ void PanelLoop::dispatch(Emitter &e, Int panel,
   int64_t count = panels.getCount(), last = panels.getVectors(count - 1);
   if (last == vectors || count == 1)
     return body(last);
-  e.when(
-      e.less(panel, count - 1), [&] { body(vectors); }, [&] { body(last); });
+  e.when(e.less(panel, count - 1), [&] { body(vectors); }, [&] { body(last); });
 }
 
-Prefetch::Prefetch(int64_t width, int64_t steps, Int tiles) : size(width * steps) {
-  // With fewer tiles than this, the hardware fetches the lines that are left out.
+Prefetch::Prefetch(int64_t width, int64_t steps, Int tiles)
+    : size(width * steps) {
+  // With fewer tiles than this, the hardware fetches the lines that are left
+  // out.
   constexpr int64_t fewTiles = 4;
   perStep = double(width) / (tiles.isConstant() ? tiles.constant : fewTiles);
   if (!tiles.isConstant())
@@ -37,7 +38,8 @@ static Values emitSteps(Emitter &e, const Product &product, Int first,
     for (int64_t i = 0; i < elements; i += line)
       e.prefetch(next + i);
     std::optional<Int> advance = product.prefetch->advance;
-    state.back() = e.materialize(next + (advance ? *advance * count : elements));
+    state.back() =
+        e.materialize(next + (advance ? *advance * count : elements));
   }
   for (int64_t i = 0; i < count; ++i) {
     if (product.overlaps)
@@ -74,10 +76,12 @@ Values emitProduct(Emitter &e, LongSums &sums, const Product &product,
                   return emitSteps(e, product, trip * unroll, unroll, old);
                 });
   if (isStatic)
-    return emitSteps(e, product, trips * unroll, steps.constant % unroll, result);
-  return e.loop(trips * unroll, steps, result, [&](Int step, const Values &old) {
-    return emitSteps(e, product, step, 1, old);
-  });
+    return emitSteps(e, product, trips * unroll, steps.constant % unroll,
+                     result);
+  return e.loop(trips * unroll, steps, result,
+                [&](Int step, const Values &old) {
+                  return emitSteps(e, product, step, 1, old);
+                });
 }
 
 } // namespace mlir::nn::cpu

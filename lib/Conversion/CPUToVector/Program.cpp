@@ -60,7 +60,8 @@ private:
   SmallVector<Value> layOutArena();
   void addPhase(ArrayRef<KernelOpInterface> kernels);
   func::FuncOp createPhase(ArrayRef<KernelOpInterface> kernels);
-  Value getArgument(HostBuilder &at, Value table, const Emitter::Binding &bound);
+  Value getArgument(HostBuilder &at, Value table,
+                    const Emitter::Binding &bound);
   void mark();
 
   ProgramOp program;
@@ -96,7 +97,8 @@ SmallVector<Value> ProgramLowering::layOutArena() {
       Value isCountable = isCountableAt(b, size, [&](unsigned symbol) {
         return compute(SymInt::getSymbol(symbol));
       });
-      Value bytes = arith::SelectOp::create(b, isCountable, compute(size), limit);
+      Value bytes =
+          arith::SelectOp::create(b, isCountable, compute(size), limit);
       largest = arith::MaxSIOp::create(b, largest, bytes);
     }
     // As `getRoom` does.
@@ -225,7 +227,8 @@ void ProgramLowering::run() {
     if (auto kernel = dyn_cast<KernelOpInterface>(op))
       phase.push_back(kernel);
     // With a clock, each kernel is timed alone.
-    if (isa<BarrierOp>(op) || module.profile || phase.size() == maxKernelsInPhase)
+    if (isa<BarrierOp>(op) || module.profile ||
+        phase.size() == maxKernelsInPhase)
       addPhase(std::exchange(phase, {}));
   }
   addPhase(phase);

@@ -14,18 +14,20 @@ constexpr int64_t reductionRun = 128;
 /// Loops over `extents`, with the indices so far in `index`. `body` adds
 /// `terms` terms to `sums`.
 static Values
-emitReducedLoops(Emitter &e, LongSums &sums, ArrayRef<SymInt> extents, const SymInt &terms,
-          SmallVector<Int> index, const Values &init,
-          function_ref<Values(ArrayRef<Int>, const Values &)> body) {
+emitReducedLoops(Emitter &e, LongSums &sums, ArrayRef<SymInt> extents,
+                 const SymInt &terms, SmallVector<Int> index,
+                 const Values &init,
+                 function_ref<Values(ArrayRef<Int>, const Values &)> body) {
   if (extents.empty())
     return body(index, init);
   index.emplace_back();
   ArrayRef<SymInt> inner = extents.drop_front();
-  return sums.loop(0, e.get(extents.front()), extents.front(), product(inner) * terms,
-                   init, [&](Int i, const Values &carried) {
-                     index.back() = i;
-                     return emitReducedLoops(e, sums, inner, terms, index, carried, body);
-                   });
+  return sums.loop(
+      0, e.get(extents.front()), extents.front(), product(inner) * terms, init,
+      [&](Int i, const Values &carried) {
+        index.back() = i;
+        return emitReducedLoops(e, sums, inner, terms, index, carried, body);
+      });
 }
 
 /// Whether all that the body does with `accumulator` is to add a term to it.
@@ -71,10 +73,11 @@ static void emitVertical(Emitter &e, ReduceOp op, int64_t dim, int64_t lanes,
           return isSum(update.getArgument(i % results));
         });
     LongSums sums(e, state, positions, product(op.getReduced()), reductionRun);
-    state = emitReducedLoops(e, sums, op.getReduced(), 1, SmallVector<Int>(task), state,
-                      [&](ArrayRef<Int> index, const Values &old) {
-                        return emitAll(update, index, old);
-                      });
+    state =
+        emitReducedLoops(e, sums, op.getReduced(), 1, SmallVector<Int>(task),
+                         state, [&](ArrayRef<Int> index, const Values &old) {
+                           return emitAll(update, index, old);
+                         });
     emitAll(op.getEpilogueBlock(), task, sums.finish(state));
   });
 }
@@ -132,14 +135,14 @@ static void emitHorizontal(Emitter &e, ReduceOp op, int64_t lanes) {
         }
         return values;
       };
-      Values values = sums.loop(
-          0, trips, size.isConstant() ? trips.constant : size, 1, start,
-          [&](Int i, auto &old) {
-            return accumulate(old, i * step, unroll, false);
-          });
+      Values values =
+          sums.loop(0, trips, size.isConstant() ? trips.constant : size, 1,
+                    start, [&](Int i, auto &old) {
+                      return accumulate(old, i * step, unroll, false);
+                    });
       if (size.isConstant())
-        values = accumulate(values, trips * step, length.constant % step / lanes,
-                            false);
+        values = accumulate(values, trips * step,
+                            length.constant % step / lanes, false);
       else
         values = e.loop(trips * unroll, length / lanes, values,
                         [&](Int i, auto &old) {
@@ -149,8 +152,8 @@ static void emitHorizontal(Emitter &e, ReduceOp op, int64_t lanes) {
         return accumulate(old, i, 1, true);
       });
     };
-    state = sums.finish(
-        emitReducedLoops(e, sums, rows, rowTerms, single.index, state, reduceRow));
+    state = sums.finish(emitReducedLoops(e, sums, rows, rowTerms, single.index,
+                                         state, reduceRow));
     Value rest = state.pop_back_val(), sum = state.pop_back_val();
     for (Value other : state)
       sum = emitCombiner(e, combiner, sum, other);

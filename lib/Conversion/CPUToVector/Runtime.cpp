@@ -15,7 +15,9 @@ namespace mlir::nn::cpu {
 
 constexpr int64_t entryBytes = 8;
 
-Type HostBuilder::getPointerType() { return LLVM::LLVMPointerType::get(context); }
+Type HostBuilder::getPointerType() {
+  return LLVM::LLVMPointerType::get(context);
+}
 
 Value HostBuilder::getNumber(int64_t number) {
   return arith::ConstantIntOp::create(*this, number, 64);
@@ -74,9 +76,9 @@ Value HostBuilder::callRuntime(StringRef name, ValueRange arguments,
 
 LogicalResult checkRuntimeNames(func::FuncOp entry,
                                 const SymbolTable &symbols) {
-  for (StringRef name : {"nn.main", "nn.output", "nn.arena", "nn.allocate",
-                         "nn.release", "nn.fail", "nn.parallel", "nn.claim",
-                         "nn.mark"})
+  for (StringRef name :
+       {"nn.main", "nn.output", "nn.arena", "nn.allocate", "nn.release",
+        "nn.fail", "nn.parallel", "nn.claim", "nn.mark"})
     if (Operation *owner = symbols.lookup(name);
         owner && (owner != entry || name != "nn.main"))
       return entry.emitOpError("is the cpu.entry, so it needs the name @")
@@ -199,15 +201,17 @@ LogicalResult EntryConverter::convert(Operation *op) {
   Value handle = get(MainArgument::Context);
   if (auto output = dyn_cast<OutputOp>(op)) {
     SmallVector<Value> sizes = getSizes(output.getType(), output.getSizes());
-    Value address = callRuntime(
-        "nn.output", {handle, getNumber(output.getNumber()), createTable(sizes)},
-        getPointerType());
+    Value address =
+        callRuntime("nn.output",
+                    {handle, getNumber(output.getNumber()), createTable(sizes)},
+                    getPointerType());
     output.replaceAllUsesWith(createMemRef(output.getType(), address, sizes));
   } else if (auto alloc = dyn_cast<memref::AllocOp>(op)) {
     MemRefType type = alloc.getType();
     if (!type.getLayout().isIdentity() || type.getMemorySpace() ||
         !types.convertType(type) || alloc.getAlignment() > cacheLineBytes)
-      return op->emitOpError("cannot be compiled, since it is not plain memory");
+      return op->emitOpError(
+          "cannot be compiled, since it is not plain memory");
     SmallVector<Value> sizes = getSizes(type, alloc.getDynamicSizes());
     Value address = callRuntime("nn.allocate", {handle, getBytes(type, sizes)},
                                 getPointerType());
@@ -229,17 +233,17 @@ LogicalResult EntryConverter::convert(Operation *op) {
 LogicalResult EntryConverter::run() {
   if (entry.isExternal() || entry.getNumResults() != 0 ||
       !llvm::all_of(entry.getArgumentTypes(), isBufferType))
-    return entry.emitOpError("must take memrefs and return nothing; run "
-                             "--convert-linalg-to-cpu and --cpu-bufferize first");
+    return entry.emitOpError(
+        "must take memrefs and return nothing; run "
+        "--convert-linalg-to-cpu and --cpu-bufferize first");
   convertArguments();
   symbols.remove(entry);
   entry.setName("nn.main");
   symbols.insert(entry);
-  return failure(entry.getBody()
-                     .walk([&](Operation *op) -> WalkResult {
-                       return convert(op);
-                     })
-                     .wasInterrupted());
+  return failure(
+      entry.getBody()
+          .walk([&](Operation *op) -> WalkResult { return convert(op); })
+          .wasInterrupted());
 }
 
 LogicalResult convertEntry(func::FuncOp entry, SymbolTable &symbols) {

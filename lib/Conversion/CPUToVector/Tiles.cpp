@@ -23,7 +23,8 @@ Tiling::Tiling(Emitter &e, Int length, int64_t maxWidth)
   isStatic ? cutStatic() : cutDynamic();
 }
 
-void Tiling::addRun(Tile shape, Int count, Int start, std::optional<Int> limit) {
+void Tiling::addRun(Tile shape, Int count, Int start,
+                    std::optional<Int> limit) {
   shape.axis = axes.back();
   if (shape.clips)
     shape.axis.taps = 1;
@@ -37,7 +38,8 @@ void Tiling::cutStatic() {
   counts.back() = count;
   maxWidth = ceilDiv(length.constant, count);
   auto getWidth = [&](int64_t column) {
-    return getStaticStart(column + 1).constant - getStaticStart(column).constant;
+    return getStaticStart(column + 1).constant -
+           getStaticStart(column).constant;
   };
   auto isInterior = [&](int64_t column) {
     return axis.isInterior(getStaticStart(column).constant, getWidth(column));
@@ -66,10 +68,12 @@ void Tiling::cutDynamic() {
   int64_t low = ceilDiv(std::max<int64_t>(axis.pad, 0), axis.stride);
   int64_t reach = (axis.taps - 1) * axis.dilation - axis.pad;
   SymInt spare = axis.inputs - axis.outputs * axis.stride;
-  int64_t atEnd = std::max<int64_t>(reach - spare.getConstant(), 0) / axis.stride;
+  int64_t atEnd =
+      std::max<int64_t>(reach - spare.getConstant(), 0) / axis.stride;
   Int high = length;
   if (!spare.isConstant())
-    high = min(ceilDiv(max(e.get(axis.inputs - reach), 0), axis.stride), length);
+    high =
+        min(ceilDiv(max(e.get(axis.inputs - reach), 0), axis.stride), length);
   else if (atEnd > 0)
     high = max(length - atEnd, 0);
 

@@ -25,8 +25,8 @@ struct Tile {
   int64_t width;
   /// Where the padding ends and begins, counted from the tile's first tap.
   int64_t firstInput = 0, endOfInput = INT64_MAX;
-  /// Whether only the run time knows that. Then the tile is one output, and each
-  /// of its rows of taps has just one.
+  /// Whether only the run time knows that. Then the tile is one output, and
+  /// each of its rows of taps has just one.
   bool clips = false;
   Axis axis;
   /// Of the first output, along each axis.
@@ -35,10 +35,10 @@ struct Tile {
 
 /// Cuts each row into tiles, which are numbered across all rows.
 ///
-/// The tiles of a static row differ in width by at most one, so that there is no
-/// narrow remainder. A dynamic row has a tile for each padded end, the widest
-/// tiles that fit between them, of which the last may overlap the one before it,
-/// and single outputs for the rest.
+/// The tiles of a static row differ in width by at most one, so that there is
+/// no narrow remainder. A dynamic row has a tile for each padded end, the
+/// widest tiles that fit between them, of which the last may overlap the one
+/// before it, and single outputs for the rest.
 class Tiling {
 public:
   Tiling(Emitter &e, ArrayRef<Axis> axes, int64_t maxWidth);
@@ -47,7 +47,8 @@ public:
 
   Int getNumTiles() const { return product(counts); }
   int64_t getMaxWidth() const { return maxWidth; }
-  /// The tiles in a block of at most `most`. Dynamic blocks are evened out here.
+  /// The tiles in a block of at most `most`. Dynamic blocks are evened out
+  /// here.
   Int getBlockTiles(int64_t most) const;
   /// The first output of tile `number` along each axis.
   SmallVector<Int> getPosition(Int number) const;

@@ -45,20 +45,19 @@ private:
 };
 } // namespace
 
-WindowKernel::WindowKernel(Emitter &e, WindowOp op, SlidingScheduleAttr schedule)
+WindowKernel::WindowKernel(Emitter &e, WindowOp op,
+                           SlidingScheduleAttr schedule)
     : e(e), conv(op), geometry(conv.getGeometry()),
       channels(op.getChannels().getConstant()),
       filters(op.getFilters().getConstant()), length(getPanels(conv).filters),
-      combiner(op.getCombiner()),
-      init(op.getInit().front()), epilogue(op.getEpilogueBlock()),
-      input(*conv.getInputView()), weightView(conv.getWeightView()),
-      lanes(schedule.getLanes()), heldTaps(schedule.getTaps()),
-      blockVectors(schedule.getBlock()),
+      combiner(op.getCombiner()), init(op.getInit().front()),
+      epilogue(op.getEpilogueBlock()), input(*conv.getInputView()),
+      weightView(conv.getWeightView()), lanes(schedule.getLanes()),
+      heldTaps(schedule.getTaps()), blockVectors(schedule.getBlock()),
       tiling(e, geometry.axes, schedule.getRows()), packed(conv.isPacked()) {}
 
 /// Gives each lane input `channel` of its group.
-Value WindowKernel::loadInput(const Pointer &group,
-                              Int channel) const {
+Value WindowKernel::loadInput(const Pointer &group, Int channel) const {
   int64_t groups = lanes / filters;
   if (groups == 1)
     return e.broadcast(e.load(group + channel, 0), lanes);
@@ -67,13 +66,12 @@ Value WindowKernel::loadInput(const Pointer &group,
     return all;
   SmallVector<int64_t> mask;
   for (int64_t lane = 0; lane < lanes; ++lane)
-    mask.push_back(lane / filters * channels +
-                   channel.constant);
+    mask.push_back(lane / filters * channels + channel.constant);
   return vector::ShuffleOp::create(e, all, all, mask);
 }
 
-Values WindowKernel::emitTapRow(const Tile &tile,
-                                const Pointer &inputs, Int channel,
+Values WindowKernel::emitTapRow(const Tile &tile, const Pointer &inputs,
+                                Int channel,
                                 const std::optional<Pointer> &weights,
                                 Values sums) const {
   const Axis &axis = tile.axis;
@@ -87,9 +85,8 @@ Values WindowKernel::emitTapRow(const Tile &tile,
          ++tap) {
       Value weight;
       if (weights)
-        weight = e.load(*weights + (channel + tap * channels) *
-                                       getWeightStride(),
-                        lanes);
+        weight = e.load(
+            *weights + (channel + tap * channels) * getWeightStride(), lanes);
       for (int64_t pixel = 0; pixel < tile.width; ++pixel)
         if (tile.reads(pixel, tap))
           meetings[pixel * axis.stride + tap * axis.dilation].emplace_back(
@@ -109,8 +106,7 @@ Values WindowKernel::emitTapRow(const Tile &tile,
 
 void WindowKernel::emitTile(const Tile &tile, Int vector) const {
   Int filter = getVectorStart(vector, length, lanes);
-  Pointer inputs =
-      e.getPointer(input) + filter / filters * channels;
+  Pointer inputs = e.getPointer(input) + filter / filters * channels;
   auto getIndex = [&](Int pixel, int64_t) {
     SmallVector<Int> index = tile.getPosition(pixel);
     index.push_back(filter);
@@ -123,8 +119,7 @@ void WindowKernel::emitTile(const Tile &tile, Int vector) const {
     if (weightView.buffer) {
       weights =
           e.getPointer(weightView) +
-          (packed ? vector * (geometry.getTaps() * channels * lanes)
-                  : filter);
+          (packed ? vector * (geometry.getTaps() * channels * lanes) : filter);
       weights = *weights + tap * (channels * getWeightStride());
     }
     auto emitChannel = [&](Int channel, const Values &old) {
@@ -145,8 +140,8 @@ void WindowKernel::emitTile(const Tile &tile, Int vector) const {
   bool adds = combiner == arith::AtomicRMWKind::addf;
   LongSums sums(e, state, getPositions(adds ? tile.width : 0),
                 geometry.getDepth());
-  state = sums.finish(tiling.forEachTapRow(sums, channels, tile, input,
-                                           state, emitRow));
+  state = sums.finish(
+      tiling.forEachTapRow(sums, channels, tile, input, state, emitRow));
   emitEpilogue(e, epilogue, state, tile.width, lanes, getIndex);
 }
 

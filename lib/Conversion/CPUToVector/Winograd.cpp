@@ -90,13 +90,12 @@ private:
 WinogradKernel::WinogradKernel(Emitter &e, ConvOpInterface op,
                                WinogradScheduleAttr schedule)
     : e(e), geometry(op.getGeometry()), groups(geometry.groups.getConstant()),
-      channels(geometry.channels.getConstant()), filters(geometry.filters.getConstant()),
-      layout(geometry, schedule),
+      channels(geometry.channels.getConstant()),
+      filters(geometry.filters.getConstant()), layout(geometry, schedule),
       patchHeight(schedule.getHeight()), patchWidth(schedule.getWidth()),
-      counts(countPatches()),
-      epilogue(op.getEpilogueBlock()), input(*op.getInputView()),
-      weightView(op.getWeightView()), lanes(schedule.getLanes()),
-      panels(filters, lanes, schedule.getVectors()),
+      counts(countPatches()), epilogue(op.getEpilogueBlock()),
+      input(*op.getInputView()), weightView(op.getWeightView()),
+      lanes(schedule.getLanes()), panels(filters, lanes, schedule.getVectors()),
       tiling(e, product(counts), schedule.getRows()),
       blockTiles(tiling.getBlockTiles(schedule.getBlock())),
       isWindow(isa<WindowOp>(op)) {}
@@ -108,8 +107,7 @@ SmallVector<Int> WinogradKernel::countPatches() const {
   return sizes;
 }
 
-void WinogradKernel::emitInput(Int patch, Int group,
-                               const Pointer &out) const {
+void WinogradKernel::emitInput(Int patch, Int group, const Pointer &out) const {
   SmallVector<Int> position = delinearize(patch, counts);
   const Axis &down = geometry.axes.end()[-2], &across = geometry.axes.back();
   Int &y = position.end()[-2], &x = position.back();
@@ -120,8 +118,8 @@ void WinogradKernel::emitInput(Int patch, Int group,
   Pointer corner = e.getPointer(input);
   corner = corner + e.dot(position, input.strides);
   corner = corner + e.dot(group, groupStride);
-  Value zeros = e.materialize(e.getPointer(weightView) +
-                              groups * layout.groupSize);
+  Value zeros =
+      e.materialize(e.getPointer(weightView) + groups * layout.groupSize);
   auto isInside = [&](Int i, const Axis &axis) {
     Value above = e.less(-1, i);
     return e.both(above, e.less(i, e.get(axis.inputs)));
@@ -131,40 +129,37 @@ void WinogradKernel::emitInput(Int patch, Int group,
     for (int64_t column = 0; column < columns; ++column) {
       Value inside = isInside(y + row, down);
       inside = e.both(inside, isInside(x + column, across));
-      Value address =
-          e.materialize(corner + e.get(row * input.strides[position.size() - 2] +
-                        column * input.strides[position.size() - 1]));
+      Value address = e.materialize(
+          corner + e.get(row * input.strides[position.size() - 2] +
+                         column * input.strides[position.size() - 1]));
       pixels.push_back(
           {arith::SelectOp::create(e, inside, address, zeros), corner.type});
     }
   }
 
-  e.forEachVector(
-      channels, lanes, 0, channels, [&](Int channel) {
-        SmallVector<Values> half(rows);
-        for (int64_t column = 0; column < columns; ++column) {
-          Values values;
-          for (int64_t row = 0; row < rows; ++row)
-            values.push_back(
-                e.load(pixels[row * columns + column] + channel, lanes));
-          for (auto [row, value] : llvm::enumerate(transformInput(e, values)))
-            half[row].push_back(value);
-        }
-        int64_t point = 0;
-        for (const Values &row : half)
-          for (Value value : transformInput(e, row))
-            e.store(value, out + channel + point++ * layout.pointStride);
-      });
+  e.forEachVector(channels, lanes, 0, channels, [&](Int channel) {
+    SmallVector<Values> half(rows);
+    for (int64_t column = 0; column < columns; ++column) {
+      Values values;
+      for (int64_t row = 0; row < rows; ++row)
+        values.push_back(
+            e.load(pixels[row * columns + column] + channel, lanes));
+      for (auto [row, value] : llvm::enumerate(transformInput(e, values)))
+        half[row].push_back(value);
+    }
+    int64_t point = 0;
+    for (const Values &row : half)
+      for (Value value : transformInput(e, row))
+        e.store(value, out + channel + point++ * layout.pointStride);
+  });
 }
 
-void WinogradKernel::emitProducts(Int begin, Int end, Int group,
-                                  Int panel, int64_t vectors) const {
-  int64_t points = layout.points,
-          pointSize = channels * vectors * lanes;
+void WinogradKernel::emitProducts(Int begin, Int end, Int group, Int panel,
+                                  int64_t vectors) const {
+  int64_t points = layout.points, pointSize = channels * vectors * lanes;
   Int firstPatch = tiling.getPosition(begin)[0];
-  Pointer weights =
-      e.getPointer(weightView) + group * layout.groupSize +
-      panel * (points * channels * panels.vectors * lanes);
+  Pointer weights = e.getPointer(weightView) + group * layout.groupSize +
+                    panel * (points * channels * panels.vectors * lanes);
   Prefetch prefetch(vectors * lanes, channels, blockTiles);
   e.loop(0, points, [&](Int point) {
     e.loop(begin, end, [&](Int number) {
@@ -181,7 +176,8 @@ void WinogradKernel::emitProducts(Int begin, Int end, Int group,
         Values state(tile.width * vectors, e.splat(0, lanes));
         LongSums sums(e, state, getPositions(state.size()), channels);
         product.prefetch = prefetch;
-        state.push_back(prefetch.getStart(e, product.weights[0], number - begin));
+        state.push_back(
+            prefetch.getStart(e, product.weights[0], number - begin));
         state = sums.finish(emitProduct(e, sums, product, state));
         for (int64_t i = 0; i < tile.width * vectors; ++i)
           e.store(state[i], getProducts(patch + i / vectors, i % vectors) +
@@ -236,12 +232,13 @@ void WinogradKernel::emitOutput(Int patch, Int group, Int filter,
 void WinogradKernel::emit() const {
   Int tiles = tiling.getNumTiles();
   SmallVector<Int> tasks = {ceilDiv(tiles, blockTiles) * groups,
-                 panels.getCount()};
+                            panels.getCount()};
   e.forEachTask(tasks, [&](ArrayRef<Int> task, Value isNewBlock) {
     Int begin = task[0] / groups * blockTiles;
     Int group = task[0] % groups, panel = task[1];
     Int end = min(begin + blockTiles, tiles);
-    Int first = tiling.getPosition(begin)[0], last = tiling.getPosition(end - 1)[0];
+    Int first = tiling.getPosition(begin)[0],
+        last = tiling.getPosition(end - 1)[0];
     last = last + tiling.getWidth(end - 1);
     e.when(isNewBlock, [&] {
       e.loop(first, last, [&](Int patch) {
@@ -256,10 +253,8 @@ void WinogradKernel::emit() const {
     Int vectors = min(panels.getNumVectors() - firstVector, panels.vectors);
     e.loop(first, last, [&](Int patch) {
       e.loop(0, vectors, [&](Int vector) {
-        Int filter =
-            panels.getFilter(panel, vector);
-        emitOutput(patch, group, filter,
-                   getProducts(patch - first, vector));
+        Int filter = panels.getFilter(panel, vector);
+        emitOutput(patch, group, filter, getProducts(patch - first, vector));
       });
     });
   });

@@ -3,14 +3,14 @@
 // The ops of a block go into one program for as long as they can, since only
 // there are they fused. What stays in the function is host code:
 //
-//   %n = tensor.dim %x, %c0           needs no kernel's result, so it runs first
-//   %y = linalg.generic ins(%x)       program 1
-//   %k = tensor.extract %y[]          waits until after the launch
-//   %z = linalg.generic ins(%y)       still program 1
-//   %e = tensor.empty(%k)             needs %k as a size, so program 2 begins
+//   %n = tensor.dim %x, %c0           needs no kernel's result, so it runs
+//   first %y = linalg.generic ins(%x)       program 1 %k = tensor.extract %y[]
+//   waits until after the launch %z = linalg.generic ins(%y)       still
+//   program 1 %e = tensor.empty(%k)             needs %k as a size, so program
+//   2 begins
 //
-// An op without a kernel also ends a program, if it uses its results. The blocks
-// of `scf.if`, `scf.for` and `scf.while` are converted in the same way.
+// An op without a kernel also ends a program, if it uses its results. The
+// blocks of `scf.if`, `scf.for` and `scf.while` are converted in the same way.
 //
 //===----------------------------------------------------------------------===//
 
@@ -32,7 +32,7 @@ namespace {
 /// What the blocks of a function share.
 struct FunctionState {
   FunctionState(func::FuncOp function, TargetAttr target, SymbolTable &symbols)
- : function(function), target(target), symbols(symbols) {}
+      : function(function), target(target), symbols(symbols) {}
 
   func::FuncOp function;
   TargetAttr target;
@@ -207,7 +207,8 @@ void BlockConverter::replaceDims(Operation *op) {
     SymShape shape = sizes.getShape(result);
     for (Operation *user : result.getUsers()) {
       auto dim = dyn_cast<tensor::DimOp>(user);
-      std::optional<int64_t> index = dim ? dim.getConstantIndex() : std::nullopt;
+      std::optional<int64_t> index =
+          dim ? dim.getConstantIndex() : std::nullopt;
       if (!index || uint64_t(*index) >= shape.size())
         continue;
       Value size = sizes.materialize(builder, shape[*index]);
@@ -301,7 +302,8 @@ LogicalResult BlockConverter::visitHostOp(Operation *op) {
     return success();
   }
   for (Region &region : op->getRegions())
-    if (!region.empty() && failed(BlockConverter(state).run(&region.front().front())))
+    if (!region.empty() &&
+        failed(BlockConverter(state).run(&region.front().front())))
       return failure();
   return success();
 }
@@ -378,9 +380,10 @@ LogicalResult outlinePrograms(func::FuncOp function, TargetAttr target,
   for (BlockArgument input : function.getArguments())
     if (!llvm::all_of(input.getUsers(),
                       llvm::IsaPred<bufferization::ToBufferOp, tensor::DimOp>))
-      function.setArgAttr(input.getArgNumber(),
-                          bufferization::BufferizationDialect::kWritableAttrName,
-                          BoolAttr::get(function.getContext(), false));
+      function.setArgAttr(
+          input.getArgNumber(),
+          bufferization::BufferizationDialect::kWritableAttrName,
+          BoolAttr::get(function.getContext(), false));
   return success();
 }
 

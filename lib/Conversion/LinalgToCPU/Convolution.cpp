@@ -35,7 +35,8 @@ private:
   OpOperand *findOperand(Value scalar) const;
   Padded getPaddedImage() const;
   bool classifyLoops(const Padded &padded);
-  void addAxis(Axis axis, bool isPadded, int64_t dim, int64_t outputLoop, int64_t tapLoop);
+  void addAxis(Axis axis, bool isPadded, int64_t dim, int64_t outputLoop,
+               int64_t tapLoop);
   bool chooseKind();
   View layOutInput();
   View layOutWeights();
@@ -141,8 +142,8 @@ Padded ConvolutionMatcher::getPaddedImage() const {
   return {view, SymShape(view.getRank()), SymShape(view.getRank())};
 }
 
-void ConvolutionMatcher::addAxis(Axis axis, bool isPadded, int64_t dim, int64_t outputLoop,
-                                 int64_t tapLoop) {
+void ConvolutionMatcher::addAxis(Axis axis, bool isPadded, int64_t dim,
+                                 int64_t outputLoop, int64_t tapLoop) {
   // A strided view does all that a single tap needs.
   if (axis.taps == 1 && (!isPadded || axis.isInterior(0, axis.outputs))) {
     input = input.slice(dim, -axis.pad, axis.outputs, axis.stride);
@@ -179,8 +180,9 @@ bool ConvolutionMatcher::classifyLoops(const Padded &padded) {
     bool isPadded = padded.low[dim] != 0 || padded.high[dim] != 0;
     bool slides = (outer >= 0 && inner >= 0) || isPadded;
     // Weights that are broadcast along a dynamic batch are not copied for it.
-    bool grouped = outer >= 0 && uses(filter, outer) &&
-                   (axis.outputs.isConstant() || access(filter).strides[outer] != 0);
+    bool grouped =
+        outer >= 0 && uses(filter, outer) &&
+        (axis.outputs.isConstant() || access(filter).strides[outer] != 0);
     if (slides && (grouped || !taps.isConstant()))
       return false;
     axis.taps = taps.getConstant();
@@ -219,7 +221,8 @@ bool ConvolutionMatcher::chooseKind() {
                        geometry.axes[i].outputs.getConstant());
     };
     for (auto [i, axis] : llvm::enumerate(geometry.axes))
-      if (axis.isPointwise() && axis.isStatic() && (best < 0 || rank(i) > rank(best)))
+      if (axis.isPointwise() && axis.isStatic() &&
+          (best < 0 || rank(i) > rank(best)))
         best = i;
     if (best >= 0) {
       groupLoops.push_back(outputLoops[best]);
@@ -299,7 +302,8 @@ void ConvolutionMatcher::buildEpilogue(BodyBuilder &body) {
 
   Shape loops = outputLoops;
   llvm::append_range(loops, channels);
-  builder.setView(nest.op->getResult(0),
+  builder.setView(
+      nest.op->getResult(0),
       nest.getResultView(0, *result.reshape(init.select(loops).shape), loops));
 }
 

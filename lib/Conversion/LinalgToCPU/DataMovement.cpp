@@ -62,7 +62,8 @@ void ProgramBuilder::convertExpand(tensor::ExpandShapeOp op) {
 
   // Padding gets through if no padded dimension is split.
   Padded source = paddings.lookup(op.getSrc());
-  Padded result{{}, SymShape(shape.size()), SymShape(shape.size()), source.value};
+  Padded result{
+      {}, SymShape(shape.size()), SymShape(shape.size()), source.value};
   if (!source.value)
     return;
   for (auto [dim, group] : llvm::enumerate(groups)) {
@@ -198,14 +199,15 @@ bool ProgramBuilder::convertDataMovement(Operation *op) {
     if (Padded padded = paddings.lookup(op->getOperand(0)); padded.value)
       paddings[result] = padded;
   } else if (isa<tensor::EmptyOp>(op)) {
-    setView(result, getSplat(builder.getZeroAttr(type), sizes.getShape(result)));
+    setView(result,
+            getSplat(builder.getZeroAttr(type), sizes.getShape(result)));
   } else if (auto expand = dyn_cast<tensor::ExpandShapeOp>(op)) {
     convertExpand(expand);
   } else if (isa<tensor::CollapseShapeOp, tensor::ReshapeOp>(op)) {
     convertReshape(op);
   } else if (auto extract = dyn_cast<tensor::ExtractSliceOp>(op)) {
-    View part =
-        SizeChecker(sizes, op).getSlice(extract).of(getView(extract.getSource()));
+    View part = SizeChecker(sizes, op).getSlice(extract).of(
+        getView(extract.getSource()));
     setView(result, part.select(getKeptDims(extract.getDroppedDims())));
   } else if (auto insert = dyn_cast<tensor::InsertSliceOp>(op)) {
     convertInsertSlice(insert);

@@ -16,7 +16,8 @@ struct LinearIndex {
 
   /// As a view without a buffer.
   View over(ArrayRef<SymInt> loops) const {
-    return View{nullptr, constant, {}, toSymShape(coefficients)}.withShape(loops);
+    return View{nullptr, constant, {}, toSymShape(coefficients)}.withShape(
+        loops);
   }
 
   Shape coefficients;

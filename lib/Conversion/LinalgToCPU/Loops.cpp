@@ -83,7 +83,8 @@ bool ProgramBuilder::convertElementwise(Operation *op) {
   BodyBuilder body(builder.getLoc(), sizes.getShape(op->getResult(0)));
   for (Value operand : op->getOperands()) {
     if (isa<TensorType>(operand.getType()))
-      body.scalars.map(operand, body.load(getView(operand).withShape(body.loops)));
+      body.scalars.map(operand,
+                       body.load(getView(operand).withShape(body.loops)));
     else if (!convertScalar(operand, body))
       return false;
   }
@@ -116,7 +117,8 @@ void ProgramBuilder::addLoops(const LoopNest &nest, BodyBuilder &body) {
   SmallVector<View, 1> results;
   for (OpResult result : nest.op->getResults()) {
     results.push_back(allocate(getElementTypeOrSelf(result), extents, order));
-    setView(result, nest.getResultView(result.getResultNumber(), results.back(), nest.parallel));
+    setView(result, nest.getResultView(result.getResultNumber(), results.back(),
+                                       nest.parallel));
   }
   if (nest.reduced.empty()) {
     Operation *yield = body.getBody().getTerminator();

@@ -49,10 +49,10 @@ ProgramBuilder::ProgramBuilder(Location loc, TargetAttr target,
                                std::function<bool(Value)> isLate)
     : sizes(sizes), constants(constants), isLate(std::move(isLate)),
       builder(loc, loc.getContext()) {
-  program = ProgramOp::create(builder, "program",
-                              builder.getStringAttr("private"),
-                              /*num_inputs=*/0, target, /*typical=*/nullptr,
-                              /*after=*/nullptr);
+  program =
+      ProgramOp::create(builder, "program", builder.getStringAttr("private"),
+                        /*num_inputs=*/0, target, /*typical=*/nullptr,
+                        /*after=*/nullptr);
   builder.setInsertionPointToEnd(&program->getRegion().emplaceBlock());
 }
 
@@ -132,7 +132,8 @@ View ProgramBuilder::getView(Value tensor) {
 void ProgramBuilder::setView(Value tensor, const View &given) {
   View view = views[tensor] = given.withShape(sizes.getShape(tensor));
   auto constant = std::exchange(view.buffer, {}).getDefiningOp<ConstantOp>();
-  // The op stays for any host code that uses it, so it must be able to run there.
+  // The op stays for any host code that uses it, so it must be able to run
+  // there.
   auto needsProgram = [&](Operation *op) {
     return WalkResult(success(llvm::none_of(op->getOperands(), [&](Value used) {
       return computes(used) || isLate(used);

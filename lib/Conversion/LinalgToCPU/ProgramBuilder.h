@@ -54,8 +54,8 @@ MemRefType getBufferType(Type tensor);
 TypedAttr getSplatValue(Value buffer);
 
 /// Takes ops in order, and keeps a view for each tensor. A `convert` function
-/// either gives its op's results their views, or returns false and leaves the op
-/// to the next one. Kernels that end up unused are harmless.
+/// either gives its op's results their views, or returns false and leaves the
+/// op to the next one. Kernels that end up unused are harmless.
 class ProgramBuilder {
 public:
   /// `isLate` tells the scalars that the host has only after the launch.

@@ -20,7 +20,8 @@ static bool isInside(Value value, Operation *op) {
 }
 
 std::optional<View> ProgramBuilder::getLinear(Value value, BodyBuilder &body) {
-  View index{nullptr, sizes.get(value), body.loops, SymShape(body.loops.size())};
+  View index{nullptr, sizes.get(value), body.loops,
+             SymShape(body.loops.size())};
   if (auto nest = dyn_cast<linalg::LinalgOp>(current)) {
     for (auto loop : nest.getBlock()->getOps<linalg::IndexOp>()) {
       SymInt counter = sizes.get(loop.getResult());
@@ -84,10 +85,9 @@ Value ProgramBuilder::convertExtract(tensor::ExtractOp op, BodyBuilder &body,
 Value ProgramBuilder::passScalar(Value value, BodyBuilder &body) {
   OpBuilder host(current);
   Value tensor = tensor::FromElementsOp::create(
-      host, value.getLoc(),
-      RankedTensorType::get({}, value.getType()), value);
-  return body.load({getView(tensor).buffer, 0, body.loops,
-                    SymShape(body.loops.size())});
+      host, value.getLoc(), RankedTensorType::get({}, value.getType()), value);
+  return body.load(
+      {getView(tensor).buffer, 0, body.loops, SymShape(body.loops.size())});
 }
 
 Value ProgramBuilder::convertScalar(Value value, BodyBuilder &body, int depth) {
@@ -104,9 +104,10 @@ Value ProgramBuilder::convertScalar(Value value, BodyBuilder &body, int depth) {
                      op->getOperand(0).getType().isInteger(
                          value.getType().getIntOrFloatBitWidth());
   bool isCloned = isConstant || changesSign || (op && isLanewise(op));
-  std::optional<View> size = value.getType().isIndex() && !isConstant && (isHosts || !isCloned)
-                                 ? getLinear(value, body)
-                                 : std::nullopt;
+  std::optional<View> size =
+      value.getType().isIndex() && !isConstant && (isHosts || !isCloned)
+          ? getLinear(value, body)
+          : std::nullopt;
   Value result;
   if (size) {
     result = IndexOp::create(body, value.getType(),

@@ -60,8 +60,8 @@ MaybeSize SizeAnalysis::followAffine(AffineExpr expr, ValueRange operands,
     return *a + *b;
   if (expr.getKind() == AffineExprKind::Mul)
     return *a * *b;
-  MaybeSize quotient =
-      floorDiv(expr.getKind() == AffineExprKind::CeilDiv ? *a + *b - 1 : *a, *b);
+  MaybeSize quotient = floorDiv(
+      expr.getKind() == AffineExprKind::CeilDiv ? *a + *b - 1 : *a, *b);
   return quotient && expr.getKind() == AffineExprKind::Mod ? *a - *quotient * *b
                                                            : quotient;
 }
@@ -71,11 +71,12 @@ MaybeSize SizeAnalysis::divide(Operation *op) {
   MaybeSize quotient;
   bool areSizes = isNonNegative(a) && isNonNegative(b);
   if (isa<arith::DivSIOp, arith::RemSIOp>(op) && !areSizes)
-    quotient = a.isConstant() && b.isConstant() ? a.getQuotient(b) : a.divide(b);
+    quotient =
+        a.isConstant() && b.isConstant() ? a.getQuotient(b) : a.divide(b);
   else if (isa<arith::CeilDivSIOp>(op) ||
            (isa<arith::CeilDivUIOp>(op) && areSizes))
-    quotient = a.divide(b) || !isNonNegative(b) ? a.divide(b)
-                                                : floorDiv(a + b - 1, b);
+    quotient =
+        a.divide(b) || !isNonNegative(b) ? a.divide(b) : floorDiv(a + b - 1, b);
   else if (isa<arith::FloorDivSIOp>(op) || areSizes)
     quotient = floorDiv(a, b);
   if (quotient && isa<arith::RemSIOp, arith::RemUIOp>(op))
@@ -86,8 +87,8 @@ MaybeSize SizeAnalysis::divide(Operation *op) {
 MaybeSize SizeAnalysis::followSelect(Operation *op) {
   SymInt condition = get(op->getOperand(0));
   SymInt a = get(op->getOperand(1)), b = get(op->getOperand(2));
-  // A broadcast reads element 0 where the size is 1. As a product, that index is
-  // still linear in the loop.
+  // A broadcast reads element 0 where the size is 1. As a product, that index
+  // is still linear in the loop.
   auto loop = op->getOperand(2).getDefiningOp<linalg::IndexOp>();
   if (!loop || a != 0)
     return select(condition, a, b);
@@ -95,8 +96,8 @@ MaybeSize SizeAnalysis::followSelect(Operation *op) {
   Value operand;
   unsigned dim = 0;
   if (nest.hasPureTensorSemantics() &&
-      succeeded(nest.mapIterationSpaceDimToOperandDim(loop.getDim(), operand,
-                                                      dim)) &&
+      succeeded(
+          nest.mapIterationSpaceDimToOperandDim(loop.getDim(), operand, dim)) &&
       condition == equal(getShape(operand)[dim], 1))
     return b;
   return negate(condition) * b;
@@ -160,7 +161,8 @@ MaybeSize SizeAnalysis::follow(Operation *op) {
 /// The first tensor that `tensor` is an update of, and so has the shape of.
 static Value getUpdated(Value tensor) {
   while (auto result = dyn_cast<OpResult>(tensor)) {
-    if (auto update = dyn_cast<DestinationStyleOpInterface>(result.getOwner())) {
+    if (auto update =
+            dyn_cast<DestinationStyleOpInterface>(result.getOwner())) {
       tensor = update.getTiedOpOperand(result)->get();
       continue;
     }
@@ -195,11 +197,11 @@ SymShape SizeAnalysis::inferShape(Value tensor) {
   SymShape shape;
   for (auto [dim, size] :
        llvm::enumerate(cast<ShapedType>(tensor.getType()).getShape()))
-    shape.push_back(
-        ShapedType::isStatic(size)
-            ? size
-            : getDim(tensor, dim,
-                     typical.empty() ? typicalOpaque : getTypical(typical[dim])));
+    shape.push_back(ShapedType::isStatic(size)
+                        ? size
+                        : getDim(tensor, dim,
+                                 typical.empty() ? typicalOpaque
+                                                 : getTypical(typical[dim])));
   return shape;
 }
 

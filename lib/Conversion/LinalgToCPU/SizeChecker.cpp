@@ -58,13 +58,12 @@ void SizeChecker::checkInputs(SizeAnalysis &sizes, func::FuncOp function) {
       auto [first, isNew] = named.try_emplace(label, size, place);
       if (isNew)
         continue;
-      cf::AssertOp::create(
-          builder,
-          sizes.materializeCondition(builder,
-                                     sizes.equal(size, first->second.first)),
-          (place + " differs from " + first->second.second +
-           ", but both are named '" + label + "'")
-              .str());
+      cf::AssertOp::create(builder,
+                           sizes.materializeCondition(
+                               builder, sizes.equal(size, first->second.first)),
+                           (place + " differs from " + first->second.second +
+                            ", but both are named '" + label + "'")
+                               .str());
       size = first->second.first;
     }
     sizes.setShape(input, shape);
@@ -124,7 +123,8 @@ void SizeChecker::setShape(Value result, SymShape shape) {
     requireEqual(size, declared);
     size = declared;
   }
-  // Static buffers have no check of their own, and here the type has hidden one.
+  // Static buffers have no check of their own, and here the type has hidden
+  // one.
   double bytes = sizeof(double);
   for (const SymInt &size : shape)
     bytes *= size.isConstant() ? size.getConstant() : 1;
@@ -270,7 +270,8 @@ std::optional<SymShape> SizeChecker::inferShape() {
         });
   if (auto expand = dyn_cast<tensor::ExpandShapeOp>(op)) {
     SymShape result = getSizes(expand.getMixedOutputShape());
-    for (auto [size, group] : llvm::zip(shape, expand.getReassociationIndices()))
+    for (auto [size, group] :
+         llvm::zip(shape, expand.getReassociationIndices()))
       checkCount(ArrayRef(result).slice(group[0], group.size()), size);
     return result;
   }

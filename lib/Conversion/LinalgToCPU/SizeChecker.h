@@ -1,7 +1,8 @@
 //===- SizeChecker.h - Infers sizes, and asserts that they fit ------------===//
 //
-// Upstream's ops leave it to their caller that dynamic sizes agree. Kernels rely
-// on it to stay within their buffers, so what cannot be proved is asserted.
+// Upstream's ops leave it to their caller that dynamic sizes agree. Kernels
+// rely on it to stay within their buffers, so what cannot be proved is
+// asserted.
 //
 //===----------------------------------------------------------------------===//
 
@@ -31,8 +32,8 @@ class SizeChecker {
 public:
   SizeChecker(SizeAnalysis &sizes, Operation *op);
 
-  /// Gives the function's dynamic inputs their symbols. Dimensions with the same
-  /// name share one.
+  /// Gives the function's dynamic inputs their symbols. Dimensions with the
+  /// same name share one.
   static void checkInputs(SizeAnalysis &sizes, func::FuncOp function);
 
   /// Sets the shapes of the op's results, if its kind is known here. Returns

@@ -204,7 +204,8 @@ std::optional<SymInt> Symbols::floorDiv(const SymInt &a,
     return getTypical(number) / std::max<int64_t>(getTypical(by), 1);
   };
   if (!divisor.isConstant())
-    return intern({Kind::FloorDiv, {a, divisor},
+    return intern({Kind::FloorDiv,
+                   {a, divisor},
                    std::min(getRange(a), Range::NonNegative),
                    divideTypical(a, divisor)});
 
@@ -219,7 +220,8 @@ std::optional<SymInt> Symbols::floorDiv(const SymInt &a,
   SymInt rest = (a - whole * by).getQuotient(common);
   if (rest.isConstant())
     return whole;
-  return whole + intern({Kind::FloorDiv, {rest, by / common},
+  return whole + intern({Kind::FloorDiv,
+                         {rest, by / common},
                          std::min(getRange(rest), Range::NonNegative),
                          divideTypical(rest, by / common)});
 }
@@ -234,7 +236,8 @@ SymInt Symbols::select(const SymInt &condition, const SymInt &a,
   const Symbol *test = match(condition, Kind::Equal);
   if (test && (a - b).divide(test->operands[0]))
     return b;
-  return intern({Kind::Select, {condition, a, b},
+  return intern({Kind::Select,
+                 {condition, a, b},
                  std::min(getRange(a), getRange(b)),
                  getTypical(getTypical(condition) ? a : b)});
 }
@@ -261,7 +264,9 @@ SymInt Symbols::equal(const SymInt &a, const SymInt &b) {
   int64_t step = (difference - constant).getLeastPositive();
   if ((step > 0 && constant % step != 0) || isNonNegative(difference - 1))
     return 0;
-  SymInt condition = intern({Kind::Equal, {difference}, Range::Condition,
+  SymInt condition = intern({Kind::Equal,
+                             {difference},
+                             Range::Condition,
                              getTypical(difference) == 0});
   return holds(condition) ? 1 : condition;
 }
@@ -347,11 +352,10 @@ Value Symbols::materialize(ImplicitLocOpBuilder &builder,
                arith::ConstantIndexOp::create(builder, number.getConstant());
   if (std::optional<unsigned> symbol = number.asSymbol())
     return computed[number] = compute(builder, *symbol);
-  return computed[number] = computeAt(builder, number, builder.getIndexType(),
-                                      [&](unsigned symbol) {
-                                        return materialize(
-                                            builder, SymInt::getSymbol(symbol));
-                                      });
+  return computed[number] = computeAt(
+             builder, number, builder.getIndexType(), [&](unsigned symbol) {
+               return materialize(builder, SymInt::getSymbol(symbol));
+             });
 }
 
 Value Symbols::materializeCondition(ImplicitLocOpBuilder &builder,

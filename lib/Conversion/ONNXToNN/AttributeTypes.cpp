@@ -40,6 +40,20 @@ static bool isStringList(Attribute value) {
 static const AttributeType *findAttributeType(StringRef name) {
   static const AttributeType types[] = {
       {"an integer", isI64Attribute,
+       "align_corners allowzero antialias axis batch_axis batch_dims bits "
+       "block_size blocksize broadcast ceil_mode center_point_box "
+       "count_include_pad detect_negative detect_positive dilation dtype end "
+       "exclude_outside exclusive fmod group group_size hidden_size "
+       "ignore_index input_forget interleaved inverse is_causal is_test k "
+       "keepdims kv_num_heads largest layout left_window_size "
+       "linear_before_reset new_axis noop_with_empty_axes num_groups "
+       "num_heads num_outputs num_scan_inputs offset_group onesided "
+       "output_datatype output_dtype output_height output_sequence "
+       "output_type output_width p periodic precision q_num_heads "
+       "qk_matmul_output_mode radix reverse right_window_size "
+       "rotary_embedding_dim sampling_ratio saturate seed select_last_index "
+       "size softmax_precision sorted spatial start stash_type storage_order "
+       "time_axis to training_mode transA transB upper value_int"},
       {"a float", isAttributeOf<FloatAttr>,
        "alpha beta bias clip cubic_coeff_a epsilon extrapolation_value gamma "
        "height_scale lambd max min momentum ratio scale softcap "

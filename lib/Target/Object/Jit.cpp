@@ -127,7 +127,7 @@ FailureOr<std::unique_ptr<JitModel>> JitModel::create(LoweredModel &model,
     return failure();
   auto loaded = std::make_unique<LoadedModel>();
   if (llvm::Error error = loaded->load(model, std::move(object), threads))
-    return emitError(model.code.getLoc(), "cannot start the model: ")
+    return emitError(model.code.get().getLoc(), "cannot start the model: ")
            << llvm::toString(std::move(error));
   return std::unique_ptr<JitModel>(std::move(loaded));
 }

@@ -50,19 +50,25 @@ struct Workspace {
 
 /// Writes the library or object whose file is called `name` to `out`, and its
 /// header to `header`.
-static LogicalResult build(LoweredModel &model, StringRef name, StringRef lld,
-                           StringRef headerPath, llvm::raw_fd_ostream &out,
-                           raw_ostream &header, MLIRContext &context) {
+static LogicalResult build(MutableArrayRef<LoweredModel> variants,
+                           StringRef name, StringRef lld, StringRef headerPath,
+                           llvm::raw_fd_ostream &out, raw_ostream &header,
+                           MLIRContext &context) {
   Workspace workspace(context);
   ObjectOptions options{workspace.weights.get(),
                         name.ends_with(".o") ? "" : headerPath.str()};
   auto writeWeights = [&](raw_ostream &os) {
-    model.takeWeights([&](int64_t offset, ArrayRef<char> bytes) {
+    auto write = [&](int64_t offset, ArrayRef<char> bytes) {
+      // An earlier variant has it too.
+      if (offset < int64_t(os.tell()))
+        return;
       os.write_zeros(offset - os.tell()).write(bytes.data(), bytes.size());
       options.weightsHash =
           31 * options.weightsHash +
           llvm::xxh3_64bits(StringRef(bytes.data(), bytes.size()));
-    });
+    };
+    for (LoweredModel &variant : variants)
+      variant.takeWeights(write);
     return success();
   };
   if (failed(workspace.write(workspace.weights, writeWeights)))
@@ -72,10 +78,10 @@ static LogicalResult build(LoweredModel &model, StringRef name, StringRef lld,
     std::optional<llvm::buffer_ostream> buffer;
     FailureOr<std::string> suffix =
         !os.supportsSeeking() || os.tell() != 0
-            ? emitObject(model, options, buffer.emplace(os))
-            : emitObject(model, options, os);
+            ? emitObject(variants, options, buffer.emplace(os))
+            : emitObject(variants, options, os);
     if (succeeded(suffix))
-      header << getHeader(model, *suffix);
+      header << getHeader(variants, *suffix);
     return suffix;
   };
   if (name.ends_with(".o"))
@@ -83,7 +89,7 @@ static LogicalResult build(LoweredModel &model, StringRef name, StringRef lld,
   if (failed(workspace.write(workspace.object, writeObject)) ||
       failed(linkLibrary({workspace.object.get(), workspace.library.get(),
                           name.str(), lld.str()},
-                         model)))
+                         variants.back())))
     return failure();
   auto library = openInput(workspace.library.get(), context);
   if (library)
@@ -91,9 +97,9 @@ static LogicalResult build(LoweredModel &model, StringRef name, StringRef lld,
   return success(library != nullptr);
 }
 
-LogicalResult cpu::writeLibrary(StringRef path, StringRef lld,
-                                MLIRContext &context,
-                                function_ref<FailureOr<LoweredModel>()> lower) {
+LogicalResult
+cpu::writeLibrary(StringRef path, StringRef lld, MLIRContext &context,
+                  function_ref<FailureOr<std::vector<LoweredModel>>()> lower) {
   // A version after ".so" belongs to the extension.
   StringRef stem = path.rtrim(".0123456789");
   SmallString<128> headerPath(stem.ends_with(".so") ? stem : path);
@@ -107,9 +113,9 @@ LogicalResult cpu::writeLibrary(StringRef path, StringRef lld,
   if (!header)
     return failure();
 
-  FailureOr<LoweredModel> model = lower();
-  if (failed(model) ||
-      failed(build(*model, llvm::sys::path::filename(path), lld, headerPath,
+  FailureOr<std::vector<LoweredModel>> variants = lower();
+  if (failed(variants) ||
+      failed(build(*variants, llvm::sys::path::filename(path), lld, headerPath,
                    code->getStream(), header->getStream(), context)))
     return failure();
   return OutputFile::commitAll({header.get(), code.get()});

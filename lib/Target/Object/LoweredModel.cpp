@@ -7,14 +7,15 @@
 
 namespace mlir::nn::cpu {
 
-LoweredModel::LoweredModel(ModuleOp code, Signature signature, StringRef name,
-                           bool profile)
-    : code(code), signature(std::move(signature)), name(name), profile(profile) {
-  MemoryNeeds needs(code);
+LoweredModel::LoweredModel(OwningOpRef<ModuleOp> planned, Signature signature,
+                           StringRef name, bool profile)
+    : code(std::move(planned)), signature(std::move(signature)), name(name),
+      profile(profile) {
+  MemoryNeeds needs(*code);
   arenaBytes = needs.arena;
   scratchBytes = needs.scratch;
   weightBytes = needs.weights;
-  for (ProgramOp program : code.getOps<ProgramOp>()) {
+  for (ProgramOp program : code->getOps<ProgramOp>()) {
     target = program.getTarget();
     threaded = program.getThreaded();
     for (const StepSummary &step : summarizeSteps(program))
@@ -29,7 +30,8 @@ LoweredModel::LoweredModel(ModuleOp code, Signature signature, StringRef name,
   // Programs share equal constants.
   llvm::sort(weights, [](auto &a, auto &b) { return a.offset < b.offset; });
   weights.erase(
-      llvm::unique(weights, [](auto &a, auto &b) { return a.offset == b.offset; }),
+      llvm::unique(weights,
+                   [](auto &a, auto &b) { return a.offset == b.offset; }),
       weights.end());
 }
 

@@ -22,9 +22,9 @@ struct KernelProfile {
 
 class LoweredModel {
 public:
-  /// Notes the facts about the planned programs that their lowering does not keep.
-  /// Lower `code` before going on.
-  LoweredModel(ModuleOp code, Signature signature, StringRef name,
+  /// Notes the facts about the planned programs that their lowering does not
+  /// keep. Lower `code` before going on.
+  LoweredModel(OwningOpRef<ModuleOp> code, Signature signature, StringRef name,
                bool profile);
 
   /// Visits the constants in the order of their offsets, and lets go of each.
@@ -32,7 +32,7 @@ public:
   void takeWeights(function_ref<void(int64_t, ArrayRef<char>)> visit);
 
   /// Holds `@nn.main`.
-  ModuleOp code;
+  OwningOpRef<ModuleOp> code;
   Signature signature;
   /// The prefix of the C interface's names.
   std::string name;

@@ -8,6 +8,7 @@
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Linker/Linker.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/Format.h"
@@ -72,25 +73,38 @@ static llvm::Error optimize(llvm::Module &module,
   return llvm::Error::success();
 }
 
-FailureOr<std::string> emitObject(const LoweredModel &model,
+FailureOr<std::string> emitObject(Variants variants,
                                   const ObjectOptions &options,
                                   llvm::raw_pwrite_stream &os) {
-  ModuleOp kernels = model.code;
+  const LoweredModel &model = variants.back();
+  ModuleOp kernels = *model.code;
   registerBuiltinDialectTranslation(*kernels.getContext());
   registerLLVMDialectTranslation(*kernels.getContext());
   llvm::LLVMContext context;
-  std::unique_ptr<llvm::Module> module =
-      translateModuleToLLVMIR(kernels, context, model.name);
-  if (!module)
-    return failure();
-
   std::unique_ptr<llvm::TargetMachine> machine = createMachine(model.target);
-  module->setTargetTriple(machine->getTargetTriple());
-  module->setDataLayout(machine->createDataLayout());
-  // The runtime keeps its own, since it runs before the processor is checked.
-  setAttributes(*module, model.target);
+  std::unique_ptr<llvm::Module> module;
+  for (auto [index, variant] : llvm::enumerate(variants)) {
+    std::unique_ptr<llvm::Module> part =
+        translateModuleToLLVMIR(*variant.code, context, model.name);
+    if (!part)
+      return failure();
+    part->setTargetTriple(machine->getTargetTriple());
+    part->setDataLayout(machine->createDataLayout());
+    // The runtime keeps its own, since it runs before the processor is checked.
+    setAttributes(*part, variant.target);
+    // So that its names cannot clash with the runtime's or another variant's.
+    hideDefinitions(*part);
+    llvm::Function *entry = part->getFunction("nn.main");
+    entry->setName(getMainName(index));
+    entry->setLinkage(llvm::GlobalValue::ExternalLinkage);
+    if (!module)
+      module = std::move(part);
+    else if (llvm::Linker::linkModules(*module, std::move(part)))
+      return emitError(kernels.getLoc(), "cannot link the processors' kernels");
+  }
   std::string suffix;
-  if (llvm::Error error = addRuntime(*module, model, options).moveInto(suffix))
+  if (llvm::Error error =
+          addRuntime(*module, variants, options).moveInto(suffix))
     return emitError(kernels.getLoc(), llvm::toString(std::move(error)));
   if (!options.weightsPath.empty())
     embedWeights(*module, options.weightsPath);

@@ -19,6 +19,15 @@ namespace mlir::nn::cpu {
 /// The symbol at which code expects the weights.
 constexpr llvm::StringLiteral weightsSymbol = "nn.weights";
 
+/// One model, lowered for each of several processors. The fastest comes first.
+/// Their weights have places in one block.
+using Variants = ArrayRef<LoweredModel>;
+
+/// What the `nn.main` of a variant is called once they share a module.
+inline std::string getMainName(size_t variant) {
+  return "nn.main." + std::to_string(variant);
+}
+
 struct ObjectOptions {
   /// The object holds the contents of this file. Without one it is for the JIT,
   /// and leaves `weightsSymbol` undefined.
@@ -29,11 +38,13 @@ struct ObjectOptions {
   uint64_t weightsHash = 0;
 };
 
-/// Links the runtime into `module`, which defines `nn.main`, and hides all but
-/// the C interface. Returns the suffix of the symbols that the header must use,
-/// which is empty unless the model has the default name.
-llvm::Expected<std::string> addRuntime(llvm::Module &module,
-                                       const LoweredModel &model,
+/// Gives all that `module` defines internal linkage.
+void hideDefinitions(llvm::Module &module);
+
+/// Links the runtime into `module`, which has the variants' code, and hides all
+/// but the C interface. Returns the suffix of the symbols that the header must
+/// use, which is empty unless the model has the default name.
+llvm::Expected<std::string> addRuntime(llvm::Module &module, Variants variants,
                                        const ObjectOptions &options);
 
 /// ONNX's number for an element type, and NumPy's name.
@@ -49,10 +60,10 @@ std::vector<std::string> getSymbolSuffixes(const llvm::Module &module,
 
 /// Whether `name` can be the prefix of the C interface.
 bool isCIdentifier(StringRef name);
-std::string getHeader(const LoweredModel &model, StringRef suffix);
+std::string getHeader(Variants variants, StringRef suffix);
 
 /// Runs LLVM. Returns what `addRuntime` does.
-FailureOr<std::string> emitObject(const LoweredModel &model,
+FailureOr<std::string> emitObject(Variants variants,
                                   const ObjectOptions &options,
                                   llvm::raw_pwrite_stream &os);
 
@@ -71,8 +82,9 @@ LogicalResult linkLibrary(const LinkJob &job, const LoweredModel &model);
 /// Writes an object file if `path` ends in ".o", and a shared library
 /// otherwise, with the header beside it. Calls `lower` once both can be
 /// written. A failure leaves existing files as they were.
-LogicalResult writeLibrary(StringRef path, StringRef lld, MLIRContext &context,
-                           function_ref<FailureOr<LoweredModel>()> lower);
+LogicalResult
+writeLibrary(StringRef path, StringRef lld, MLIRContext &context,
+             function_ref<FailureOr<std::vector<LoweredModel>>()> lower);
 
 } // namespace mlir::nn::cpu
 

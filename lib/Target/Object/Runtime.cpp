@@ -23,7 +23,8 @@ static const unsigned char armBitcode[] = {
 };
 
 /// Defines `nn.info`, a `ModelInfo` of Runtime/Interface.h.
-static void defineInfo(llvm::Module &module, const LoweredModel &model) {
+static void defineInfo(llvm::Module &module, Variants variants) {
+  const LoweredModel &model = variants.back();
   llvm::LLVMContext &context = module.getContext();
   auto number = [&](int64_t value) {
     return llvm::ConstantInt::getSigned(llvm::Type::getInt64Ty(context), value);
@@ -56,22 +57,25 @@ static void defineInfo(llvm::Module &module, const LoweredModel &model) {
                 number(shape.size()), number(getTypeNumber(element)),
                 number(Tensor::getElementSize(element))}));
   }
-  llvm::GlobalVariable *info = define(record(
-      {define(record(tensors)), text(getSignatureJson(signature)),
-       number(signature.inputs.size()), number(signature.outputs.size()),
-       number(numSizes), number(model.arenaBytes), number(model.scratchBytes),
-       number(model.threaded), number(model.profile ? model.kernels.size() : 0),
-       number(getX86Level(model.target))}));
+  SmallVector<llvm::Constant *> entries;
+  for (auto [index, variant] : llvm::enumerate(variants))
+    entries.push_back(record(
+        {module.getFunction(getMainName(index)), number(variant.arenaBytes),
+         number(variant.scratchBytes), number(getX86Level(variant.target))}));
+  llvm::GlobalVariable *info = define(
+      record({define(record(tensors)), define(record(entries)),
+              text(getSignatureJson(signature)), number(variants.size()),
+              number(signature.inputs.size()), number(signature.outputs.size()),
+              number(numSizes), number(model.threaded),
+              number(model.profile ? model.kernels.size() : 0)}));
   info->setName("nn.info");
   info->setLinkage(llvm::GlobalValue::ExternalLinkage);
 }
 
-static void hideDefinitions(llvm::Module &module,
-                            ArrayRef<StringRef> exceptions = {}) {
+void hideDefinitions(llvm::Module &module) {
   for (llvm::GlobalObject &object : module.global_objects()) {
     if (object.isDeclaration() || object.hasLocalLinkage() ||
-        object.hasAppendingLinkage() ||
-        llvm::is_contained(exceptions, object.getName()))
+        object.hasAppendingLinkage())
       continue;
     object.setComdat(nullptr);
     object.setLinkage(llvm::GlobalValue::InternalLinkage);
@@ -123,9 +127,9 @@ static llvm::Error exportInterface(llvm::Module &module,
   return llvm::Error::success();
 }
 
-llvm::Expected<std::string> addRuntime(llvm::Module &module,
-                                       const LoweredModel &model,
+llvm::Expected<std::string> addRuntime(llvm::Module &module, Variants variants,
                                        const ObjectOptions &options) {
+  const LoweredModel &model = variants.back();
   ArrayRef<unsigned char> bitcode = module.getTargetTriple().isX86()
                                         ? ArrayRef(x86Bitcode)
                                         : ArrayRef(armBitcode);
@@ -153,9 +157,7 @@ llvm::Expected<std::string> addRuntime(llvm::Module &module,
       hasBFloat |= instruction.getType()->getScalarType()->isBFloatTy();
     }
   }
-  // So that the model's own names cannot clash with the runtime's.
-  hideDefinitions(module, {"nn.main"});
-  defineInfo(module, model);
+  defineInfo(module, variants);
   std::vector<std::string> suffixes = getSymbolSuffixes(module, model, options);
   if (llvm::Linker::linkModules(module, std::move(runtime)))
     return llvm::createStringError("cannot link the kernels with the runtime");

@@ -6,19 +6,6 @@
 
 enum { Steps = 40 };
 
-static const int64_t anyLength[] = {-1};
-static const TensorInfo tensors[] = {{"x", anyLength, 1, 6, 4},
-                                     {"y", anyLength, 1, 6, 4}};
-const struct ModelInfo info = {.tensors = tensors,
-                               .signature = "{}",
-                               .numInputs = 1,
-                               .numOutputs = 1,
-                               .numSizes = 2,
-                               .scratchBytes = 4,
-                               .isThreaded = 1,
-                               .x86Level = 1};
-const char weights[1];
-
 typedef struct {
   const int32_t *from;
   int32_t *to, *visits;
@@ -45,7 +32,7 @@ static void step(int64_t thread, int64_t threads, atomic_long *claims,
   }
 }
 
-void runMain(Model *model, const void *constants, const RuntimeTensor *x) {
+static void run(void *model, const void *constants, const RuntimeTensor *x) {
   int64_t length = x->shape[0], bytes = 4 * length;
   Frame frame = {.from = x->data, .length = length};
   int32_t request = length ? *frame.from : 0, *last = NULL;
@@ -72,3 +59,17 @@ void runMain(Model *model, const void *constants, const RuntimeTensor *x) {
     frame.from = last = frame.to;
   }
 }
+
+static const int64_t anyLength[] = {-1};
+static const TensorInfo tensors[] = {{"x", anyLength, 1, 6, 4},
+                                     {"y", anyLength, 1, 6, 4}};
+static const struct VariantInfo variant = {.run = run, .scratchBytes = 4};
+const struct ModelInfo info = {.tensors = tensors,
+                               .variants = &variant,
+                               .signature = "{}",
+                               .numVariants = 1,
+                               .numInputs = 1,
+                               .numOutputs = 1,
+                               .numSizes = 2,
+                               .isThreaded = 1};
+const char weights[1];
