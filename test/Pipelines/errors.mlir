@@ -1,9 +1,9 @@
 // REQUIRES: codegen
 // RUN: nn-opt %s --split-input-file --nn-cpu-plan --verify-diagnostics
 
-// expected-error @+1 {{'image' is 'tensor<?xf32>', but must have a static shape}}
-func.func @main(%x: tensor<?xf32> {nn.name = "image"}) -> tensor<?xf32> {
-  return %x : tensor<?xf32>
+// expected-error @+1 {{'image' is 'tensor<*xf32>', but must}}
+func.func @main(%x: tensor<*xf32> {nn.name = "image"}) -> tensor<*xf32> {
+  return %x : tensor<*xf32>
 }
 
 // -----

@@ -68,11 +68,12 @@ func.func @main(%x: tensor<1x20x9x9xf32>) -> tensor<1x20x6x6xf32> {
 // -----
 
 // Only the op without a kernel is left to plain loops.
-// CHECK:      loops for tensor.extract_slice
-// CHECK-NEXT: elementwise: 3; out: sqrt
-func.func @main(%x: tensor<8xf32>, %where: tensor<index>) -> tensor<3xf32> {
-  %start = tensor.extract %where[] : tensor<index>
-  %part = tensor.extract_slice %x[%start] [3] [1] : tensor<8xf32> to tensor<3xf32>
-  %root = math.sqrt %part : tensor<3xf32>
-  return %root : tensor<3xf32>
+// CHECK:      loops for tensor.insert
+// CHECK-NEXT: elementwise: ?; out: sqrt
+func.func @main(%x: tensor<?xf32>) -> tensor<?xf32> {
+  %first = arith.constant 0 : index
+  %one = arith.constant 1.0 : f32
+  %changed = tensor.insert %one into %x[%first] : tensor<?xf32>
+  %root = math.sqrt %changed : tensor<?xf32>
+  return %root : tensor<?xf32>
 }

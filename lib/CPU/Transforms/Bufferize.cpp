@@ -21,6 +21,7 @@
 
 #include "CPU/IR/CPUOps.h"
 #include "CPU/Transforms/Passes.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Bufferization/IR/BufferizableOpInterface.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Bufferization/Transforms/OneShotAnalysis.h"
@@ -64,6 +65,34 @@ findFunctions(ModuleOp module, const OneShotBufferizationOptions &options) {
   return functions;
 }
 
+/// Upstream's lowering crashes where one dimension becomes several dynamic ones.
+static void spellOutStrides(memref::ExpandShapeOp op) {
+  ImplicitLocOpBuilder builder(op.getLoc(), op);
+  auto source = memref::ExtractStridedMetadataOp::create(builder, op.getSrc());
+  SmallVector<OpFoldResult> sizes = op.getMixedOutputShape();
+  SmallVector<OpFoldResult> strides(sizes.size());
+  auto [known, offset] = op.getType().getStridesAndOffset();
+  auto preferStatic = [&](int64_t number, Value value) -> OpFoldResult {
+    if (ShapedType::isStatic(number))
+      return builder.getIndexAttr(number);
+    return value;
+  };
+  for (auto [whole, group] :
+       llvm::zip(source.getStrides(), op.getReassociationIndices())) {
+    Value stride = whole;
+    for (int64_t dim : llvm::reverse(group)) {
+      strides[dim] = preferStatic(known[dim], stride);
+      stride = arith::MulIOp::create(
+          builder, stride,
+          getValueOrCreateConstantIndexOp(builder, op.getLoc(), sizes[dim]));
+    }
+  }
+  op->replaceAllUsesWith(memref::ReinterpretCastOp::create(
+      builder, op.getType(), source.getBaseBuffer(),
+      preferStatic(offset, source.getOffset()), sizes, strides));
+  op.erase();
+}
+
 static LogicalResult bufferize(ModuleOp module) {
   OneShotBufferizationOptions options;
   options.allowReturnAllocsFromLoops = true;
@@ -96,6 +125,10 @@ static LogicalResult bufferize(ModuleOp module) {
         failed(bufferization::deallocateBuffersOwnershipBased(function, {},
                                                               symbols)))
       return failure();
+    function.walk([](memref::ExpandShapeOp expand) {
+      if (expand.getType().getNumDynamicDims() > 1)
+        spellOutStrides(expand);
+    });
   }
   return success();
 }

@@ -6,7 +6,7 @@ func.func private @f() attributes {cpu.target = #cpu.target<lanes = 3, registers
 
 // -----
 
-// expected-error @+1 {{only a function's `cpu.target = #cpu.target<...>` is known}}
+// expected-error @+1 {{only a function's `cpu.target = #cpu.target<...>` and `cpu.entry` are known}}
 func.func private @f() attributes {cpu.target = "avx2"}
 
 // -----
@@ -26,8 +26,8 @@ func.func private @f() attributes {cpu.target = "avx2"}
 
 // -----
 
-// expected-error @+1 {{expects dense memrefs of numbers with static shapes}}
-cpu.program @p ins(%x: memref<?xf32>) outs() target <lanes = 8, registers = 16> {}
+// expected-error @+1 {{expects dense memrefs of numbers}}
+cpu.program @p ins(%x: memref<4xf32, strided<[2]>>) outs() target <lanes = 8, registers = 16> {}
 
 // -----
 
@@ -401,26 +401,25 @@ cpu.program @p ins(%x: memref<12xf32>) outs(%y: memref<12xf32>) target <lanes = 
 
 // -----
 
-func.func private @loops(memref<3xf32>)
-cpu.program @p ins(%x: memref<12xf32>) outs(%y: memref<12xf32>) target <lanes = 8, registers = 16> {
-  // expected-error @+1 {{expects a function @loops that takes its views}}
-  cpu.fallback "op" @loops outs(%y : memref<12xf32>) [#cpu.view<sizes [12] strides [1]>]
-}
-
-// -----
-
-func.func private @loops(memref<3xf32>)
-cpu.program @p ins(%x: memref<12xf32>) outs(%y: memref<12xf32>) target <lanes = 8, registers = 16> {
-  // expected-error @+1 {{expects row-major views}}
-  cpu.fallback "op" @loops outs(%y : memref<12xf32>) [#cpu.view<sizes [3] strides [2]>]
-}
-
-// -----
-
-cpu.program @p ins() outs() target <lanes = 8, registers = 16> {}
 func.func @f() {
-  // expected-error @+1 {{expects a private cpu.program @p}}
+  // expected-error @+1 {{expects a cpu.program @p}}
   cpu.launch @p
+  return
+}
+
+// -----
+
+func.func @f(%n: index) {
+  // expected-error @+1 {{expects to be in a cpu.entry function}}
+  %y = cpu.output 0 (%n) : memref<?xf32>
+  return
+}
+
+// -----
+
+func.func @f() attributes {cpu.entry} {
+  // expected-error @+1 {{expects a size for each dynamic dimension}}
+  %y = cpu.output 0 () : memref<?xf32>
   return
 }
 
@@ -428,7 +427,7 @@ func.func @f() {
 
 cpu.program private @p ins(%x: memref<2xf32>) outs() target <lanes = 8, registers = 16> {}
 func.func @f(%x: memref<2xf32>) {
-  // expected-error @+1 {{expects the inputs and outputs of @p}}
+  // expected-error @+1 {{expects the sizes, inputs and outputs of @p}}
   cpu.launch @p outs(%x : memref<2xf32>)
   return
 }

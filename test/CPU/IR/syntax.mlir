@@ -72,12 +72,31 @@ cpu.program private @all ins(%x: memref<4x3xf32>, %rows: memref<4xui8>) outs(%y:
   ^bb0(%sum: f32):
     cpu.store %sum, %y <sizes [4, 1, 2] strides [2, 0, 1]> : memref<4x2xf32>
   }
-
-  // CHECK: cpu.fallback "scf.while" @loops outs(%out : memref<4x2xf32>) [#cpu.view<sizes [2] strides [1] offset 6>]
-  cpu.fallback "scf.while" @loops outs(%y : memref<4x2xf32>) [#cpu.view<sizes [2] strides [1] offset 6>]
 }
 
-func.func private @loops(memref<2xf32>)
+// CHECK-LABEL: cpu.program private @dynamic
+// CHECK-SAME:    typical [1, 128] after "scf.while"
+cpu.program private @dynamic ins(%x: memref<?x?xf32>) outs(%y: memref<?xf32>)
+    target <lanes = 8, registers = 16> typical [1, 128] after "scf.while" {
+  // CHECK: cpu.alloc size 2*s0*s1 + 1 slot 0 : memref<?xf32>
+  %a = cpu.alloc size 1 + 2*s1*s0 slot 0 : memref<?xf32>
+  // CHECK:      cpu.map [s0] {
+  // CHECK-NEXT:   cpu.load %in <sizes [s0] strides [s1] offset s1 - 1>
+  cpu.map [s0] {
+    %0 = cpu.load %x <sizes [s0] strides [s1] offset s1 - 1> : memref<?x?xf32>
+    cpu.store %0, %y <sizes [s0] strides [1]> : memref<?xf32>
+    cpu.store %0, %a <sizes [s0] strides [1]> : memref<?xf32>
+  }
+}
+
+// CHECK-LABEL: func.func @entry
+// CHECK:         %0 = cpu.output 0 (%arg1) : memref<?xf32>
+// CHECK:         cpu.launch @dynamic sizes(%arg1, %arg2) ins(%arg0 : memref<?x?xf32>) outs(%0 : memref<?xf32>)
+func.func @entry(%x: memref<?x?xf32>, %n: index, %m: index) attributes {cpu.entry} {
+  %y = cpu.output 0 (%n) : memref<?xf32>
+  cpu.launch @dynamic sizes(%n, %m) ins(%x : memref<?x?xf32>) outs(%y : memref<?xf32>)
+  return
+}
 
 // CHECK-LABEL: func.func @caller
 // CHECK:         cpu.launch @all ins(%arg0, %arg1 : memref<4x3xf32>, memref<4xui8>) outs(%arg2 : memref<4x2xf32>)

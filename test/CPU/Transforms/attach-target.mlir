@@ -21,11 +21,16 @@ func.func @chosen(%x: tensor<4xf32>) -> tensor<4xf32> attributes {cpu.target = #
   return %x : tensor<4xf32>
 }
 
-// CHECK: func.func @dynamic(%arg0: tensor<?xf32>) -> tensor<?xf32> {
-// expected-warning @+1 {{@dynamic gets plain loops}}
+// CHECK: func.func @dynamic({{.*}} attributes {cpu.target
 func.func @dynamic(%x: tensor<?xf32>) -> tensor<?xf32> {
-  %y = linalg.exp ins(%x : tensor<?xf32>) outs(%x : tensor<?xf32>) -> tensor<?xf32>
-  return %y : tensor<?xf32>
+  return %x : tensor<?xf32>
+}
+
+// CHECK: func.func @scalar(%arg0: tensor<4xf32>, %arg1: f32) -> tensor<4xf32> {
+// expected-warning @+1 {{@scalar gets plain loops}}
+func.func @scalar(%x: tensor<4xf32>, %value: f32) -> tensor<4xf32> {
+  %y = linalg.fill ins(%value : f32) outs(%x : tensor<4xf32>) -> tensor<4xf32>
+  return %y : tensor<4xf32>
 }
 
 // CHECK: func.func @main(%arg0: tensor<4xf32>) {

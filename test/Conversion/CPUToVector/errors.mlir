@@ -11,11 +11,13 @@ cpu.program @unscheduled ins() outs(%y: memref<1xf32>) target <lanes = 8, regist
 
 // -----
 
-func.func private @loops(memref<1xf32>)
 cpu.program @unplaced ins() outs() target <lanes = 8, registers = 16> {
   // expected-error @+1 {{has no offset; run --cpu-plan-arena first}}
   %a = cpu.alloc : memref<1xf32>
-  cpu.fallback "op" @loops outs(%a : memref<1xf32>) [#cpu.view<sizes [1] strides [0]>]
+  cpu.map [] {
+    %0 = arith.constant 1.0 : f32
+    cpu.store %0, %a <sizes [] strides []> : memref<1xf32>
+  }
 }
 
 // -----
@@ -38,6 +40,12 @@ cpu.program @unpacked ins(%x: memref<1xf32>) outs(%y: memref<1xf32>) target <lan
 
 // -----
 
-cpu.program @first ins() outs() target <lanes = 8, registers = 16> {}
-// expected-error @+1 {{is public, so it needs the name @nn.main, which is taken}}
-cpu.program @second ins() outs() target <lanes = 8, registers = 16> {}
+cpu.program private @p ins() outs() target <lanes = 8, registers = 16> {}
+func.func @entry() attributes {cpu.entry} {
+  return
+}
+func.func @other() {
+  // expected-error @+1 {{must be in the cpu.entry function, if there is one}}
+  cpu.launch @p
+  return
+}

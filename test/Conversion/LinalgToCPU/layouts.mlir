@@ -1,7 +1,7 @@
 // REQUIRES: codegen
 // RUN: nn-opt %s --split-input-file --cpu-attach-target=cpu=avx2 --convert-linalg-to-cpu | FileCheck %s
-// RUN: nn-opt %s --split-input-file --cpu-attach-target=cpu=avx2 --convert-linalg-to-cpu \
-// RUN:   | FileCheck %s --check-prefix=ALONE
+// RUN: nn-opt %s --split-input-file --cpu-attach-target='cpu=avx2 entry-only' --convert-linalg-to-cpu \
+// RUN:   | FileCheck %s --check-prefix=ENTRY
 
 // A transpose and a slice are views, and the exp keeps the order of its input.
 // CHECK-LABEL: cpu.program private @views.program
@@ -12,8 +12,8 @@
 // CHECK:           cpu.store %{{.*}}, %out <sizes [3, 2] strides [2, 1]>
 // CHECK:       func.func @views(%arg0: tensor<4x3xf32>) -> tensor<3x2xf32> {
 // CHECK:         cpu.launch @views.program
-// ALONE:     cpu.program @views.program
-// ALONE-NOT: func.func @views
+// ENTRY:       func.func @views(%arg0: tensor<4x3xf32>) attributes {cpu.entry} {
+// ENTRY:         cpu.output 0 () : memref<3x2xf32>
 func.func @views(%x: tensor<4x3xf32>) -> tensor<3x2xf32> {
   %empty = tensor.empty() : tensor<3x4xf32>
   %t = linalg.transpose ins(%x : tensor<4x3xf32>) outs(%empty : tensor<3x4xf32>) permutation = [1, 0]
@@ -56,20 +56,4 @@ func.func @pool(%x: tensor<1x20x7xf32>) -> tensor<1x20x5xf32> {
   %y = linalg.pooling_ncw_max ins(%x, %window : tensor<1x20x7xf32>, tensor<3xf32>)
       outs(%lowest : tensor<1x20x5xf32>) -> tensor<1x20x5xf32>
   return %y : tensor<1x20x5xf32>
-}
-
-// -----
-
-// Equal fallbacks share their function.
-// CHECK-LABEL: cpu.program private @fallbacks.program
-// CHECK:         cpu.fallback "tensor.extract_slice" @nn.loops0 ins(%in, %in_1 :
-// CHECK:         cpu.fallback "tensor.extract_slice" @nn.loops0 ins(%in_0, %in_1 :
-// CHECK:       func.func private @nn.loops0(%arg0: memref<8xf32>, %arg1: memref<index>, %arg2: memref<3xf32>)
-// CHECK:         tensor.extract_slice
-// CHECK-NOT:   func.func
-func.func @fallbacks(%x: tensor<8xf32>, %y: tensor<8xf32>, %where: tensor<index>) -> (tensor<3xf32>, tensor<3xf32>) {
-  %start = tensor.extract %where[] : tensor<index>
-  %a = tensor.extract_slice %x[%start] [3] [1] : tensor<8xf32> to tensor<3xf32>
-  %b = tensor.extract_slice %y[%start] [3] [1] : tensor<8xf32> to tensor<3xf32>
-  return %a, %b : tensor<3xf32>, tensor<3xf32>
 }
