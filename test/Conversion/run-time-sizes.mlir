@@ -21,7 +21,8 @@ func.func @arithmetic(%x: !x, %list: tensor<2x2xi64>) -> tensor<2xi64> {
 }
 
 // CHECK-LABEL: func @moves
-// CHECK: cf.assert {{.*}} "nn.dynamic_reshape cannot give input 0 a shape with another number of elements"
+// The reshape keeps the number of elements at every size.
+// CHECK-NOT: cf.assert
 // CHECK: tensor.reshape
 // CHECK: tensor.extract_slice
 // CHECK: cf.assert {{.*}} "nn.dynamic_slice reads past the end of input 0"

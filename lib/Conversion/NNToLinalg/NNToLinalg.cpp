@@ -23,7 +23,6 @@
 #include "nn/Conversion/ONNXToNN.h"
 #include "nn/Conversion/Passes.h"
 #include "nn/Transforms/Decompose.h"
-#include "llvm/ADT/SetVector.h"
 
 namespace mlir::nn {
 #define GEN_PASS_DEF_CONVERTNNTOLINALGPASS
@@ -37,7 +36,7 @@ using namespace mlir::nn::lowering;
 namespace {
 /// Replaces ops one by one, and then erases what it made in vain. Unlike the
 /// pattern drivers it leaves all other IR as it is.
-class Converter : public OpBuilder::Listener {
+class Converter : public RewriterBase::Listener {
 public:
   /// Lowers the ops inside `root` for which `filter` holds.
   static void run(Operation *root, function_ref<bool(Operation *)> filter) {
@@ -56,17 +55,19 @@ public:
 
 private:
   void notifyOperationInserted(Operation *op, OpBuilder::InsertPoint) override {
-    created.insert(op);
+    worklist.push_back(op);
+    alive.insert(op);
   }
+  void notifyOperationErased(Operation *op) override { alive.erase(op); }
   void eraseUnused();
 
-  SetVector<Operation *> created;
+  /// The ops that were made or moved, and those of them that still exist.
+  SmallVector<Operation *> worklist;
+  DenseSet<Operation *> alive;
 };
 } // namespace
 
 void Converter::eraseUnused() {
-  SmallVector<Operation *> worklist(created.begin(), created.end());
-  DenseSet<Operation *> alive(created.begin(), created.end());
   while (!worklist.empty()) {
     Operation *op = worklist.pop_back_val();
     if (!alive.contains(op) || !isOpTriviallyDead(op))

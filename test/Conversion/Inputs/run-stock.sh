@@ -11,7 +11,7 @@ shift
 [ $# -gt 0 ] || set -- nn-opt --convert-nn-to-linalg
 "$@" "$work/nn.mlir" -o "$work/linalg.mlir"
 mlir-opt "$work/linalg.mlir" -o "$work/llvm.mlir" --emit-bytecode \
-  --one-shot-bufferize=bufferize-function-boundaries --convert-linalg-to-loops \
+  --one-shot-bufferize="bufferize-function-boundaries allow-return-allocs-from-loops" --convert-linalg-to-loops \
   --memref-expand --expand-strided-metadata --lower-affine --convert-scf-to-cf --arith-expand=include-bf16 \
   --convert-math-to-llvm --convert-math-to-libm --convert-to-llvm --reconcile-unrealized-casts
 # Unbuffered, or a failed assertion's message is lost.

@@ -25,7 +25,7 @@ func.func @refused(%x: !x) -> (!x, !x, !x, !x, !x) {
   %v = nn.constant dense<[1.0, 2.0]> : !c
   %i = nn.constant dense<[0, 2]> : !i
   %past = nn.opaque "Gather" (%v, %i) : (!c, !i) -> !c
-  // expected-remark @below {{an index is out of range}}
+  // expected-remark @below {{is out of range for an axis of 2}}
   %0 = nn.batch_norm %x mean = %past variance = %v : (!x, !c, !c) -> !x
 
   %base = nn.constant dense<[3, 2]> : !i
