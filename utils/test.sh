@@ -15,4 +15,4 @@ announce "Running the lit tests"
 cmake --build build --target check-nn
 
 announce "Running the Python tests"
-pytest -q test/python
+OPENBLAS_NUM_THREADS=1 pytest -q --numprocesses "$(nproc)" --dist loadfile test/python

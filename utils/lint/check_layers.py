@@ -144,11 +144,13 @@ def read_target_folders(root: Path, build: Path) -> dict[str, set[str]]:
     """The folders that each of our compiled targets has sources in."""
     folders = defaultdict(set)
     for entry in json.loads((build / "compile_commands.json").read_text()):
-        file = Path(entry["file"]).resolve()
+        unit = Path(entry["file"])
         target = re.search(r" -o \S*CMakeFiles/([^/]+)\.dir/", entry["command"])
-        is_ours = file.is_relative_to(root / "lib") or file.is_relative_to(root / "tools")
-        if target and is_ours and (folder := find_folder(file.relative_to(root))):
-            folders[target[1]].add(folder)
+        names = re.findall(r'#include "(.+)"', unit.read_text()) if unit.parent.name == "Unity" else [unit]
+        for file in (Path(name).resolve() for name in names):
+            is_ours = file.is_relative_to(root / "lib") or file.is_relative_to(root / "tools")
+            if target and is_ours and (folder := find_folder(file.relative_to(root))):
+                folders[target[1]].add(folder)
     return folders
 
 

@@ -13,4 +13,4 @@ ruff check --quiet .
 mypy --strict --ignore-missing-imports --no-error-summary utils
 python utils/guards/check_guards.py --list >/dev/null # Fails if a folder that it searches has moved.
 utils/lint/check_layers.py build
-utils/lint/tidy.py build
+run-clang-tidy-22 -quiet -hide-progress -j "$(nproc)" -p build '^(?!.*(cmake_pch|Precompiled))'

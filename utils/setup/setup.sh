@@ -53,6 +53,7 @@ build_project() {
   [[ -f $folder/CMakeCache.txt ]] || first_time=(
     -G Ninja -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22
     -DCMAKE_{EXE,MODULE,SHARED}_LINKER_FLAGS=-fuse-ld=lld '-DCMAKE_CXX_FLAGS_RELEASE=-O2 -DNDEBUG'
+    -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=18 # MLIR's headers cost more than most files do.
     -DNN_ENABLE_WERROR=ON # Or test.sh would rebuild all that quickstart.sh has built.
   )
   cmake -B "$folder" --log-level=WARNING "${first_time[@]}" "$@"

@@ -4,17 +4,13 @@
 #define NN_LIB_CONVERSION_NNTOLINALG_EMITTER_H
 
 #include "Dialect/Polynomial.h"
+#include "Dialect/Term.h"
 #include "nn/Dialect/NNSizeOps.h"
 
 namespace mlir::nn::lowering {
 
 inline RankedTensorType getTensorType(Value tensor) {
   return cast<RankedTensorType>(tensor.getType());
-}
-
-/// The axes from `begin` up to `end`.
-inline Shape listAxes(int64_t begin, int64_t end) {
-  return llvm::to_vector<5>(llvm::seq(begin, end));
 }
 
 /// f32 for f16 and bf16, and otherwise `type`.

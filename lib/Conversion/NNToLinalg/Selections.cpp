@@ -282,7 +282,7 @@ Value lowering::lower(Emitter &b, ScatterOp op, ValueRange operands) {
     Sizes place(axis ? step : ArrayRef<Size>());
     place.resize(depth);
     Value isInside = b.getNumber(b.getI1Type(), 1);
-    for (int64_t i : axis ? Shape{*axis} : listAxes(0, depth)) {
+    for (int64_t i : axis ? Ints{*axis} : listAxes(0, depth)) {
       Sizes source(step);
       if (!axis)
         source.push_back(i);

@@ -29,7 +29,7 @@ static bool isLinalgLinear(OperationName name) {
 }
 
 /// linalg itself loads arith and tensor, whose ops the models create.
-static void attachModels(MLIRContext *, linalg::LinalgDialect *dialect) {
+static void attachLinalgModels(MLIRContext *, linalg::LinalgDialect *dialect) {
   dialect->addInterfaces<LinalgHost>();
   attach<AffineModel<describeLinalgAffine, setLinalgAffine, bypassLinalgAffine>,
          CrossingModel<describeLinalgCrossing, isOverwrittenDestination>,
@@ -39,5 +39,5 @@ static void attachModels(MLIRContext *, linalg::LinalgDialect *dialect) {
 }
 
 void hosts::registerLinalgModels(DialectRegistry &registry) {
-  registry.addExtension(attachModels);
+  registry.addExtension(attachLinalgModels);
 }

@@ -19,7 +19,7 @@ struct TosaHost : HostInterface {
 };
 } // namespace
 
-static void attachModels(MLIRContext *context, tosa::TosaDialect *dialect) {
+static void attachTosaModels(MLIRContext *context, tosa::TosaDialect *dialect) {
   // For tensor.cast, where a removed op had refined a type.
   context->loadDialect<tensor::TensorDialect>();
   dialect->addInterfaces<TosaHost>();
@@ -31,5 +31,5 @@ static void attachModels(MLIRContext *context, tosa::TosaDialect *dialect) {
 }
 
 void hosts::registerTosaModels(DialectRegistry &registry) {
-  registry.addExtension(attachModels);
+  registry.addExtension(attachTosaModels);
 }
