@@ -5,16 +5,55 @@
 #include "CPU/Transforms/MemoryLimits.h"
 #include "CPU/Transforms/Processors.h"
 #include "Driver/Model.h"
+#include "Driver/Progress.h"
 #include "Driver/Targets.h"
 #include "Pipelines/Passes.h"
 #include "Target/Object/Object.h"
 #include "Target/Object/SharedWeights.h"
+#include "mlir/Pass/PassInstrumentation.h"
 #include "llvm/TargetParser/Triple.h"
 
 using namespace mlir;
 using namespace mlir::nn;
 using cpu::JitModel;
 using cpu::LoweredModel;
+
+namespace {
+/// Says on a terminal which step is running, and makes room for diagnostics.
+class CompileProgress {
+public:
+  CompileProgress(MLIRContext *context, const CodegenOptions &options)
+      : isOn(options.showProgress), makeRoom(context, [this](Diagnostic &) {
+          line.clear();
+          return failure();
+        }) {}
+
+  void watch(PassManager &passes) {
+    if (isOn)
+      passes.addInstrumentation(std::make_unique<PassWatcher>(line));
+  }
+  void watch(LoweredModel &model) {
+    if (isOn)
+      model.onProgress = [this](int64_t done, int64_t total) {
+        line.show("Compiling: function " + Twine(done) + " of " + Twine(total));
+      };
+  }
+
+private:
+  struct PassWatcher : PassInstrumentation {
+    explicit PassWatcher(Progress &line) : line(line) {}
+    void runBeforePass(Pass *pass, Operation *) override {
+      if (!pass->getArgument().empty())
+        line.show("Compiling: " + pass->getArgument());
+    }
+    Progress &line;
+  };
+
+  bool isOn;
+  Progress line;
+  ScopedDiagnosticHandler makeRoom;
+};
+} // namespace
 
 static LogicalResult checkRunsHere(ModuleOp module) {
   cpu::ProgramOp program = *module.getOps<cpu::ProgramOp>().begin();
@@ -28,7 +67,8 @@ static LogicalResult checkRunsHere(ModuleOp module) {
 
 /// Runs `--nn-linalg-pipeline` on the entry function.
 static FailureOr<cpu::Signature> lowerToLinalg(ModuleOp module,
-                                               const CodegenOptions &options) {
+                                               const CodegenOptions &options,
+                                               CompileProgress &progress) {
   MLIRContext *context = module.getContext();
   if (!cpu::isCIdentifier(options.name))
     return emitToolError(*context)
@@ -46,6 +86,7 @@ static FailureOr<cpu::Signature> lowerToLinalg(ModuleOp module,
   linalgOptions.fuse = options.fuse;
   PassManager passes(context);
   buildLinalgPipeline(passes, linalgOptions);
+  progress.watch(passes);
   if (failed(passes.run(module)))
     return failure();
   return cpu::getSignature(*entry);
@@ -54,14 +95,16 @@ static FailureOr<cpu::Signature> lowerToLinalg(ModuleOp module,
 /// Runs both pipelines, for each processor that the options name. With
 /// `runsHere`, only for the one that this process can run.
 static FailureOr<std::vector<LoweredModel>>
-lowerModel(ModuleOp module, const CodegenOptions &options, bool runsHere) {
+lowerModel(ModuleOp module, const CodegenOptions &options, bool runsHere,
+           CompileProgress &progress) {
   MLIRContext *context = module.getContext();
   context->loadDialect<cpu::CPUDialect>();
   FailureOr<std::vector<std::string>> processors =
       splitProcessors(options.cpu, options.triple, runsHere, *context);
   if (failed(processors))
     return failure();
-  FailureOr<cpu::Signature> signature = lowerToLinalg(module, options);
+  FailureOr<cpu::Signature> signature =
+      lowerToLinalg(module, options, progress);
   if (failed(signature))
     return failure();
 
@@ -83,12 +126,15 @@ lowerModel(ModuleOp module, const CodegenOptions &options, bool runsHere) {
     addCPUPlanningPasses(planning, cpuOptions);
     addCPUEmissionPasses(lowering, cpuOptions);
     addLLVMLoweringPasses(lowering);
+    progress.watch(planning);
+    progress.watch(lowering);
     if (failed(planning.run(*code)) ||
         (runsHere && failed(checkRunsHere(*code))) ||
         (processors->size() > 1 && failed(weights.place(*code))))
       return failure();
     variants.emplace_back(std::move(code), *signature, options.name,
                           options.profile);
+    progress.watch(variants.back());
     if (failed(lowering.run(*variants.back().code)))
       return failure();
   }
@@ -97,16 +143,18 @@ lowerModel(ModuleOp module, const CodegenOptions &options, bool runsHere) {
 
 LogicalResult nn::compileToFile(ModuleOp module, StringRef path,
                                 const CodegenOptions &options) {
+  CompileProgress progress(module.getContext(), options);
   return cpu::writeLibrary(path, options.lld, *module.getContext(), [&] {
-    return lowerModel(module, options, /*runsHere=*/false);
+    return lowerModel(module, options, /*runsHere=*/false, progress);
   });
 }
 
 FailureOr<std::unique_ptr<JitModel>>
 nn::compileInMemory(ModuleOp module, CodegenOptions options, unsigned threads) {
   options.singleThreaded |= threads == 1;
+  CompileProgress progress(module.getContext(), options);
   FailureOr<std::vector<LoweredModel>> variants =
-      lowerModel(module, options, /*runsHere=*/true);
+      lowerModel(module, options, /*runsHere=*/true, progress);
   if (failed(variants))
     return failure();
   return JitModel::create(variants->front(), threads);

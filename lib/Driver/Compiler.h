@@ -27,6 +27,8 @@ struct CodegenOptions {
   std::string lld;
   /// Time each kernel. Only the JIT can.
   bool profile = false;
+  /// Show a status line on a terminal.
+  bool showProgress = false;
 };
 
 /// Writes an object file or a shared library, and the header beside it.

@@ -47,6 +47,7 @@ CodegenOptions ModelFlags::getCodegenOptions() const {
   options.cpu = processor;
   options.fuse = !noFuse;
   options.winograd = !noWinograd;
+  options.showProgress = true;
   return options;
 }
 

@@ -6,6 +6,7 @@
 #include "CPU/IR/CPUOps.h"
 #include "CPU/IR/Signature.h"
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -41,6 +42,8 @@ public:
   /// The static part of the arena, and the scratch memory of each thread.
   int64_t arenaBytes, scratchBytes, weightBytes;
   std::vector<KernelProfile> kernels;
+  /// If set, hears of each function for which LLVM has made machine code.
+  std::function<void(int64_t done, int64_t total)> onProgress;
 
 private:
   struct Weight {

@@ -10,6 +10,7 @@
 #include "llvm/IR/Module.h"
 #include "llvm/Linker/Linker.h"
 #include "llvm/MC/TargetRegistry.h"
+#include "llvm/Pass.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -73,6 +74,29 @@ static llvm::Error optimize(llvm::Module &module,
   return llvm::Error::success();
 }
 
+namespace {
+/// LLVM takes each function through all of its passes, and so to this last one.
+struct CountFunctions : llvm::FunctionPass {
+  CountFunctions(const llvm::Module &module, const LoweredModel &model)
+      : FunctionPass(id), model(model),
+        total(llvm::count_if(module, [](const llvm::Function &function) {
+          return !function.isDeclaration();
+        })) {}
+  StringRef getPassName() const override { return "Count functions"; }
+  void getAnalysisUsage(llvm::AnalysisUsage &usage) const override {
+    usage.setPreservesAll();
+  }
+  bool runOnFunction(llvm::Function &) override {
+    model.onProgress(++done, total);
+    return false;
+  }
+
+  static inline char id = 0;
+  const LoweredModel &model;
+  int64_t total, done = 0;
+};
+} // namespace
+
 FailureOr<std::string> emitObject(Variants variants,
                                   const ObjectOptions &options,
                                   llvm::raw_pwrite_stream &os) {
@@ -116,6 +140,8 @@ FailureOr<std::string> emitObject(Variants variants,
                                    llvm::CodeGenFileType::ObjectFile))
     return emitError(kernels.getLoc(),
                      "LLVM cannot write objects for this target");
+  if (model.onProgress)
+    passes.add(new CountFunctions(*module, model));
   passes.run(*module);
   return suffix;
 }

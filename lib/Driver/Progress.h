@@ -1,7 +1,7 @@
 //===- Progress.h - A status line on the terminal -------------------------===//
 
-#ifndef NN_LIB_DRIVER_FOLD_PROGRESS_H
-#define NN_LIB_DRIVER_FOLD_PROGRESS_H
+#ifndef NN_LIB_DRIVER_PROGRESS_H
+#define NN_LIB_DRIVER_PROGRESS_H
 
 #include "mlir/Support/LLVM.h"
 #include "llvm/ADT/Twine.h"
@@ -10,7 +10,7 @@
 #include <chrono>
 #include <utility>
 
-namespace mlir::nn::onnxio {
+namespace mlir::nn {
 
 /// A line on the terminal that says what is going on, once that takes a while.
 class Progress {
@@ -41,6 +41,6 @@ private:
   Clock::time_point last = Clock::now();
 };
 
-} // namespace mlir::nn::onnxio
+} // namespace mlir::nn
 
-#endif // NN_LIB_DRIVER_FOLD_PROGRESS_H
+#endif // NN_LIB_DRIVER_PROGRESS_H
