@@ -4,9 +4,9 @@
 # shellcheck source=utils/setup/setup.sh
 source "$(dirname "$0")/setup/setup.sh"
 
-install_packages build test
-build_project build -DNN_ENABLE_WERROR=ON
+install_packages build test python
 use_python_packages
+build_project build -DNN_ENABLE_WERROR=ON -DNN_ENABLE_PYTHON=ON -DPython_EXECUTABLE="$PWD/build/venv/bin/python"
 
 announce "Linting"
 utils/lint/lint.sh

@@ -6,6 +6,7 @@
 #include "llvm/Support/FileSystem.h"
 
 #include <cstdlib>
+#include <sys/auxv.h>
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -35,11 +36,22 @@ int nn::compileMain(int argc, char **argv, bool isLLD) {
         onnxio::printOperatorTable(llvm::outs());
         std::exit(0);
       }));
+  cl::opt<bool> printDataFiles(
+      "print-data-files", category,
+      cl::desc("Only print the files of the model's external data, each with a "
+               "null byte at its end"),
+      cl::callback(
+          [&](const bool &) { output.setNumOccurrencesFlag(cl::Optional); }));
   Tool tool(argc, argv,
             "Compiles an ONNX or MLIR model to CPU code with a C interface\n");
   tool.setInput(flags.model);
   MLIRContext &context = tool.getContext();
 
+  if (printDataFiles) {
+    for (const std::string &file : flags.findDataFiles())
+      llvm::outs() << file << '\0';
+    return failed(flushReport(llvm::outs(), context));
+  }
   if (threads > 1)
     emitWarning(UnknownLoc::get(&context))
         << "only --threads=1 changes the code; give other counts to "
@@ -55,8 +67,11 @@ int nn::compileMain(int argc, char **argv, bool isLLD) {
   CodegenOptions options = flags.getCodegenOptions();
   options.name = name;
   options.triple = target;
+  // In the program that holds all tools, `argv[0]` is only a tool's name.
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  const auto *program = reinterpret_cast<const char *>(getauxval(AT_EXECFN));
   if (isLLD)
-    options.lld = llvm::sys::fs::getMainExecutable(argv[0], &getToolCategory());
+    options.lld = llvm::sys::fs::getMainExecutable(program, &getToolCategory());
   options.singleThreaded = threads == 1;
   OwningOpRef<ModuleOp> module = flags.load(context);
   return !module || failed(compileToFile(*module, output, options));

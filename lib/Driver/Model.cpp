@@ -51,6 +51,14 @@ CodegenOptions ModelFlags::getCodegenOptions() const {
   return options;
 }
 
+std::vector<std::string> ModelFlags::findDataFiles() const {
+#if NN_ENABLE_ONNX
+  return onnxio::findDataFiles(model);
+#else
+  return {};
+#endif
+}
+
 LogicalResult ModelFlags::checkOutputs(ArrayRef<StringRef> paths,
                                        MLIRContext &context) const {
   namespace fs = llvm::sys::fs;
@@ -58,9 +66,7 @@ LogicalResult ModelFlags::checkOutputs(ArrayRef<StringRef> paths,
   if (!exists(model) || llvm::none_of(paths, exists))
     return success();
   std::vector<std::string> sources{model};
-#if NN_ENABLE_ONNX
-  llvm::append_range(sources, onnxio::findDataFiles(model));
-#endif
+  llvm::append_range(sources, findDataFiles());
   for (StringRef path : paths)
     for (const std::string &source : sources)
       if (fs::equivalent(path, source))
@@ -250,7 +256,8 @@ OwningOpRef<ModuleOp> ModelFlags::load(MLIRContext &context) const {
     return nullptr;
   func::FuncOp function = *cpu::getEntryFunction(*module);
 #if NN_ENABLE_ONNX
-  onnxio::exposeAnnotations(function, cpu::metadataAttrName);
+  onnxio::exposeAnnotations(function, cpu::metadataAttrName,
+                            cpu::aboutAttrName);
 #endif
   if (failed(applyTypicalShapes(function, *typical)))
     return nullptr;

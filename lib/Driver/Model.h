@@ -24,6 +24,8 @@ struct ModelFlags {
   LogicalResult checkOutputs(ArrayRef<StringRef> paths,
                              MLIRContext &context) const;
   CodegenOptions getCodegenOptions() const;
+  /// Where an ONNX model has its external data. Empty if it cannot be read.
+  std::vector<std::string> findDataFiles() const;
 
   llvm::cl::opt<std::string> model;
   llvm::cl::list<std::string> inputShapes, typicalShapes;

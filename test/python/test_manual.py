@@ -64,7 +64,7 @@ def without_numbers(text):
 
 def test_tutorial(tmp_path):
     scores = export_small_repvgg(tmp_path / "build" / "tutorial")
-    printed = run_in_checkout([block for block in blocks("tutorial.md", "sh") if "export.py" not in block], tmp_path)
+    printed = run_in_checkout([block for block in blocks("tutorial.md", "sh") if "venv/" not in block], tmp_path)
 
     *reports, classes = blocks("tutorial.md", "text")
     for shown in without_numbers("".join(reports)) - without_numbers(printed):
@@ -78,10 +78,10 @@ def test_tutorial(tmp_path):
         assert float(score) == pytest.approx(scores[index], abs=1e-4)
 
 
-@pytest.mark.parametrize(("language", "file"), [("python", "export.py"), ("c", "classify.c")])
-def test_tutorial_quotes_its_files(language, file):
-    [quoted] = blocks("tutorial.md", language)
-    assert quoted in (DOCS / "examples" / "tutorial" / file).read_text()
+@pytest.mark.parametrize(("language", "files"), [("python", ["export.py", "deploy.py"]), ("c", ["classify.c"])])
+def test_tutorial_quotes_its_files(language, files):
+    for quoted, file in zip(blocks("tutorial.md", language), files, strict=True):
+        assert quoted in (DOCS / "examples" / "tutorial" / file).read_text()
 
 
 @pytest.mark.parametrize("page", ["compiling.md", "dialect.md", "passes.md"])

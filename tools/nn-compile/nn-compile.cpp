@@ -21,10 +21,10 @@ static int runLLD(llvm::ArrayRef<const char *> arguments) {
 }
 #endif
 
-int main(int argc, char **argv) {
+int mlir::nn::compileOrLinkMain(int argc, char **argv) {
 #if NN_ENABLE_LLD
   if (argc > 0 && argv[0] == mlir::nn::cpu::lldName)
     return runLLD({argv, argv + argc});
 #endif
-  return mlir::nn::compileMain(argc, argv, NN_ENABLE_LLD);
+  return compileMain(argc, argv, NN_ENABLE_LLD);
 }

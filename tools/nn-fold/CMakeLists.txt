@@ -1,1 +1,1 @@
-nn_add_tool(nn-fold SOURCES nn-fold.cpp LINK NNFoldTool)
+nn_add_command(nn-fold MAIN foldMain SOURCES nn-fold.cpp LINK NNFoldTool)

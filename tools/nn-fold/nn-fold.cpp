@@ -2,6 +2,7 @@
 
 #include "Driver/EditFlags.h"
 #include "Driver/Fold/FoldTool.h"
+#include "Driver/Mains.h"
 #include "Driver/OnnxFlags.h"
 
 using namespace mlir;
@@ -50,7 +51,7 @@ struct Options : OnnxFlags {
 };
 } // namespace
 
-int main(int argc, char **argv) {
+int nn::foldMain(int argc, char **argv) {
   Options options;
   Tool tool(argc, argv,
             "Folds batch norms, constant arithmetic and parallel branches into "

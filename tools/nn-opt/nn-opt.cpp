@@ -2,6 +2,7 @@
 
 #include "Driver/Exhaustion.h"
 #include "Driver/Files.h"
+#include "Driver/Mains.h"
 #include "Driver/Tool.h"
 #include "Support/Text.h"
 #include "mlir/IR/DialectRegistry.h"
@@ -100,7 +101,7 @@ static LogicalResult run(StringRef input, StringRef output,
   return result->commit();
 }
 
-int main(int argc, char **argv) {
+int nn::optMain(int argc, char **argv) {
   DialectRegistry registry;
   registerAllDialects(registry);
   registerAllExtensions(registry);

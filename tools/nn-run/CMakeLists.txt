@@ -1,1 +1,1 @@
-nn_add_tool(nn-run SOURCES nn-run.cpp LINK NNCompiler)
+nn_add_command(nn-run MAIN runMain LINK NNCompiler)

@@ -1,1 +1,1 @@
-nn_add_tool(nn-translate SOURCES nn-translate.cpp LINK NNTargetONNX NNToolSupport)
+nn_add_command(nn-translate MAIN translateMain SOURCES nn-translate.cpp LINK NNTargetONNX NNToolSupport)

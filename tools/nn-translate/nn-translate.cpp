@@ -1,6 +1,7 @@
 //===- nn-translate.cpp - Converts between ONNX and MLIR ------------------===//
 
 #include "Driver/Files.h"
+#include "Driver/Mains.h"
 #include "Driver/OnnxFlags.h"
 #include "Target/ONNX/Import.h"
 #include "mlir/Bytecode/BytecodeWriter.h"
@@ -75,7 +76,7 @@ static LogicalResult runExport(const Options &options,
   return exportOnnx(*module, options.output, {options.singleFile});
 }
 
-int main(int argc, char **argv) {
+int nn::translateMain(int argc, char **argv) {
   Options options;
   Tool tool(argc, argv, "Converts between ONNX and the nn dialect\n");
   tool.setInput(options.input);

@@ -64,6 +64,26 @@ function(nn_add_tool name)
   set_property(GLOBAL APPEND PROPERTY NN_TOOLS ${name})
 endfunction()
 
+# nn_add_command(name MAIN function [SOURCES ...] LINK ...) makes bin/name of a function in
+# Driver/Mains.h. The sources become the object library name-body, which tools/multicall shares.
+function(nn_add_command name)
+  cmake_parse_arguments(ARG "" "MAIN" "SOURCES;LINK" ${ARGN})
+  if(ARG_SOURCES)
+    add_library(${name}-body OBJECT ${ARG_SOURCES})
+    _nn_configure_target(${name}-body)
+    target_link_libraries(${name}-body PUBLIC ${ARG_LINK})
+    set(ARG_LINK ${name}-body)
+  endif()
+  set(main "${CMAKE_CURRENT_BINARY_DIR}/${name}-main.cpp")
+  file(CONFIGURE OUTPUT "${main}" CONTENT [[
+#include "Driver/Mains.h"
+int main(int argc, char **argv) { return mlir::nn::@ARG_MAIN@(argc, argv); }
+]])
+  nn_add_tool(${name} SOURCES "${main}" LINK ${ARG_LINK})
+  # There is nothing in it to lint.
+  set_target_properties(${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+endfunction()
+
 # nn_tablegen(output input.td flags...) runs mlir-tblgen.
 function(nn_tablegen output input)
   set(path "${CMAKE_CURRENT_BINARY_DIR}/${output}")

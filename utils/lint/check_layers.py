@@ -43,7 +43,7 @@ LAYERS = [
     ["Target/ONNX", "Target/Object"],
     ["Pipelines"],
     ["Driver"],
-    ["CAPI", "Plugin"],
+    ["CAPI", "Plugin", "Python"],
     ["tools"],
 ]
 ROWS = {folder: row for row, folders in enumerate(LAYERS) for folder in folders}
@@ -51,6 +51,8 @@ ROWS = {folder: row for row, folders in enumerate(LAYERS) for folder in folders}
 PROTOBUF_FOLDER = "Target/ONNX"
 PROTOBUF_HEADER = re.compile(r"onnx/|google/protobuf/")
 PROTOBUF_LIBRARY = re.compile(r"protobuf|\bonnx(_proto)?\b|libonnx")
+# It names our archives as files, and so must repeat what they link.
+STATIC_PROGRAM = "nn-multicall"
 INCLUDE = re.compile(r'^\s*#?\s*include\s*["<]([^">]+)[">]')
 
 
@@ -174,7 +176,7 @@ def check_links(root: Path, build: Path) -> Iterator[str]:
                 if not all(may_use(user, other) for user in own for other in folders[used]):
                     where, other = ", ".join(sorted(own)), ", ".join(sorted(folders[used]))
                     yield f"{target}, in {where}, may not link {used}, which is in {other}"
-            elif PROTOBUF_LIBRARY.search(used) and own != {PROTOBUF_FOLDER}:
+            elif PROTOBUF_LIBRARY.search(used) and own != {PROTOBUF_FOLDER} and target != STATIC_PROGRAM:
                 yield f"{target} links {used}, but only {PROTOBUF_FOLDER} may see protobuf"
 
 

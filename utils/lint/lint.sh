@@ -10,7 +10,7 @@ find include lib tools test docs \( -name '*.cpp' -o -name '*.h' -o -name '*.c' 
 find utils test docs -name '*.sh' -print0 | xargs -0 shellcheck -x .ci/run
 ruff format --quiet --check .
 ruff check --quiet .
-mypy --strict --ignore-missing-imports --no-error-summary utils
+mypy --strict --ignore-missing-imports --no-error-summary utils python/nn_mlir
 python utils/guards/check_guards.py --list >/dev/null # Fails if a folder that it searches has moved.
 utils/lint/check_layers.py build
 run-clang-tidy-22 -quiet -hide-progress -j "$(nproc)" -p build '^(?!.*(cmake_pch|Precompiled))'

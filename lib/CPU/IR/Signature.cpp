@@ -63,10 +63,14 @@ FailureOr<Signature> getSignature(func::FuncOp function) {
       failed(describe("output", function.getResultTypes(),
                       function.getAllResultAttrs(), signature.outputs)))
     return failure();
-  if (auto entries = function->getAttrOfType<DictionaryAttr>(metadataAttrName))
-    for (NamedAttribute entry : entries)
-      if (auto text = dyn_cast<StringAttr>(entry.getValue()))
-        signature.metadata.emplace_back(entry.getName().str(), text.str());
+  auto copyStrings = [&](StringRef name, auto &strings) {
+    if (auto entries = function->getAttrOfType<DictionaryAttr>(name))
+      for (NamedAttribute entry : entries)
+        if (auto text = dyn_cast<StringAttr>(entry.getValue()))
+          strings.emplace_back(entry.getName().str(), text.str());
+  };
+  copyStrings(metadataAttrName, signature.metadata);
+  copyStrings(aboutAttrName, signature.about);
   return signature;
 }
 

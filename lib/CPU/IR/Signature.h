@@ -23,6 +23,8 @@ struct TensorSpec {
 
 /// On the function: a dictionary of strings, for the model's users.
 constexpr llvm::StringLiteral metadataAttrName = "nn.metadata";
+/// On the function: a dictionary of strings, such as who made the model.
+constexpr llvm::StringLiteral aboutAttrName = "nn.about";
 /// On an argument: the sizes to tune for, as an array of i64.
 constexpr llvm::StringLiteral typicalShapeAttrName = "nn.typical_shape";
 
@@ -32,7 +34,7 @@ struct Signature {
 
   std::vector<TensorSpec> inputs;
   std::vector<TensorSpec> outputs;
-  std::vector<std::pair<std::string, std::string>> metadata;
+  std::vector<std::pair<std::string, std::string>> metadata, about;
 };
 
 /// The module's only public function with a body, or else its `@main`.

@@ -25,8 +25,10 @@ namespace onnxio {
 std::vector<std::string> findDataFiles(StringRef path);
 
 /// Copies what an imported function keeps only in packed form into attributes:
-/// the names of its results' dimensions, and its metadata as `metadataName`.
-void exposeAnnotations(func::FuncOp function, StringRef metadataName);
+/// the names of its results' dimensions, its metadata as `metadataName`, and
+/// its producer, name, version and the like as `aboutName`.
+void exposeAnnotations(func::FuncOp function, StringRef metadataName,
+                       StringRef aboutName);
 } // namespace onnxio
 
 } // namespace mlir::nn

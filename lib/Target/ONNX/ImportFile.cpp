@@ -16,7 +16,8 @@ std::vector<std::string> findDataFiles(StringRef path) {
   return model.dataFiles;
 }
 
-void exposeAnnotations(func::FuncOp function, StringRef metadataName) {
+void exposeAnnotations(func::FuncOp function, StringRef metadataName,
+                       StringRef aboutName) {
   Model model;
   pb::GraphProto graph;
   Encoder encoder(model);
@@ -34,6 +35,20 @@ void exposeAnnotations(func::FuncOp function, StringRef metadataName) {
   if (!entries.empty())
     function->setAttr(metadataName,
                       entries.getDictionary(builder.getContext()));
+
+  NamedAttrList about;
+  auto note = [&](StringRef name, StringRef value) {
+    if (!value.empty())
+      about.append(name, builder.getStringAttr(value));
+  };
+  note("producer_name", model.proto.producer_name());
+  note("domain", model.proto.domain());
+  note("description", model.proto.doc_string());
+  note("graph_name", graph.name());
+  note("graph_description", graph.doc_string());
+  if (model.proto.has_model_version())
+    note("version", std::to_string(model.proto.model_version()));
+  function->setAttr(aboutName, about.getDictionary(builder.getContext()));
 
   llvm::StringMap<SmallVector<StringRef>> sizeNames;
   for (const pb::ValueInfoProto &output : graph.output())

@@ -62,13 +62,17 @@ std::string getSignatureJson(const Signature &signature) {
         json.object([&] { describeTensor(json, spec); });
     });
   };
+  auto dictionary = [&](StringRef name, const auto &strings) {
+    json.attributeObject(name, [&] {
+      for (const auto &[key, value] : strings)
+        json.attribute(toUTF8(key), toUTF8(value));
+    });
+  };
   json.object([&] {
     list("inputs", signature.inputs);
     list("outputs", signature.outputs);
-    json.attributeObject("metadata", [&] {
-      for (const auto &[key, value] : signature.metadata)
-        json.attribute(toUTF8(key), toUTF8(value));
-    });
+    dictionary("metadata", signature.metadata);
+    dictionary("about", signature.about);
   });
   return text;
 }

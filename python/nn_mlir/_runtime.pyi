@@ -1,0 +1,13 @@
+from typing import Any
+
+import numpy as np
+
+version: str
+
+_Spec = tuple[int, np.dtype[Any], tuple[int, ...]]
+
+class Library:
+    def __init__(self, path: bytes, prefix: str, /) -> None: ...
+    def signature(self) -> bytes: ...
+    def start(self, threads: int, inputs: list[_Spec], outputs: list[_Spec], /) -> None: ...
+    def run(self, arrays: list[np.ndarray[Any, Any]], /) -> list[np.ndarray[Any, Any]]: ...
