@@ -32,7 +32,9 @@ std::string nn::describeTensor(Value tensor) {
     Operation *op = source.getDefiningOp();
     if (!isa_and_present<IdentityOp, CastOp, ReshapeOp, TransposeOp, SliceOp,
                          SplitOp, BroadcastOp, ExtractOp, DynamicReshapeOp,
-                         DynamicBroadcastOp, DynamicSliceOp>(op))
+                         DynamicBroadcastOp, DynamicSliceOp>(op) &&
+        !(isa_and_present<ConcatOp, FromElementsOp>(op) &&
+          op->getNumOperands() == 1))
       break;
     source = op->getOperand(0);
   }

@@ -34,6 +34,7 @@ typedef struct {
   bool hasOutputMemory;
   JumpBuffer exit;
   int64_t *times, lastMark;
+  int64_t numDraws;
   size_t messageLength;
   char message[1024];
 
@@ -75,6 +76,8 @@ _Noreturn void fail(Model *model, const char *message) __asm__("nn.fail");
 /// Returns once all threads have left `phase`.
 void runPhase(Model *model, Phase *phase, void *frame,
               int64_t isShared) __asm__("nn.parallel");
+/// Where the handle counts its draws of random numbers.
+int64_t *getDraws(Model *model) __asm__("nn.draws");
 /// Adds the time since the last mark to a row of the profile.
 void mark(Model *model, int64_t row) __asm__("nn.mark");
 

@@ -141,6 +141,8 @@ void *getArena(Model *model, int64_t bytes) {
   return require(model, reserveArena(&model->heap, bytes), bytes);
 }
 
+int64_t *getDraws(Model *model) { return &model->numDraws; }
+
 void *allocate(Model *model, int64_t bytes) {
   return require(model, allocateTensor(&model->heap, bytes), bytes);
 }

@@ -7,7 +7,6 @@
 // CHECK-NEXT: If: {{.*}}then_branch{{.*}} (1 node)
 // CHECK-NEXT: Squeeze: the rank of its result depends on dynamic sizes (1 node, 'squeezed')
 // CHECK-NEXT: org.example.Mystery (2 nodes, first 'one')
-// CHECK-NEXT: some inputs have dynamic sizes; --nn-set-input-shapes fixes them
 !x = tensor<?x8xf32>
 func.func @main(%x: !x, %shape: tensor<2xi64>, %c: tensor<i1>) -> (!x, !x, !x, !x) {
   %0 = nn.opaque "Squeeze" (%x) : (!x) -> tensor<*xf32> loc("squeezed")

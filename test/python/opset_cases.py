@@ -80,6 +80,19 @@ case("Dropout", x(2, 3), since=7)
 case("Dropout", x(2, 3), is_test=1, same_as=lambda a: a)
 case("Dropout", x(2, 3), ratio=0.5, training_mode=np.False_, results=2, since=12)
 
+case("Expm1 Log1p", x(2, 3, low=-0.9))
+case("GeGLU SwiGLU", x(2, 3), x(2, 3))
+
+# Bits
+case("BitwiseAnd BitwiseOr BitwiseXor", ints(2, 3), ints(3))
+case("BitwiseNot", ints(4, low=0, dtype=np.uint16))
+for direction in ("LEFT", "RIGHT"):
+    case("BitShift", np.uint8([1, 200, 77]), np.uint8([7, 1, 0]), direction=direction)
+case("BitCast", x(2, 3), to=TensorProto.INT32)
+case("Pack", ints(5, 2, low=0, high=8, dtype=np.uint8), bits=3, axis=0)
+case("Pack", ints(2, 7, low=0, high=3, dtype=np.uint8), radix=3, group_size=5, output_type=TensorProto.UINT32)
+case("Unpack", ints(2, 2, low=0, high=256, dtype=np.uint8), np.int64(3), bits=5)
+
 # Quantization
 case("QuantizeLinear", x(2, 3), np.float32(0.01))
 case("QuantizeLinear", x(2, 3), f32(0.1, 0.01), np.int8([3, -4]), axis=0)
@@ -110,6 +123,29 @@ case("MatMul", ints(3), ints(3, 2))
 case("Gemm", x(3, 2), x(4, 3), x(2, 4), transA=1, transB=1, alpha=0.5, beta=-2.0)
 case("Gemm", x(2, 3), x(3, 4), EDGES, beta=0.0, since=7)
 case("Gemm", x(2, 3), x(3, 4), since=11)
+case("Gemm", x(2, 5, 3), x(4, 3), x(4), transB=1, since=29)
+case("Conv", IMAGE, x(0, 4, 2, 2), same_as=lambda *_: x(1, 0, 2, 3))
+case("MaxPool", IMAGE, kernel_shape=[2, 2], pads=[1, 0, 0, 1], results=2, since=8)
+case("MaxUnpool", x(1, 2, 2), i64([[1, 2], [4, 7]]), kernel_shape=[2], strides=[2])
+case("LpPool", IMAGE, kernel_shape=[2, 3], p=3)
+case("GlobalLpPool", IMAGE, same_as=lambda a: np.sqrt((a * a).sum((2, 3), keepdims=True)))
+case("Col2Im", x(1, 8, 6), i64(3, 4), i64(2, 2))
+case("DeformConv", IMAGE, x(3, 4, 2, 2), x(1, 8, 2, 3), x(3), x(1, 4, 2, 3))
+case("CausalConvWithState", x(2, 3, 5), x(3, 1, 4), x(3), x(2, 3, 3), activation="silu", results=2)
+case("GroupedMatMul", x(3, 2), x(4, 2, 5), i64([0, 3], [1, 1], [2, 0]), x(4, 5))
+case("Einsum", x(2, 3, 4), x(4, 5), x(5), equation="...ij,jk,k->i...")
+case("Einsum", x(3, 3, 2), equation="iij")
+case("Det", x(2, 3, 3))
+for kind, gates in {"RNN": 1, "GRU": 3, "LSTM": 4}.items():
+    weights = x(1, gates * 2, 3), x(1, gates * 2, 2), x(1, gates * 4)
+    case(kind, x(4, 1, 3), *weights, hidden_size=2, results=2)
+
+# Attention
+case("Attention", x(2, 4, 3, 5), x(2, 2, 3, 5), x(2, 2, 3, 6), is_causal=1)
+case("Attention", x(1, 2, 6), x(1, 3, 6), x(1, 3, 4), x(2, 3), q_num_heads=2, kv_num_heads=2, scale=0.3)
+case("RotaryEmbedding", x(1, 2, 3, 4), x(5, 2), x(5, 2), i64([4, 0, 2]), interleaved=1)
+HEADS = {"q_num_heads": 2, "kv_num_heads": 1}
+case("LinearAttention", x(2, 3, 4), x(2, 3, 2), x(2, 3, 3), update_rule="linear", results=2, **HEADS)
 
 
 def normalize(a, scale, shift, mean, variance):
@@ -156,6 +192,24 @@ case("TopK", x(3, 4), i64(2), results=2, since=10)
 case("TopK", x(3, 4), i64(2), axis=0, largest=0, results=2)
 case("CumSum", x(2, 5), np.int64(-1))
 case("CumSum", x(3, 2), np.int32(0), exclusive=1, reverse=1)
+case("CumProd", x(3, 4), np.int64(1), exclusive=1, reverse=1)
+case("LogCumSumExp", x(3, 4, low=-99, high=99), axis=1)
+case(
+    "NegativeLogLikelihoodLoss SoftmaxCrossEntropyLoss", x(2, 3, 2), i64([0, 2], [1, 2]), x(3, low=0.1), ignore_index=1
+)
+
+# Searches
+case("Compress", x(2, 3), np.array([True, False, True]), axis=1)
+case("Unique", f32(2, 1, 2, 5, 1), results=4)
+case("NonMaxSuppression", x(1, 9, 4), x(1, 2, 9), i64(4), f32(0.1))
+
+# Signals
+case("BlackmanWindow HammingWindow HannWindow", np.int32(7))
+case("BlackmanWindow HammingWindow HannWindow", np.int64(6), periodic=0)
+case("MelWeightMatrix", np.int64(4), np.int64(32), np.int64(8000), np.float32(100), np.float32(3500))
+case("DFT", x(2, 6, 1), onesided=1)
+case("DFT", x(1, 4, 2), inverse=1)
+case("STFT", x(1, 13, 1), np.int64(3), x(4))
 
 # Data movement
 case("Constant", value=numpy_helper.from_array(x(2)))
@@ -194,6 +248,10 @@ case(
     same_as=lambda a, b, c: (np.arange(3667) * np.float32(c)).astype(a.dtype),
 )
 case("NonZero", bools(2, 3))
+case("EyeLike", x(3, 4), k=-1)
+case("CenterCropPad", x(5, 2), i64(2, 5))
+case("ReverseSequence", x(4, 2), i64(3, 1))
+case("TensorScatter", x(2, 4, 3), x(2, 2, 3), i64(2, 0))
 case("Trilu", x(3, 4))
 case("Trilu", x(3, 4), np.int64(-1), upper=0)
 case("DepthToSpace", x(1, 8, 1, 2), blocksize=2)
@@ -225,3 +283,9 @@ for way in ("align_corners", "asymmetric", "pytorch_half_pixel"):
     case("Resize", SMALL, NONE, NONE, i64(1, 1, 5, 3), mode="linear", coordinate_transformation_mode=way)
 case("Resize", SMALL, sizes=[6, 6], axes=[3, 2], keep_aspect_ratio_policy="not_larger")
 case("Resize", SMALL, scales=[0.5], axes=[3], antialias=1, mode="linear")
+
+# Sampling
+case("AffineGrid", x(2, 2, 3), i64(2, 1, 3, 4))
+for border in ("zeros", "border", "reflection"):
+    case("GridSample", IMAGE, x(1, 2, 5, 2), padding_mode=border)
+case("RoiAlign", IMAGE, f32([0, 0.5, 2.5, 2], [1, 1, 5, 1.5]), i64(0, 0), output_height=2, output_width=3)

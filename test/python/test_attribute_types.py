@@ -17,6 +17,8 @@ WRONG = {
     AttributeProto.STRING: ("2 : i64", "a string"),
     AttributeProto.INTS: ("2 : i64", "a list of integers"),
     AttributeProto.FLOATS: ("array<i64: 2>", "a list of floats"),
+    AttributeProto.STRINGS: ("2 : i64", "a list of strings"),
+    AttributeProto.TYPE_PROTO: ("2 : i64", "a type"),
     AttributeProto.TENSOR: ("1.0 : f32", "a tensor"),
     AttributeProto.GRAPH: ("2 : i64", "a graph"),
 }

@@ -45,6 +45,11 @@ def conv_norm(net, x, channels=4):
     return net.norm(net.conv(x, channels, kernel=1))
 
 
+def gru_weights(net):
+    return net.weights(1, 6, 6), net.weights(1, 6, 2)
+
+
+WINDOW = {"kernel_shape": [2, 1], "strides": [2, 1]}
 BETWEEN = {
     "Sin": lambda net, y: net.node("Sin", y),
     "Softplus": lambda net, y: net.node("Softplus", y),
@@ -56,6 +61,20 @@ BETWEEN = {
     "Round": lambda net, y: net.node("Round", net.node("Mul", y, net.constant(1e5))),
     "TopK": lambda net, y: net.node("TopK", y, net.ints([2]), results=2)[0],
     "Where": lambda net, y: net.node("Where", net.node("Less", y, net.constant(0.1)), y, net.constant(3)),
+    "Einsum": lambda net, y: net.node("Einsum", y, net.weights(5, 2), equation="nchw,wv->nchv", shape=[2, 4, 6, 2]),
+    "GridSample": lambda net, y: net.node("GridSample", y, net.node("Slice", y, *map(net.ints, ([0], [2], [3])))),
+    "RandomNormalLike": lambda net, y: net.node("Add", y, net.node("RandomNormalLike", y)),
+    "MaxUnpool": lambda net, y: net.node(
+        "MaxUnpool", *net.node("MaxPool", y, results=2, **WINDOW), shape=[2, 4, 6, 5], **WINDOW
+    ),
+    "GRU": lambda net, y: net.node(
+        "Transpose",
+        net.node("GRU", net.node("ReduceMax", y, axes=[3], keepdims=0), *gru_weights(net), hidden_size=2),
+        perm=[0, 2, 1, 3],
+    ),
+    "SplitToSequence": lambda net, y: net.node(
+        "ConcatFromSequence", net.node("SplitToSequence", y, axis=3), axis=2, shape=[2, 4, 30, 1]
+    ),
     "QuantizeLinear": lambda net, y: net.node(
         "DequantizeLinear", net.node("QuantizeLinear", y, net.constant(0.02)), net.constant(0.02)
     ),
@@ -91,8 +110,7 @@ def test_goes_on_with_what_a_loop_carries(tmp_path):
     start = net.ints(3), net.constant(True, bool), net.input(2, 4, 3, 5)
     y = conv_norm(net, net.node("Loop", *start, body=graph, shape=[2, 4, 3, 5]))
     model = net.model(net.node("Add", y, net.weights(3, 5)))
-    verdict = fold(model, tmp_path, "--verify")[1]["verification"]
-    assert (verdict["compared"], verdict["unchecked"], verdict["not_evaluated"]) == (2, [], {"Loop": 1})
+    assert verify(model, tmp_path)["compared"] == 2
     assert_catches_a_wrong_weight(model, tmp_path)
 
 

@@ -20,6 +20,8 @@ from running import needs_codegen, nn_run
 
 pytestmark = needs_onnx
 OLDEST, NEWEST = 6, 29
+# In test_control_flow.py and test_generators.py.
+TESTED_ELSEWHERE = r"If|Loop|Scan|Optional.*|Sequence.*|.*(From|To)Sequence|Random.*|Bernoulli|Multinomial"
 
 
 def as_input(value):
@@ -114,7 +116,8 @@ def assert_runs(path, inputs, expected):
 
 @needs_codegen
 def test_every_version_has_a_case():
-    listed = set(re.findall(r"^\| (\w+)", succeed("nn-compile", "--list-operators").decode(), re.MULTILINE)) - {"If"}
+    listed = set(re.findall(r"^\| (\w+)", succeed("nn-compile", "--list-operators").decode(), re.MULTILINE))
+    listed = {kind for kind in listed if not re.fullmatch(TESTED_ELSEWHERE, kind)}
     for opset, schemas in find_schemas().items():
         wanted = {kind for kind, schema in schemas.items() if kind in listed and not schema.deprecated}
         assert wanted <= {node.op_type for node in collect(opset)[0]}, opset

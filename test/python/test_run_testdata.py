@@ -22,11 +22,12 @@ pytestmark = [needs_codegen, needs_onnx]
 REFUSED = {
     r"test_batchnorm_.*_training_mode": "training mode",
     r"test_training_dropout(_default)?(_mask)?": "training mode",
-    r"test_maxpool_with_argmax_.*": "more than one output",
-    r"test_.*window.*_expanded": "is not constant",
+    r"test_scan_sum": "opset 8 is too old",
 }
 # These store bf16 as truncated uint16, and divide by a fractional length; later ONNX releases do neither.
 OUTDATED = r".*BFLOAT16.*|test_resize_downsample_scales_.*_align_corners"
+# These expect the very numbers that NumPy drew when the case was written.
+RANDOM = r"test_bernoulli.*"
 GROUP_SIZE = 60
 
 
@@ -46,7 +47,7 @@ class Case:
         return (
             all(node.op_type in operators and not node.domain for node in graph.node)
             and not types & {onnx.TensorProto.UNDEFINED, onnx.TensorProto.STRING}
-            and not re.fullmatch(OUTDATED, self.name)
+            and not re.fullmatch(f"{OUTDATED}|{RANDOM}", self.name)
         )
 
 

@@ -22,6 +22,7 @@ def ConvertNNToLinalgPass : Pass<"convert-nn-to-linalg"> {
     named linalg ops where they exist. It first does the work of
     `--convert-onnx-to-nn`, which alone may change a signature, and of
     `--nn-decompose`, and evaluates constant subgraphs. Sizes may be dynamic.
+    A model that draws random numbers also gets a `memref.global` to count them.
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::linalg::LinalgDialect",

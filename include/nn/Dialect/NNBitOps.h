@@ -8,8 +8,13 @@
 #define GET_OP_CLASSES
 #include "nn/Dialect/NNBitOps.h.inc"
 
-namespace mlir::nn::detail {
+namespace mlir::nn {
+/// The `memref.global` that `nn.next_draw` is lowered to.
+constexpr llvm::StringLiteral drawCountName = "nn.draw_count";
+
+namespace detail {
 void registerBitOps(Dialect &dialect);
-} // namespace mlir::nn::detail
+} // namespace detail
+} // namespace mlir::nn
 
 #endif // NN_DIALECT_NNBITOPS_H

@@ -51,4 +51,21 @@ def NN_BitcastOp : NN_ShapedOp<"bitcast", [NN_KeepsSizes]> {
   let assemblyFormat = NN_Format<"$input", []>.text;
 }
 
+def NN_NextDrawOp : NN_Op<"next_draw", [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Counts the draws of random numbers, from 0";
+  let description = [{
+    Random bits are a hash of this count. It lasts from call to call: in each
+    handle of a compiled model, and else in a `memref.global` of the module.
+
+    ```mlir
+    %n = nn.next_draw : tensor<i64>
+    ```
+  }];
+  let results = (outs 0DTensorOf<[I64]>:$result);
+  let builders = [OpBuilder<(ins), [{
+    $_state.addTypes(::mlir::RankedTensorType::get({}, $_builder.getI64Type()));
+  }]>];
+  let assemblyFormat = "attr-dict `:` type($result)";
+}
+
 #endif // NN_DIALECT_NNBITOPS_TD

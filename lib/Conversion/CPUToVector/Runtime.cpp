@@ -10,6 +10,7 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Interfaces/DataLayoutInterfaces.h"
+#include "nn/Dialect/NNBitOps.h"
 
 namespace mlir::nn::cpu {
 
@@ -78,7 +79,7 @@ LogicalResult checkRuntimeNames(func::FuncOp entry,
                                 const SymbolTable &symbols) {
   for (StringRef name :
        {"nn.main", "nn.output", "nn.arena", "nn.allocate", "nn.release",
-        "nn.fail", "nn.parallel", "nn.claim", "nn.mark"})
+        "nn.fail", "nn.parallel", "nn.claim", "nn.mark", "nn.draws"})
     if (Operation *owner = symbols.lookup(name);
         owner && (owner != entry || name != "nn.main"))
       return entry.emitOpError("is the cpu.entry, so it needs the name @")
@@ -218,6 +219,11 @@ LogicalResult EntryConverter::convert(Operation *op) {
     alloc.replaceAllUsesWith(createMemRef(type, address, sizes));
   } else if (auto dealloc = dyn_cast<memref::DeallocOp>(op)) {
     callRuntime("nn.release", {handle, getAddress(dealloc.getMemref())});
+  } else if (auto global = dyn_cast<memref::GetGlobalOp>(op);
+             global && global.getName() == drawCountName &&
+             global.getType() == MemRefType::get({}, getI64Type())) {
+    Value address = callRuntime("nn.draws", handle, getPointerType());
+    global.replaceAllUsesWith(createMemRef(global.getType(), address, {}));
   } else if (auto check = dyn_cast<cf::AssertOp>(op)) {
     setInsertionPointToStart(
         scf::IfOp::create(*this, check.getArg(), /*withElseRegion=*/true)

@@ -2,6 +2,7 @@
 
 #include "Conversion/NNToLinalg/Lowerings.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "nn/Dialect/NNBitOps.h"
 
 using namespace mlir;
@@ -36,7 +37,26 @@ static Value reinterpret(Emitter &b, Value input, Type element) {
                    })[0];
 }
 
+static Value countDraw(Emitter &b, Operation *op) {
+  auto type = MemRefType::get({}, b.getI64Type());
+  Operation *module = SymbolTable::getNearestSymbolTable(op);
+  if (!SymbolTable::lookupSymbolIn(module, drawCountName)) {
+    OpBuilder top(module->getRegion(0));
+    memref::GlobalOp::create(
+        top, op->getLoc(), drawCountName, b.getStringAttr("private"), type,
+        b.getZeroAttr(op->getResult(0).getType()), /*constant=*/false,
+        /*alignment=*/nullptr);
+  }
+  Value counter = memref::GetGlobalOp::create(b, type, drawCountName);
+  Value count = memref::LoadOp::create(b, counter, ValueRange());
+  memref::StoreOp::create(b, b.add(count, b.getNumber(b.getI64Type(), 1)),
+                          counter, ValueRange());
+  return b.pack(count);
+}
+
 Value lowering::lowerBits(Emitter &b, Operation *op, ValueRange operands) {
+  if (isa<NextDrawOp>(op))
+    return countDraw(b, op);
   Type element = getSignless(getElementTypeOrSelf(op->getResult(0)));
   if (isa<BitcastOp>(op))
     return reinterpret(b, operands[0], element);

@@ -22,6 +22,7 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "nn/Conversion/ONNXToNN.h"
 #include "nn/Conversion/Passes.h"
+#include "nn/Dialect/NNBitOps.h"
 #include "nn/Transforms/Decompose.h"
 
 namespace mlir::nn {
@@ -87,6 +88,13 @@ struct ConvertNNToLinalg
   void runOnOperation() override {
     Operation *root = getOperation();
     if (failed(convertOnnxToNN(root)) || failed(decomposeOps(root)))
+      return signalPassFailure();
+    if (!root->hasTrait<OpTrait::SymbolTable>() &&
+        root->walk([](NextDrawOp op) -> WalkResult {
+              return op.emitOpError(
+                  "needs a global, so this pass must run on a module");
+            })
+            .wasInterrupted())
       return signalPassFailure();
 
     // Transposed convolutions go first, so that what they do to their weights

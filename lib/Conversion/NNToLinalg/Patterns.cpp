@@ -40,7 +40,8 @@ static SmallVector<Value> lowerOp(Emitter &b, Operation *op,
             ConvTransposeOp, MaxPoolOp, AvgPoolOp, MatMulOp, DenseOp, MeanOp,
             ReduceOp, TopKOp>(
           [&](auto typed) { return Values{lower(b, typed, operands)}; })
-      .Case<BitAndOp, BitOrOp, BitXorOp, ShiftLeftOp, ShiftRightOp, BitcastOp>(
+      .Case<BitAndOp, BitOrOp, BitXorOp, ShiftLeftOp, ShiftRightOp, BitcastOp,
+            NextDrawOp>(
           [&](auto) { return Values{lowerBits(b, op, operands)}; })
       .Case<AccumulateOp, SizeOp, ExtractOp, FromElementsOp, IotaOp,
             DynamicReshapeOp, DynamicBroadcastOp, DynamicSliceOp, DynamicPadOp,

@@ -13,10 +13,12 @@ nn_add_library(ONNXToNN SOURCES
   ExpandLosses.cpp
   ExpandMath.cpp
   ExpandProducts.cpp
+  ExpandRandom.cpp
   ExpandRecurrent.cpp
   ExpandReduce.cpp
   ExpandResize.cpp
   ExpandSampling.cpp
+  ExpandScans.cpp
   ExpandSelect.cpp
   ExpandShapes.cpp
   ExpandSignal.cpp

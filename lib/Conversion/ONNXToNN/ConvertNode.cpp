@@ -6,7 +6,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/ONNXToNN/Converter.h"
-#include "Conversion/ONNXToNN/Formulas.h"
 #include "Conversion/ONNXToNN/Raise.h"
 
 #include <map>
@@ -15,32 +14,15 @@ using namespace mlir;
 using namespace mlir::nn;
 using namespace mlir::nn::onnxio;
 
-static constexpr ArrayRef<ExpansionRule> (*layerRules[])() = {
-    getArrangementRules, getAttentionRules, getBitRules,    getLossRules,
-    getProductRules,     getSamplingRules,  getSignalRules, getWindowRules};
-
-bool onnxio::isSteppedOver(OpaqueOp op) {
-  Node node = Node::of(op);
-  // Rounding may move a maximum.
-  if (node.is("MaxPool"))
-    return node.numOutputs > 1 && !op.getResult(1).use_empty();
-  if (node.isAnyOf({"Conv", "ConvTranspose", "Gemm"}))
-    return false;
-  return llvm::any_of(layerRules, [&](auto *list) {
-    return llvm::is_contained(llvm::make_pointer_range(list()),
-                              findExpansionRule(node));
-  });
-}
-
 static const std::map<StringRef, const ExpansionRule *> &getRules() {
   static const auto rules = [] {
     std::map<StringRef, const ExpansionRule *> all;
     for (auto *list :
-         {getMathRules, getReduceRules, getShapeRules, getDataRules,
-          getIndexRules, getRecurrentRules, getSelectRules})
-      for (const ExpansionRule &rule : list())
-        all[rule.kind] = &rule;
-    for (auto *list : layerRules)
+         {getArrangementRules, getAttentionRules, getBitRules, getDataRules,
+          getIndexRules, getLossRules, getMathRules, getProductRules,
+          getRandomRules, getRecurrentRules, getReduceRules, getSamplingRules,
+          getScanRules, getSelectRules, getShapeRules, getSignalRules,
+          getWindowRules})
       for (const ExpansionRule &rule : list())
         all[rule.kind] = &rule;
     return all;

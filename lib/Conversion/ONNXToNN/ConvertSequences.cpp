@@ -136,7 +136,7 @@ static Extents getEqualParts(Expansion &e, Extent total) {
   Extent part = e.getExtent("split", 1, 1);
   Extent count = part.getStatic() > 0 ? total.ceilDiv(part) : Extent(-1);
   if (count.getStatic() < 0 || count.getStatic() > maxSequenceLength) {
-    e.fail("the number of its parts is not known, or above " +
+    e.fail("the number of its parts is dynamic, or above " +
            Twine(maxSequenceLength));
     return {};
   }

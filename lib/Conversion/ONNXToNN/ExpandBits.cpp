@@ -9,14 +9,6 @@ using namespace mlir::nn;
 using namespace mlir::nn::onnxio;
 
 template <typename OpT>
-static Term applyToBits(Expansion &e, Term lhs, Term rhs) {
-  if (!lhs || !rhs)
-    return {};
-  return e.finish(OpT::create(e.builder, lhs.getValue().getType(),
-                              lhs.getValue(), rhs.getValue()));
-}
-
-template <typename OpT>
 static Term expandBitwise(Expansion &e) {
   return applyToBits<OpT>(e, e[0], e[1]);
 }

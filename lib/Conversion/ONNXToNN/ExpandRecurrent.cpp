@@ -12,17 +12,13 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Conversion/ONNXToNN/Expansion.h"
-
-#include "nn/Dialect/NNControlOps.h"
+#include "Conversion/ONNXToNN/Formulas.h"
 
 using namespace mlir;
 using namespace mlir::nn;
 using namespace mlir::nn::onnxio;
 
 namespace {
-using Terms = SmallVector<Term>;
-
 /// The positions of the operators' inputs.
 enum RecurrentInput : size_t {
   Sequence,
@@ -55,16 +51,13 @@ public:
 private:
   /// The part of an input for this direction; null if the input is left out.
   Term getOwn(size_t input) {
-    return e[input]
-               ? e[input].widen().slice(0, direction, direction + 1).squeeze(0)
-               : Term();
+    return pickSlice(e[input].widen(), 0, direction);
   }
   /// `count` gates, from `first` on, of the last axis.
   Term getGates(Term all, int64_t first, int64_t count = 1) {
     return all.slice(all.getRank() - 1, first * hidden,
                      (first + count) * hidden);
   }
-  Term multiply(Term lhs, Term rhs);
   Term activate(size_t function, Term x, bool clips = true);
   Terms stepLstm(Term gates, Term h, Term c);
   Term stepGru(Term gates, Term h);
@@ -93,15 +86,8 @@ Cell::Cell(Expansion &e, int64_t direction, int64_t hidden,
     peephole = getGates(getOwn(Peepholes), gate);
 }
 
-Term Cell::multiply(Term lhs, Term rhs) {
-  if (!lhs || !rhs)
-    return {};
-  return e.finish(MatMulOp::create(e.builder, lhs.getValue().getType(),
-                                   lhs.getValue(), rhs.getValue()));
-}
-
 Term Cell::projectInputs(Term x) {
-  Term gates = multiply(x, getOwn(InputWeights).transpose({1, 0}));
+  Term gates = multiplyMatrices(e, x, getOwn(InputWeights).transpose({1, 0}));
   Term biases = getOwn(Biases);
   if (!biases)
     return gates;
@@ -125,20 +111,12 @@ Term Cell::activate(size_t function, Term x, bool clips) {
     settings.set("alpha", e.builder.getF32FloatAttr(float(alpha)));
   if (!std::isnan(beta))
     settings.set("beta", e.builder.getF32FloatAttr(float(beta)));
-  Expansion inner(e.builder, e.builder.getLoc(),
-                  {kind,
-                   "",
-                   defaultOpset,
-                   {x.getValue()},
-                   settings.getDictionary(e.builder.getContext())},
-                  e.constants);
-  SmallVector<Value> outputs = inner.convert();
-  return outputs.empty() ? e.fail(inner.problem) : e.wrap(outputs[0]);
+  return applyOperator(e, kind, x, settings.getAttrs());
 }
 
 /// The gates come in the order input, output, forget, cell.
 Terms Cell::stepLstm(Term gates, Term h, Term c) {
-  gates = gates + multiply(h, weights);
+  gates = gates + multiplyMatrices(e, h, weights);
   auto open = [&](int64_t gate, Term cell) {
     Term sum = getGates(gates, gate);
     return activate(0, peepholes[gate] ? sum + cell * peepholes[gate] : sum);
@@ -153,12 +131,12 @@ Terms Cell::stepLstm(Term gates, Term h, Term c) {
 
 /// The gates come in the order update, reset, candidate.
 Term Cell::stepGru(Term gates, Term h) {
-  Term own = multiply(h, weights);
+  Term own = multiplyMatrices(e, h, weights);
   Term update = activate(0, getGates(gates, 0) + getGates(own, 0));
   Term reset = activate(0, getGates(gates, 1) + getGates(own, 1));
   Term recalled;
   if (!resetsLast)
-    recalled = multiply(reset * h, candidateWeights);
+    recalled = multiplyMatrices(e, reset * h, candidateWeights);
   else if (candidateBias)
     recalled = reset * (getGates(own, 2) + candidateBias);
   else
@@ -173,7 +151,7 @@ Terms Cell::step(Term gates, ArrayRef<Term> states) {
     return stepLstm(gates, states[0], states[1]);
   if (e.node.kind == "GRU")
     return {stepGru(gates, states[0])};
-  return {activate(0, gates + multiply(states[0], weights))};
+  return {activate(0, gates + multiplyMatrices(e, states[0], weights))};
 }
 
 /// `defaults` are the functions of one direction. Empty after a failure.
@@ -228,59 +206,22 @@ static SmallVector<GateFunction> getGateFunctions(Expansion &e,
 
 /// Makes an input have `shape`, if it is present.
 static void expectShape(Expansion &e, size_t input, ArrayRef<Extent> shape) {
-  if (!e[input] || e.hasFailed())
-    return;
-  std::string message = "the shape of " + e.describe(input) +
-                        " does not fit its " + e.node.kind.str();
-  Condition fits(e[input].getRank() == int64_t(shape.size()));
-  for (auto [size, expected] : llvm::zip(e[input].sizes(), shape))
-    fits = fits & size.equals(expected);
-  e.require(fits, message);
-  if (!e.hasFailed())
+  if (e[input] && checkShape(e, input, shape))
     e.node.inputs[input] = e[input].reshapeTo(shape).getValue();
 }
 
 /// Runs `cell` over time. Gives its last states, and then its outputs. `isLive`
 /// may tell which times of each sequence count.
-static Terms runCell(Expansion &e, Cell &cell, Terms states, Term gates,
-                     Term isLive, bool isBackward) {
-  auto advance = [&](ArrayRef<Term> old, Term gatesNow, Term isLiveNow) {
-    Terms next = cell.step(gatesNow, old);
+static Terms runCell(Expansion &e, Cell &cell, ArrayRef<Term> states,
+                     Term gates, Term isLive, bool isBackward) {
+  auto advance = [&](ArrayRef<Term> old, ArrayRef<Term> now) {
+    Terms next = cell.step(now[0], old);
     for (auto [state, previous] : llvm::zip_equal(next, old))
-      state = isLiveNow ? isLiveNow.select(state, previous) : state;
+      state = isLive ? now[1].select(state, previous) : state;
     next.push_back(Term(next.front()));
     return next;
   };
-  // A streaming model takes one step, whose ops can fuse with their neighbours.
-  if (gates.getShape()[0] == 1) {
-    Terms results = advance(states, gates.squeeze(0), isLive.squeeze(0));
-    results.back() = results.back().reshapeAxes(0, 0, 1);
-    return results;
-  }
-  SmallVector<Value> inputs =
-      llvm::map_to_vector(states, std::mem_fn(&Term::getValue));
-  SmallVector<Type> types(states.size() + 1, inputs[0].getType());
-  inputs.push_back(gates.getValue());
-  if (isLive)
-    inputs.push_back(isLive.getValue());
-  auto scan =
-      ScanOp::create(e.builder, types, inputs, states.size(), isBackward);
-  OpBuilder::InsertionGuard guard(e.builder);
-  Block *body = e.builder.createBlock(&scan.getRegion());
-  Terms arguments;
-  for (Type type : getScanArgumentTypes(inputs, states.size()))
-    arguments.push_back(e.wrap(body->addArgument(type, scan.getLoc())));
-  Terms next =
-      advance(ArrayRef(arguments).take_front(states.size()),
-              arguments[states.size()], isLive ? arguments.back() : Term());
-  if (e.hasFailed())
-    return Terms(next.size());
-  GiveOp::create(e.builder,
-                 llvm::map_to_vector(next, std::mem_fn(&Term::getValue)));
-  if (!e.finishControlFlow(scan))
-    return Terms(next.size());
-  return llvm::map_to_vector(scan.getResults(),
-                             [&](Value result) { return e.wrap(result); });
+  return scanFirstAxis(e, states, {gates, isLive}, 1, advance, isBackward);
 }
 
 static Term expandRecurrent(Expansion &e, int64_t numGates,
@@ -331,9 +272,8 @@ static Term expandRecurrent(Expansion &e, int64_t numGates,
               ArrayRef(functions).drop_front(i * defaults.size()));
     Terms states;
     for (size_t input : llvm::seq<size_t>(FirstHidden, FirstCell + isLstm))
-      states.push_back(
-          e[input] ? swapAxes(e[input].widen()).slice(0, i, i + 1).squeeze(0)
-                   : x.like(0).broadcastTo({batch, hidden}));
+      states.push_back(e[input] ? pickSlice(swapAxes(e[input].widen()), 0, i)
+                                : x.like(0).broadcastTo({batch, hidden}));
     Term gates = cell.projectInputs(x);
     if (e.hasFailed())
       return {};

@@ -1,6 +1,6 @@
 //===- ExpandSelect.cpp - Expands searches, TopK and scatters -------------===//
 
-#include "Conversion/ONNXToNN/Expansion.h"
+#include "Conversion/ONNXToNN/Formulas.h"
 
 #include "nn/Dialect/NNSelectionOps.h"
 
@@ -88,10 +88,8 @@ static Term expandUnique(Expansion &e) {
   auto [x, axis] = getInputAndAxis(e);
   if (!x)
     return {};
-  Ints order = listAxes(0, x.getRank());
-  std::rotate(order.begin(), order.begin() + axis, order.begin() + axis + 1);
   SmallVector<Term> found = findIndices<UniqueOp>(
-      e, 3, x.transpose(order).mergeAxes(1, x.getRank() - 1));
+      e, 3, moveAxis(x, axis, 0).mergeAxes(1, x.getRank() - 1));
   Term first = found[0], inverse = found[1], counts = found[2];
   if (first && !e.node.getInt("sorted", 1)) {
     Extent count = first.size(0);

@@ -112,10 +112,3 @@ bool Expansion::checkForm(StringRef attributes, size_t required) {
       fail("input " + Twine(i) + " is missing");
   return !hasFailed();
 }
-
-bool Expansion::requireStaticInputs() {
-  for (Value input : node.inputs)
-    if (!wrap(input).isStatic())
-      return bool(failOnDynamicSize());
-  return true;
-}

@@ -56,8 +56,6 @@ public:
 
   /// For `isForTypes`, where such a shape must not be relied on.
   Term failOnDisputedShape() { return fail("runtimes disagree on its shape"); }
-  /// Fails, and returns false, if an input has a dynamic size.
-  bool requireStaticInputs();
 
   Node node;
   ConstantEvaluator &constants;
@@ -101,13 +99,24 @@ const ExpansionRule *findExpansionRule(const Node &node);
 /// A Markdown table of the operators that can be converted.
 void printOperatorTable(raw_ostream &os);
 
-ArrayRef<ExpansionRule> getMathRules();
-ArrayRef<ExpansionRule> getReduceRules();
+// One for each Expand*.cpp.
+ArrayRef<ExpansionRule> getArrangementRules();
+ArrayRef<ExpansionRule> getAttentionRules();
+ArrayRef<ExpansionRule> getBitRules();
 ArrayRef<ExpansionRule> getDataRules();
 ArrayRef<ExpansionRule> getIndexRules();
+ArrayRef<ExpansionRule> getLossRules();
+ArrayRef<ExpansionRule> getMathRules();
+ArrayRef<ExpansionRule> getProductRules();
+ArrayRef<ExpansionRule> getRandomRules();
 ArrayRef<ExpansionRule> getRecurrentRules();
+ArrayRef<ExpansionRule> getReduceRules();
+ArrayRef<ExpansionRule> getSamplingRules();
+ArrayRef<ExpansionRule> getScanRules();
 ArrayRef<ExpansionRule> getSelectRules();
 ArrayRef<ExpansionRule> getShapeRules();
+ArrayRef<ExpansionRule> getSignalRules();
+ArrayRef<ExpansionRule> getWindowRules();
 
 } // namespace mlir::nn::onnxio
 

@@ -2,6 +2,8 @@
 
 #include "Conversion/ONNXToNN/Formulas.h"
 
+#include "nn/Dialect/NNControlOps.h"
+
 namespace mlir::nn::onnxio {
 
 Term applyOperator(Expansion &e, StringRef kind, ArrayRef<Term> inputs,
@@ -131,6 +133,49 @@ Term pickRows(Expansion &e, Term x, Term index) {
     return {};
   Term starts = e.iota(x.size(0)).along(0, 2) * e.scalar(x.size(1));
   return x.mergeAxes(0, 2).gather(starts + index, 0);
+}
+
+Terms scanFirstAxis(Expansion &e, ArrayRef<Term> states, ArrayRef<Term> inputs,
+                    size_t numStacks, ScanStep step, bool isBackward) {
+  Terms results(states.size() + numStacks);
+  if (e.isForTypes)
+    e.failOnDynamicSize();
+  if (e.hasFailed())
+    return results;
+  // A streaming model takes one step, whose ops can fuse with their neighbours.
+  if (inputs[0].getShape()[0] == 1) {
+    results =
+        step(states,
+             llvm::map_to_vector(inputs, [](Term x) { return x.squeeze(0); }));
+    for (Term &stack : llvm::drop_begin(results, states.size()))
+      stack = insertAxis(stack, 0);
+    return results;
+  }
+  Terms all(states);
+  llvm::append_range(all, inputs);
+  SmallVector<Value> operands =
+      llvm::map_to_vector(all, std::mem_fn(&Term::getValue));
+  llvm::erase(operands, nullptr);
+  auto scan = ScanOp::create(
+      e.builder, SmallVector<Type>(results.size(), operands[0].getType()),
+      operands, states.size(), isBackward);
+  OpBuilder::InsertionGuard guard(e.builder);
+  Block *body = e.builder.createBlock(&scan.getRegion());
+  auto types = getScanArgumentTypes(operands, states.size());
+  for (Term &term : all)
+    if (term)
+      term = e.wrap(
+          body->addArgument(types[body->getNumArguments()], scan.getLoc()));
+  Terms next = step(ArrayRef(all).take_front(states.size()),
+                    ArrayRef(all).drop_front(states.size()));
+  if (e.hasFailed())
+    return results;
+  GiveOp::create(e.builder,
+                 llvm::map_to_vector(next, std::mem_fn(&Term::getValue)));
+  if (e.finishControlFlow(scan))
+    for (auto [term, result] : llvm::zip_equal(results, scan.getResults()))
+      term = e.wrap(result);
+  return results;
 }
 
 //===----------------------------------------------------------------------===//

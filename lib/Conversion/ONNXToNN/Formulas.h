@@ -7,21 +7,7 @@
 
 namespace mlir::nn::onnxio {
 
-ArrayRef<ExpansionRule> getArrangementRules();
-ArrayRef<ExpansionRule> getAttentionRules();
-ArrayRef<ExpansionRule> getBitRules();
-ArrayRef<ExpansionRule> getLossRules();
-ArrayRef<ExpansionRule> getProductRules();
-ArrayRef<ExpansionRule> getRandomRules();
-ArrayRef<ExpansionRule> getRecurrenceRules();
-ArrayRef<ExpansionRule> getSamplingRules();
-ArrayRef<ExpansionRule> getSignalRules();
-ArrayRef<ExpansionRule> getWindowRules();
-
-/// Whether the check of a fold takes `op` as unknown, although it has one of
-/// these rules. No fold crosses it, and it may be costly or refuse made-up
-/// data.
-bool isSteppedOver(OpaqueOp op);
+using Terms = SmallVector<Term>;
 
 // Other operators.
 
@@ -30,6 +16,14 @@ Term applyOperator(Expansion &e, StringRef kind, ArrayRef<Term> inputs,
                    ArrayRef<NamedAttribute> settings = {});
 NamedAttribute makeSetting(Expansion &e, StringRef name, int64_t value);
 Term multiplyMatrices(Expansion &e, Term lhs, Term rhs);
+/// `OpT` is one of the binary ops in NNBitOps.td.
+template <typename OpT>
+Term applyToBits(Expansion &e, Term lhs, Term rhs) {
+  if (!lhs || !rhs)
+    return {};
+  return e.finish(OpT::create(e.builder, lhs.getValue().getType(),
+                              lhs.getValue(), rhs.getValue()));
+}
 
 // Checks. Those that return false have failed the expansion. An input that is
 // left out passes them.
@@ -72,6 +66,13 @@ Term padAxisBy(Term x, int64_t axis, Extent before, Extent after,
                Term fill = {});
 /// `x[b, index[b, j]]` for each b and j. The indices are in range.
 Term pickRows(Expansion &e, Term x, Term index);
+/// From the states and one slice of each input, gives the next states and then
+/// the slices to stack.
+using ScanStep = function_ref<Terms(ArrayRef<Term>, ArrayRef<Term>)>;
+/// The last states, and then the stacks. An input after the first may be null,
+/// and then its slices are. Without a step, a stack's dynamic sizes are 0.
+Terms scanFirstAxis(Expansion &e, ArrayRef<Term> states, ArrayRef<Term> inputs,
+                    size_t numStacks, ScanStep step, bool isBackward = false);
 
 // Windows.
 

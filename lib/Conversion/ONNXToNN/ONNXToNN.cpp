@@ -242,13 +242,6 @@ LogicalResult Converter::report() {
             << escapeText(problem.firstNode) << "'";
     error << ")";
   }
-  auto isDynamic = [](Type type) {
-    auto tensor = dyn_cast<TensorType>(type);
-    return tensor && !tensor.hasStaticShape();
-  };
-  if (function && llvm::any_of(function.getArgumentTypes(), isDynamic))
-    error << "\n"
-          << "some inputs have dynamic sizes; --nn-set-input-shapes fixes them";
   return error;
 }
 

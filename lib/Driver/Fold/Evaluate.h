@@ -4,6 +4,7 @@
 #define NN_LIB_DRIVER_FOLD_EVALUATE_H
 
 #include "Reference/Reference.h"
+#include "nn/Dialect/NNOps.h"
 
 namespace mlir::nn::onnxio {
 
@@ -32,6 +33,22 @@ struct Evaluation {
 /// operands' sizes count, so the op's types may be dynamic or unranked. Each
 /// result is rounded to its element type.
 Evaluation evaluateModelOp(Operation *op, ArrayRef<Tensor> operands);
+
+/// A tensor, or else a sequence or an optional of tensors.
+struct Datum {
+  explicit operator bool() const { return tensor || !maker.empty(); }
+
+  Tensor tensor;
+  /// The operator that makes the container from `members`.
+  StringRef maker = "";
+  Tensors members = {};
+};
+
+/// The results of a node with subgraphs, or on sequences or optionals. `lookUp`
+/// gives its operands and what its subgraphs read from outside. Empty if the
+/// node does not compile, fails or loops for too long.
+SmallVector<Datum> evaluateStructure(OpaqueOp op,
+                                     function_ref<Datum(Value)> lookUp);
 
 } // namespace mlir::nn::onnxio
 

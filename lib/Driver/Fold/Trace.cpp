@@ -2,7 +2,7 @@
 
 #include "Driver/Fold/Trace.h"
 
-#include "Conversion/ONNXToNN/Formulas.h"
+#include "Conversion/ONNXToNN/Expansion.h"
 #include "Driver/Fold/Report.h"
 #include "Target/ONNX/Models.h"
 #include "llvm/Support/xxhash.h"
@@ -15,14 +15,16 @@ namespace mlir::nn::onnxio {
 // Where the models meet
 //===----------------------------------------------------------------------===//
 
-static bool holdsFloats(Value value) {
-  return isa<FloatType>(getElementTypeOrSelf(value));
+/// The importer knows no type for what comes out of a sequence.
+static Type getTracedElementType(Value value, const TracedValue &traced) {
+  return traced.tensor ? traced.tensor.getElementType()
+                       : getElementTypeOrSelf(value);
 }
 
 /// Whether a fold could get `value` wrong.
-static bool isComputedFloat(Value value) {
-  return holdsFloats(value) && isa<OpResult>(value) &&
-         !value.getDefiningOp<ConstantOp>();
+static bool isComputedFloat(Value value, const TracedValue &traced) {
+  return isa<FloatType>(getTracedElementType(value, traced)) &&
+         isa<OpResult>(value) && !value.getDefiningOp<ConstantOp>();
 }
 
 void Trace::record(const std::string &key, const Twine &label,
@@ -45,7 +47,7 @@ std::string Trace::recordInputs(Operation *op, Inputs inputs) {
   std::string key = name + std::to_string(occurrences[name]++);
   for (auto [index, operand, input] :
        llvm::enumerate(op->getOperands(), inputs))
-    if (source || isComputedFloat(operand))
+    if (source || isComputedFloat(operand, input))
       record(key + " input " + std::to_string(index),
              "input " + Twine(index) + " of " + name, input);
   return key;
@@ -143,9 +145,13 @@ static llvm::hash_code getRecipe(Operation *op, ArrayRef<TracedValue> inputs) {
 bool Trace::evaluate(Operation *op, Inputs inputs) {
   using Fault = Evaluation::Fault;
   Node node = getNodeIfOpaque(op);
-  if (isa<OpaqueOp>(op) && (!findExpansionRule(node) || op->getNumRegions() ||
-                            isSteppedOver(cast<OpaqueOp>(op))))
+  if (isa<OpaqueOp>(op) && (!findExpansionRule(node) || op->getNumRegions()))
     return false;
+  if (node.is("Identity") && op->getNumResults() == 1 && inputs.size() == 1 &&
+      inputs[0].container) {
+    values[op->getResult(0)] = inputs[0];
+    return true;
+  }
   const TracedValue *missing = llvm::find_if(
       inputs, [](const TracedValue &input) { return !input.tensor; });
   Evaluation evaluation;
@@ -199,18 +205,20 @@ void Trace::runSubgraph(Region &region, Inputs inputs, const std::string &key) {
       // What a loop carries starts like the matching operand. Its floats are
       // made up, since they tend to start as zeros, which hide the weights.
       size_t fromEnd = region.getNumArguments() - argument.getArgNumber();
-      if (isLoop && argument.getArgNumber() >= 2 && fromEnd <= inputs.size())
-        if (const Tensor &first = inputs[inputs.size() - fromEnd].tensor)
-          return isa<FloatType>(first.getElementType())
-                     ? makeUp(argument, name, first.getType())
-                     : TracedValue{first};
+      if (isLoop && argument.getArgNumber() >= 2 && fromEnd <= inputs.size()) {
+        const TracedValue &first = inputs[inputs.size() - fromEnd];
+        if (first.tensor && isa<FloatType>(first.tensor.getElementType()))
+          return makeUp(argument, name, first.tensor.getType());
+        if (first.tensor || first.container)
+          return first;
+      }
       return makeUp(argument, name);
     });
   }
   runBlock(region.front());
   for (auto [index, value] :
        llvm::enumerate(region.front().getTerminator()->getOperands()))
-    if (source || isComputedFloat(value))
+    if (source || isComputedFloat(value, values.lookup(value)))
       record(key + " output " + std::to_string(index),
              "output " + Twine(index) + " of subgraph " +
                  Twine(region.getRegionNumber()) + " of " + describeAsNode(op),
@@ -245,20 +253,33 @@ static ValueRange getCarriedOutputs(Operation *op) {
 
 void Trace::stepOver(Operation *op, Inputs inputs) {
   std::string key = recordInputs(op, inputs);
+  ValueRange taken = getTakenOutputs(op, inputs);
+  // This goes first, since the subgraphs free what they have read.
+  SmallVector<Datum> results;
+  if (auto opaque = dyn_cast<OpaqueOp>(op); opaque && !source && taken.empty())
+    results = evaluateStructure(opaque, [&](Value value) {
+      size_t index = llvm::find(op->getOperands(), value) - op->operand_begin();
+      TracedValue traced =
+          index < inputs.size() ? inputs[index] : values.lookup(value);
+      return traced.container ? traced.container : Datum{traced.tensor};
+    });
   for (Region &region : op->getRegions())
     runSubgraph(region, inputs,
                 key + " subgraph " + std::to_string(region.getRegionNumber()));
-  ValueRange taken = getTakenOutputs(op, inputs);
-  if (taken.empty()) {
+  if (taken.empty() && results.empty()) {
     ++steppedOver[getOperatorName(op)];
     taken = getCarriedOutputs(op);
   }
   for (auto [index, result] : llvm::enumerate(op->getResults())) {
     std::string name = key + " output " + std::to_string(index);
-    share(result, name, [&, index = index, result = result] {
+    share(result, name, [&, index = index, result = result]() -> TracedValue {
+      if (!results.empty() && results[index].tensor)
+        return {results[index].tensor};
+      if (!results.empty())
+        return {{}, 0, "it is a sequence or an optional", results[index]};
       TracedValue inner =
           index < taken.size() ? values.lookup(taken[index]) : TracedValue();
-      return inner.tensor ? inner : makeUp(result, name);
+      return inner.tensor || inner.container ? inner : makeUp(result, name);
     });
   }
 }
@@ -268,12 +289,18 @@ void Trace::stepOver(Operation *op, Inputs inputs) {
 //===----------------------------------------------------------------------===//
 
 /// Whether a rounding error in the op's input can make its result jump.
-static bool isDiscontinuous(Operation *op, const Node &node) {
-  return op->getNumOperands() > 0 && op->getNumResults() > 0 &&
-         holdsFloats(op->getOperand(0)) && !node.isAnyOf({"Shape", "Size"}) &&
-         (node.isAnyOf({"Ceil", "Floor", "Hardmax", "Mod", "Round", "Shrink",
-                        "Sign", "ThresholdedRelu", "TopK", "Unique"}) ||
-          getElementTypeOrSelf(op->getResult(0)).isInteger());
+static bool isDiscontinuous(Operation *op, const Node &node,
+                            const TracedValue &input,
+                            const TracedValue &result) {
+  if (node.isAnyOf({"Shape", "Size"}) ||
+      !isa<FloatType>(getTracedElementType(op->getOperand(0), input)))
+    return false;
+  if (node.is("MaxPool"))
+    return op->getNumResults() > 1 && !op->getResult(1).use_empty();
+  return node.isAnyOf({"Ceil", "Floor", "GridSample", "Hardmax", "Mod",
+                       "RoiAlign", "Round", "Shrink", "Sign", "ThresholdedRelu",
+                       "TopK", "Unique"}) ||
+         getTracedElementType(op->getResult(0), result).isInteger();
 }
 
 void Trace::runOp(Operation *op, Inputs inputs) {
@@ -287,7 +314,9 @@ void Trace::runOp(Operation *op, Inputs inputs) {
   if (!evaluate(op, inputs))
     return stepOver(op, inputs);
   // A saturated softmax would hide an error in its input.
-  bool jumps = isDiscontinuous(op, node);
+  bool jumps =
+      !inputs.empty() && op->getNumResults() > 0 &&
+      isDiscontinuous(op, node, inputs[0], values.lookup(op->getResult(0)));
   if ((!jumps && !isa<SoftmaxOp>(op) && !node.is("Softmax")) ||
       llvm::all_of(op->getOperands(),
                    [&](Value input) { return constants.isConstant(input); }))

@@ -6,6 +6,8 @@
 //
 // - An operator that does not compile. No fold changes what goes into it, and
 //   its results are made up.
+// - A branch, a loop or an operator on sequences. Each subgraph runs once more
+//   by itself, where its outputs are compared.
 // - An operator that rounds or compares, whose result could jump after the
 //   smallest rounding error.
 // - A probe: the input of a batch norm, replaced by a sample of its statistics.
@@ -41,6 +43,8 @@ struct TracedValue {
   /// between them if a fold has changed any.
   llvm::hash_code recipe = 0;
   std::string whyMissing = "";
+  /// Set in the place of `tensor` for a sequence or an optional.
+  Datum container = {};
 };
 
 /// A value that both models must agree on.
