@@ -24,8 +24,9 @@ REFUSED = {
     r"test_training_dropout(_default)?(_mask)?": "training mode",
     r"test_scan_sum": "opset 8 is too old",
 }
-# These store bf16 as truncated uint16, and divide by a fractional length; later ONNX releases do neither.
-OUTDATED = r".*BFLOAT16.*|test_resize_downsample_scales_.*_align_corners"
+# These store bf16 as truncated uint16, divide by a fractional length, or count indices in another shape than the
+# output's. Later ONNX releases do none of that.
+OUTDATED = r".*BFLOAT16.*|test_resize_downsample_scales_.*_align_corners|test_maxunpool_export_with_output_shape"
 # These expect the very numbers that NumPy drew when the case was written.
 RANDOM = r"test_bernoulli.*"
 GROUP_SIZE = 60
