@@ -18,6 +18,10 @@ void nn::buildLinalgPipeline(OpPassManager &passes,
   passes.addPass(createEvaluateConstantsPass());
   if (options.fuse)
     passes.addPass(createNNFuse());
+  // The code generator fuses biases itself, and the opaque ops are gone.
+  NNSimplifyOptions simplify;
+  simplify.mergeLayers = simplify.onnxRules = false;
+  passes.addPass(createNNSimplify(simplify));
   passes.addPass(createConvertNNToLinalgPass());
   passes.addNestedPass<func::FuncOp>(createLowerTosaPass());
 }

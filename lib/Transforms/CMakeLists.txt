@@ -18,6 +18,13 @@ nn_add_library(TransformPasses SOURCES
   PropagateAffine.cpp
   ResolveBatchNorm.cpp
   SetInputShapes.cpp
+  Simplify.cpp
+  Simplify/CancelTransposes.cpp
+  Simplify/Cleanups.cpp
+  Simplify/MergeEqualOps.cpp
+  Simplify/MergeLayers.cpp
+  Simplify/Simplifier.cpp
+  Simplify/StoreConstants.cpp
   Utils/ApplyFolds.cpp
   Utils/DecomposeResize.cpp
   Utils/Decompositions.cpp

@@ -29,6 +29,11 @@ struct Options : OnnxFlags {
   cl::list<std::string> keep{"keep",
                              cl::desc("Preserve a tensor's name and value"),
                              cl::value_desc("name"), category};
+  cl::opt<bool> simplify{
+      "simplify",
+      cl::desc("Also remove what is computed twice, for nothing, or from "
+               "constants"),
+      category};
   cl::opt<bool> forQuantization{
       "for-quantization",
       cl::desc("Skip folds that rescale a value which several nodes read"),
@@ -71,6 +76,7 @@ int nn::foldMain(int argc, char **argv) {
   request.only = options.only;
   request.skip = options.skip;
   request.forQuantization = options.forQuantization;
+  request.simplify = options.simplify;
   request.reportAsJson = options.report == Format::Json;
   request.verifyInputs = options.verifyInputs;
   if (options.tolerance.getNumOccurrences())

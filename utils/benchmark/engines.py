@@ -77,11 +77,15 @@ def load_onnx_runtime(path: Path, threads: int, shape: tuple[int, ...]) -> Infer
     return lambda x: np.asarray(session.run(None, {name: x})[0])
 
 
-def load_openvino(path: Path, threads: int, shape: tuple[int, ...]) -> Infer:
+def open_request(path: Path, threads: int) -> Any:
     import openvino
 
     settings = {"PERFORMANCE_HINT": "LATENCY", "INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": threads}
-    request = openvino.Core().compile_model(path, "CPU", settings).create_infer_request()
+    return openvino.Core().compile_model(path, "CPU", settings).create_infer_request()
+
+
+def load_openvino(path: Path, threads: int, shape: tuple[int, ...]) -> Infer:
+    request = open_request(path, threads)
     return lambda x: np.asarray(request.infer([x], share_inputs=True)[0])
 
 

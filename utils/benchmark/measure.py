@@ -13,7 +13,9 @@ import signal
 import statistics
 import tempfile
 import time
+from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
 
@@ -25,6 +27,10 @@ ROUNDS, TURN_SECONDS = 5, 0.08
 # Deep networks amplify rounding. This catches an engine that is wrong or drops to 16 bits.
 TOLERANCE = 1e-2
 
+Run = Callable[[], object]
+# Called in the worker's process. Gives what to time, and the seconds that loading took.
+Load = Callable[[], tuple[Run, float]]
+
 
 def read_memory(field: str) -> float:
     """In MiB."""
@@ -33,19 +39,25 @@ def read_memory(field: str) -> float:
     return int(match[1]) / 1024
 
 
-def serve(pipe: Connection, engine: str, path: Path, threads: int, x: Array, expected: Array) -> None:
-    memory, start = read_memory("VmRSS"), time.perf_counter()
+def load_and_check(engine: str, path: Path, threads: int, x: Array, expected: Array) -> tuple[Run, float]:
+    start = time.perf_counter()
     infer = ENGINES[engine].load(path, threads, expected.shape)
     seconds = time.perf_counter() - start
     error = np.abs(infer(x) - expected).max() / np.abs(expected).max()
     if not error <= TOLERANCE:
         raise RuntimeError(f"{engine} is off by {error:.1e} of the largest output")
+    return partial(infer, x), seconds
+
+
+def serve(pipe: Connection, load: Load) -> None:
+    memory = read_memory("VmRSS")
+    run, seconds = load()
     pipe.send(seconds)
     while pipe.recv():
         times: list[float] = []
         while sum(times) < TURN_SECONDS:
             start = time.perf_counter()
-            infer(x)
+            run()
             times.append(time.perf_counter() - start)
         pipe.send((times, read_memory("VmHWM") - memory))
 
@@ -53,10 +65,9 @@ def serve(pipe: Connection, engine: str, path: Path, threads: int, x: Array, exp
 class Worker:
     """One engine in its own process. It is stopped between turns, since idle threads spin."""
 
-    def __init__(self, engine: str, path: Path, threads: int, x: Array, expected: Array) -> None:
+    def __init__(self, load: Load) -> None:
         self.pipe, other = multiprocessing.Pipe()
-        arguments = (other, engine, path, threads, x, expected)
-        self.process = multiprocessing.get_context("spawn").Process(target=serve, args=arguments)
+        self.process = multiprocessing.get_context("spawn").Process(target=serve, args=(other, load))
         self.process.start()
         other.close()
         self.load_seconds: float = self.pipe.recv()
@@ -68,12 +79,14 @@ class Worker:
         assert self.process.pid
         os.kill(self.process.pid, number)
 
-    def take_turn(self) -> None:
+    def take_turn(self) -> float:
+        """Returns the median of this turn, in seconds."""
         self.signal(signal.SIGCONT)
         self.pipe.send(True)
         times, self.memory = self.pipe.recv()
         self.times += times
         self.signal(signal.SIGSTOP)
+        return float(statistics.median(times))
 
 
 def measure(model: Path, engines: list[str], thread_counts: list[int], tools: Path) -> dict[str, dict[str, float]]:
@@ -88,7 +101,7 @@ def measure(model: Path, engines: list[str], thread_counts: list[int], tools: Pa
             path = ENGINES[engine].prepare(model, Path(scratch), tools)
             seconds = time.perf_counter() - start
             for threads in thread_counts:
-                worker = Worker(engine, path, threads, x, expected)
+                worker = Worker(partial(load_and_check, engine, path, threads, x, expected))
                 cleanup.callback(worker.process.kill)
                 workers[f"{engine}/{threads}"] = worker, seconds
         for worker, _ in list(workers.values()) * ROUNDS:

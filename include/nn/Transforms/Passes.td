@@ -68,6 +68,26 @@ def NNFuse : Pass<"nn-fuse"> {
   let options = [explain, forQuantization];
 }
 
+def NNSimplify : Pass<"nn-simplify"> {
+  let summary = "Remove what is computed twice, for nothing, or from constants";
+  let description = [{
+    Evaluates constant subgraphs unless that swells the model, merges equal ops
+    and equal weights, removes dead ops and those that do nothing, and cancels
+    transposes and reshapes. In an imported ONNX model, it also reduces shape
+    arithmetic, inlines constant branches and recognizes spelled-out norms and
+    activations.
+  }];
+  let options = [
+    Option<"mergeWeights", "merge-weights", "bool", "true",
+           "Merge equal constants of more than 64 elements too">,
+    Option<"mergeLayers", "merge-layers", "bool", "true",
+           "Merge layers that read one input, and matrix products with their "
+           "biases">,
+    Option<"onnxRules", "onnx-rules", "bool", "true",
+           "Simplify opaque operators too, and write ONNX's own">,
+  ];
+}
+
 def NNResolveBatchNorm : Pass<"nn-resolve-batch-norm"> {
   let summary = "Turn a constant batch norm into a mul and an add";
   let description = [{

@@ -10,6 +10,7 @@
 #include "Driver/Progress.h"
 #include "Driver/Tool.h"
 #include "Target/ONNX/ModelHandle.h"
+#include "Transforms/Simplify/Simplifier.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Verifier.h"
 #include "llvm/ADT/StringExtras.h"
@@ -30,6 +31,7 @@ public:
 
 private:
   LogicalResult fold(const FoldOptions &options);
+  void simplifyIfAsked(ModuleOp module, bool isFolded);
   void countFoldsIfFrozen(ModuleOp module, FoldOptions options);
   LogicalResult verify(const VerifyOptions &options);
   LogicalResult write();
@@ -93,7 +95,7 @@ static FailureOr<VerifyOptions> readVerifyOptions(const FoldRequest &request,
       !(*request.tolerance >= 0 && std::isfinite(*request.tolerance)))
     return emitToolError(context) << "--verify-tolerance must be 0 or more";
   return VerifyOptions{request.import.inputShapes, request.verifyInputs,
-                       request.tolerance};
+                       request.tolerance, request.simplify};
 }
 
 //===----------------------------------------------------------------------===//
@@ -125,9 +127,19 @@ void FoldTool::countFoldsIfFrozen(ModuleOp module, FoldOptions options) {
   auto frozen = source.importToIR(&context, import);
   if (!frozen)
     return;
+  if (request.simplify)
+    simplify(**frozen, {/*mergeWeights=*/false, /*mergeLayers=*/false});
   addGuards(**frozen);
   report.foldsIfFrozen = countApplied(applyFolds(**frozen, options).applied) -
                          countApplied(report.applied);
+}
+
+/// The first run clears the folds' way, and the second merges what they left.
+void FoldTool::simplifyIfAsked(ModuleOp module, bool isFolded) {
+  if (!request.simplify)
+    return;
+  progress.show("Simplifying");
+  report.isSimplified |= simplify(module, {isFolded, isFolded});
 }
 
 LogicalResult FoldTool::fold(const FoldOptions &options) {
@@ -135,7 +147,8 @@ LogicalResult FoldTool::fold(const FoldOptions &options) {
   if (!module)
     return fail(module.getRefusal());
 
-  addGuards(**module);
+  simplifyIfAsked(**module, /*isFolded=*/false);
+  report.keptIdioms = addGuards(**module);
   NameKeeper names;
   FoldOptions watched = options;
   watched.listener = &names;
@@ -146,6 +159,7 @@ LogicalResult FoldTool::fold(const FoldOptions &options) {
   progress.show("Folding");
   report.addFolds(applyFolds(**module, watched), **module);
   removeGuards(**module);
+  simplifyIfAsked(**module, /*isFolded=*/true);
   countFoldsIfFrozen(**module, options);
   if (failed(mlir::verify(**module)) || failed(folded.exportFromIR(**module)))
     return failure();

@@ -22,6 +22,7 @@ struct FoldRequest {
 
   std::vector<std::string> only, skip;
   bool forQuantization = false;
+  bool simplify = false;
   bool reportAsJson = false;
 
   bool verify = false;

@@ -3,6 +3,7 @@
 #include "Driver/Fold/Guards.h"
 
 #include "Conversion/ONNXToNN/Node.h"
+#include "Target/ONNX/Simplify/Idioms.h"
 #include "mlir/IR/Builders.h"
 
 namespace mlir::nn::onnxio {
@@ -33,9 +34,47 @@ static int64_t getFreedBytes(Value weights) {
   return freed;
 }
 
+static void holdOperand(OpOperand &operand, StringRef reason) {
+  OpBuilder builder(operand.getOwner());
+  Node hold{marker::hold,
+            marker::domain,
+            0,
+            {operand.get()},
+            builder.getDictionaryAttr(
+                builder.getNamedAttr("reason", builder.getStringAttr(reason)))};
+  operand.set(createOpaque(builder, operand.getOwner()->getLoc(), hold,
+                           operand.get().getType())
+                  ->getResult(0));
+}
+
+/// Runtimes run a spelled-out norm or GELU as one kernel, but only if all of
+/// its nodes are there.
+static int64_t guardIdioms(ModuleOp module) {
+  ConstantEvaluator constants;
+  SetVector<OpOperand *> parts;
+  int64_t count = 0;
+  auto guard = [&](Value input, ArrayRef<OpOperand *> operands) {
+    size_t before = parts.size();
+    for (OpOperand *operand : operands)
+      if (operand && constants.isConstant(operand->get()) &&
+          !constants.isConstant(input))
+        parts.insert(operand);
+    count += parts.size() > before;
+  };
+  module.walk([&](Operation *op) {
+    if (std::optional<SpelledNorm> norm = matchNorm(op, constants))
+      guard(norm->input, {norm->scale, norm->bias});
+    if (std::optional<SpelledActivation> gelu = matchGelu(op, constants))
+      guard(gelu->input, gelu->constants);
+  });
+  for (OpOperand *part : parts)
+    holdOperand(*part, "it belongs to a norm or a GELU that runtimes fuse");
+  return count;
+}
+
 /// A fold writes weights anew. That adds to the file if other nodes still need
 /// the old ones, or if those are stored in less room than they take.
-void addGuards(ModuleOp module) {
+static void guardFileSize(ModuleOp module) {
   int64_t allowance = 1 << 18;
   module.walk([&](ConstantOp op) { allowance += getBytes(op) / 10; });
   ConstantEvaluator constants;
@@ -52,12 +91,14 @@ void addGuards(ModuleOp module) {
       allowance -= std::max<int64_t>(growth, 0);
       return;
     }
-    OpBuilder builder(op);
-    Node hold{marker::hold, marker::domain, 0, {weights.get()}};
-    weights.set(
-        createOpaque(builder, op->getLoc(), hold, weights.get().getType())
-            ->getResult(0));
+    holdOperand(weights, "they are shared or stored compactly, so new ones "
+                         "would make the file much larger");
   });
+}
+
+int64_t addGuards(ModuleOp module) {
+  guardFileSize(module);
+  return guardIdioms(module);
 }
 
 void removeGuards(ModuleOp module) {

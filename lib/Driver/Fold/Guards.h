@@ -7,8 +7,9 @@
 
 namespace mlir::nn::onnxio {
 
-/// Adds markers that stop the folds which would bloat the file.
-void addGuards(ModuleOp module);
+/// Adds markers that stop the folds which would bloat the file, or break up
+/// what a runtime fuses. Tells how many norms and GELUs that is.
+int64_t addGuards(ModuleOp module);
 /// Removes them, since they cannot be exported.
 void removeGuards(ModuleOp module);
 

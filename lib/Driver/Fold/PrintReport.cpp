@@ -39,7 +39,7 @@ static void printList(raw_ostream &os, ArrayRef<std::string> items,
 }
 
 static bool hasChanged(const Report &report) {
-  return !report.applied.empty() ||
+  return !report.applied.empty() || report.isSimplified ||
          llvm::any_of(report.operators, [](const auto &entry) {
            return entry.second.before != entry.second.after;
          });
@@ -149,6 +149,10 @@ static std::vector<std::string> listHints(const Report &report) {
         "Some folds ({0}) rescaled a value that several nodes read. That can "
         "harm int8 accuracy: if you quantize next, use --for-quantization.",
         report.changedSharedValues));
+  if (report.keptIdioms > 0)
+    hints.push_back(formatv("Spelled-out norms and GELUs ({0}) keep their "
+                            "constants, since runtimes fuse only whole ones.",
+                            report.keptIdioms));
   return hints;
 }
 
@@ -156,7 +160,8 @@ void Report::printText(raw_ostream &os) const {
   if (hasChanged(*this))
     printTable(os, *this);
   if (applied.empty()) {
-    os << (hasChanged(*this)
+    os << (isSimplified ? "\nThe model was simplified, but no fold applies."
+           : hasChanged(*this)
                ? "\nNothing was folded; only shape arithmetic was "
                  "evaluated."
                : "Nothing changed: no fold applies.")

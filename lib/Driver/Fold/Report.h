@@ -33,8 +33,12 @@ struct Report {
 
   std::map<std::string, Counts> operators;
   std::map<Fold, int64_t> applied;
+  /// Whether --simplify changed anything.
+  bool isSimplified = false;
   std::vector<Leftover> leftovers;
   int64_t changedSharedValues = 0;
+  /// The spelled-out norms and GELUs that the folds were kept from.
+  int64_t keptIdioms = 0;
   /// How many more folds --freeze-initializers would allow.
   int64_t foldsIfFrozen = 0;
   std::optional<Verdict> verdict;

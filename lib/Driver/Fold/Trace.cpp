@@ -44,7 +44,10 @@ void Trace::record(const std::string &key, const Twine &label,
 
 std::string Trace::recordInputs(Operation *op, Inputs inputs) {
   std::string name = describeAsNode(op);
-  std::string key = name + std::to_string(occurrences[name]++);
+  // Nodes share the path of their module, and --simplify may remove some.
+  auto node = op->getLoc()->findInstanceOf<NameLoc>();
+  std::string key = name + (node ? node.getName().str() : "");
+  key += std::to_string(occurrences[key]++);
   for (auto [index, operand, input] :
        llvm::enumerate(op->getOperands(), inputs))
     if (source || isComputedFloat(operand, input))
@@ -322,7 +325,7 @@ void Trace::runOp(Operation *op, Inputs inputs) {
                    [&](Value input) { return constants.isConstant(input); }))
     return;
   std::string key = recordInputs(op, inputs);
-  if (jumps)
+  if (jumps && (!source || source->shared.contains(key + " output 0")))
     for (OpResult result : op->getResults())
       share(result, key + " output " + std::to_string(result.getResultNumber()),
             [&] { return values.lookup(result); });

@@ -142,11 +142,13 @@ runSource(func::FuncOp function, const std::map<std::string, Tensor> &inputs,
 }
 
 static void compareTraces(const Trace &expected, const Trace &actual,
-                          Verdict &verdict) {
+                          bool isSimplified, Verdict &verdict) {
   verdict.steppedOver = expected.steppedOver;
   verdict.numProbed = expected.numProbed;
   bool hasChanges = false, sawChange = false;
   for (const auto &[key, point] : expected.points) {
+    if (isSimplified && !actual.points.contains(key))
+      continue;
     TracedValue found = actual.points.lookup(key).value;
     bool isChanged = found.recipe != point.value.recipe;
     hasChanges |= isChanged;
@@ -202,10 +204,11 @@ Outcome<Verdict> verifyModels(const ModelHandle &before,
           runSource(function, inputs, search, probes)) {
     verdict.chosenShapes = attempt->choice.shapes;
     compareTraces(attempt->trace, Trace(getMain(**folded), attempt->trace),
-                  verdict);
+                  options.isSimplified, verdict);
   } else {
     Trace dry(function, inputs, /*sampler=*/nullptr, probes);
-    compareTraces(dry, Trace(getMain(**folded), dry), verdict);
+    compareTraces(dry, Trace(getMain(**folded), dry), options.isSimplified,
+                  verdict);
   }
   return verdict;
 }

@@ -41,6 +41,9 @@ struct VerifyOptions {
   std::vector<std::string> inputs;
   /// By default it depends on the element type.
   std::optional<double> tolerance;
+  /// Whether nodes may have gone that no fold removes. What became of their
+  /// results is then checked further on.
+  bool isSimplified = false;
 };
 
 /// Imports both models afresh, so that the exporter's work is

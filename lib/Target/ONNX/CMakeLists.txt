@@ -21,6 +21,11 @@ nn_add_library(TargetONNX SOURCES
   OpExporter.cpp
   Order.cpp
   Reader.cpp
+  Simplify/Idioms.cpp
+  Simplify/OnnxRules.cpp
+  Simplify/ReduceNodes.cpp
+  Simplify/ReduceShapes.cpp
+  Simplify/ReplaceIdioms.cpp
   SymbolicSizes.cpp
   UnconvertedTypes.cpp
   Writer.cpp

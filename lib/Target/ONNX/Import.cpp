@@ -6,6 +6,7 @@
 #include "Target/ONNX/Codec.h"
 #include "Target/ONNX/DeadOps.h"
 #include "Target/ONNX/NodeBuilder.h"
+#include "Target/ONNX/Simplify/OnnxRules.h"
 #include "Target/ONNX/Translate.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/ADT/StringExtras.h"
@@ -450,6 +451,8 @@ Objection Importer::run(ModuleOp module) {
   function = func::FuncOp::create(builder, module.getLoc(), "main",
                                   builder.getFunctionType({}, {}));
   function->setAttr(key::opset, builder.getI64IntegerAttr(opset));
+  if (proto.training_info_size() > 0)
+    function->setAttr(trainedAttrName, builder.getUnitAttr());
   Block *block = function.addEntryBlock();
   builder.setInsertionPointToEnd(block);
   Scope scope;

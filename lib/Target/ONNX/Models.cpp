@@ -5,6 +5,7 @@
 #include "Conversion/ONNXToNN/Raise.h"
 #include "Conversion/ONNXToNN/TrialConversion.h"
 #include "Interfaces/Answers.h"
+#include "Target/ONNX/Simplify/OnnxRules.h"
 #include "mlir/IR/DialectRegistry.h"
 #include "nn/Interfaces/FoldInterfaces.h"
 #include "nn/Target/ONNX.h"
@@ -270,13 +271,14 @@ struct OpaqueEvaluation
     // Unreachable: the folds ask only about an op that gives a value.
     if (op->getNumResults() == 0)
       return false;
-    return isHold(op) || onnxio::isEvaluable(Node::of(cast<OpaqueOp>(op)));
+    return isHold(op) || op->hasAttr(evaluableAttrName) ||
+           onnxio::isEvaluable(Node::of(cast<OpaqueOp>(op)));
   }
   Outcome<SmallVector<Tensor>> evaluate(Operation *op, ArrayRef<Tensor> inputs,
                                         int64_t budget) const {
     if (isHold(op))
-      return Refusal("they are shared or stored compactly, so new ones would "
-                     "make the file much larger");
+      return Refusal(
+          Node::of(cast<OpaqueOp>(op)).getString("reason", "it is held"));
     return evaluateNode(cast<OpaqueOp>(op), inputs, budget);
   }
 };
@@ -285,7 +287,8 @@ struct OpaqueEvaluation
 } // namespace mlir::nn::onnxio
 
 void mlir::nn::registerOnnxModels(DialectRegistry &registry) {
-  registry.addExtension(+[](MLIRContext *context, NNDialect *) {
+  registry.addExtension(+[](MLIRContext *context, NNDialect *dialect) {
+    onnxio::addSimplifyRules(*dialect);
     OpaqueOp::attachInterface<onnxio::OpaqueCrossing, onnxio::OpaqueEvaluation>(
         *context);
   });

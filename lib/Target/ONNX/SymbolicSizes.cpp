@@ -212,6 +212,32 @@ static int64_t applyArithmetic(Operation *op, int64_t lhs, int64_t rhs) {
   return isNumber(result) ? result : unknownSize;
 }
 
+/// PyTorch's `expand` puts a 1 for each -1 in a list, by Where(Equal(...)).
+std::optional<Shape> SymbolicSizes::traceChoice(const Node &where) {
+  auto test =
+      where.getInput(0) ? where.inputs[0].getDefiningOp<OpaqueOp>() : nullptr;
+  Node equal = test ? Node::of(test) : Node();
+  if (!equal.is("Equal"))
+    return std::nullopt;
+  SmallVector<Shape> lists;
+  for (Value value : {equal.getInput(0), equal.getInput(1), where.getInput(1),
+                      where.getInput(2)}) {
+    std::optional<Shape> list = getElements(value);
+    if (!list || (!lists.empty() && list->size() != lists[0].size()))
+      return std::nullopt;
+    lists.push_back(*list);
+  }
+  Shape result;
+  for (auto [lhs, rhs, ifEqual, otherwise] :
+       llvm::zip_equal(lists[0], lists[1], lists[2], lists[3])) {
+    // A symbol is a size, and so not negative.
+    bool isKnown =
+        isNumber(rhs) && (isNumber(lhs) || (lhs != unknownSize && rhs < 0));
+    result.push_back(!isKnown ? unknownSize : lhs == rhs ? ifEqual : otherwise);
+  }
+  return result;
+}
+
 std::optional<Shape> SymbolicSizes::traceElements(Operation *op) {
   auto opaque = dyn_cast<OpaqueOp>(op);
   Node node = opaque ? Node::of(opaque) : Node();
@@ -223,6 +249,9 @@ std::optional<Shape> SymbolicSizes::traceElements(Operation *op) {
       return Shape{ShapedType::getNumElements(*shape)};
     return std::nullopt;
   }
+
+  if (node.is("Where"))
+    return traceChoice(node);
 
   SmallVector<Shape> inputs;
   for (Value operand : op->getOperands()) {

@@ -44,6 +44,7 @@ public:
 
 private:
   Shape traceShape(Operation *op);
+  std::optional<Shape> traceChoice(const Node &where);
   std::optional<Shape> traceElements(Operation *op);
 
   DenseMap<Value, Shape> shapes, elements;

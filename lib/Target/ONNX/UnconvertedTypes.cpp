@@ -206,6 +206,17 @@ static MaybeShape inferWindow(Query &query) {
   return result;
 }
 
+/// The first result of LSTM, GRU and RNN. The others lack the axis of time.
+static MaybeShape inferRecurrent(Query &query) {
+  MaybeShape weights = query.getShape(2);
+  if (query.first.size() != 3 || !weights || weights->size() != 3)
+    return std::nullopt;
+  int64_t directions = weights->front(), hidden = weights->back();
+  if (query.node.getInt("layout", 0))
+    return Shape{query.first[0], query.first[1], directions, hidden};
+  return Shape{query.first[0], directions, query.first[1], hidden};
+}
+
 static MaybeShape inferGridSample(Query &query) {
   MaybeShape grid = query.getShape(1);
   if (!grid || grid->size() < 3 || grid->size() != query.first.size())
@@ -250,6 +261,7 @@ static const Rule *findRule(const Node &node) {
     add(inferGridSample, "GridSample");
     add(inferNonZero, "NonZero", Element::Index);
     add(inferPad, "Pad");
+    add(inferRecurrent, "GRU LSTM RNN");
     add(inferSlice, "Slice");
     add(inferTile, "Tile");
     add(inferConstantOfShape, "ConstantOfShape", Element::Special, false);
@@ -304,7 +316,11 @@ void inferUnconvertedTypes(OpaqueOp op, const Node &node,
       element = builder.getI64Type();
     else if (result.getResultNumber() == 1 && node.is("Dropout"))
       element = node.opset >= 10 ? builder.getI1Type() : element;
-    else if (result.getResultNumber() > 0 && !node.is("Split"))
+    else if (result.getResultNumber() == 1 && shape &&
+             rule->infer == inferRecurrent)
+      shape->erase(shape->begin() + (node.getInt("layout", 0) != 0));
+    else if (result.getResultNumber() > 0 && !node.is("Split") &&
+             rule->infer != inferRecurrent)
       break;
     if (shape)
       sizes.setShape(result, *shape, element);
