@@ -18,6 +18,7 @@ announce "Making a minimal root"
 # shellcheck disable=SC2016 # apt expands it.
 mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Codename: bookworm' | sed -n 1p)
 debootstrap --variant=minbase --include=python3,ca-certificates bookworm "$root" "$mirror" >/dev/null
+chmod 755 "$root"
 mkdir "$root/check"
 cp "${files[0]}" "$root/check/model.onnx"
 
@@ -33,6 +34,7 @@ for file in "${files[@]:1}"; do
     pip install --quiet --disable-pip-version-check --target "$root/wheel" "$file"
     sed -i '1s|.*|#!/usr/bin/python3|' "$root"/wheel/bin/nn-*
   else
+    rm -f "$root/etc/apt/sources.list"
     cp -r /etc/apt/sources.list* /etc/apt/apt.conf.d "$root/etc/apt"
     cp "$file" "$root/check/package.deb"
     inside sh -c 'apt-get -qq update && apt-get -qq install -y --no-install-recommends ./package.deb >/dev/null'
