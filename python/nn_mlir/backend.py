@@ -20,6 +20,16 @@ def may_be_parameter(value: onnx.ValueInfoProto) -> bool:
     return len(value.type.tensor_type.shape.dim) <= 1
 
 
+def is_parameter(value: Any) -> bool:
+    array = np.asarray(value)
+    return (
+        array.ndim <= 1
+        and array.size <= LONGEST_PARAMETER
+        and array.dtype.kind in "biuf"
+        and array.dtype.isbuiltin == 1
+    )
+
+
 class BackendRep(base.BackendRep):
     """ONNX's tests feed axes and sizes as inputs, where the compiler may need constants.
 
@@ -48,7 +58,7 @@ class BackendRep(base.BackendRep):
             inputs = dict(zip(self._names, inputs, strict=True))
         session = self._session
         if session is None:
-            fixed = {name: x for name, x in inputs.items() if np.ndim(x) <= 1 and np.size(x) <= LONGEST_PARAMETER}
+            fixed = {name: x for name, x in inputs.items() if is_parameter(x)}
             inputs = {name: x for name, x in inputs.items() if name not in fixed}
             shapes = {name: np.shape(x) for name, x in inputs.items() if np.size(x)}
             session = InferenceSession(self._model, input_value=fixed, input_shape=shapes)
