@@ -55,8 +55,9 @@ def save_inputs(inputs: Mapping[str, "ArrayLike"], folder: Path) -> list[str]:
 def fold(
     model: Model,
     output: PathLike | None = None,
-    *,
+    simplify: bool = False,
     verify: bool = False,
+    *,
     verify_input: Mapping[str, "ArrayLike"] | None = None,
     **options: Unpack[FoldOptions],
 ) -> FoldResult:
@@ -65,7 +66,7 @@ def fold(
     The other arguments are nn-fold's flags, as in `skip=["merge-branches"]`.
     """
     flags = ["--report=json", *get_flags(options, FoldOptions)]
-    flags += ["--verify"] if verify else []
+    flags += [flag for flag, is_set in [("--simplify", simplify), ("--verify", verify)] if is_set]
     with tempfile.TemporaryDirectory() as folder:
         if verify_input:
             flags += save_inputs(verify_input, Path(folder))

@@ -50,6 +50,13 @@ def test_fold_options():
     assert not nn_mlir.fold(make_model(), only=["pad", "merge-branches"], keep=None).report["changed"]
 
 
+def test_fold_simplifies_on_request():
+    model = onnx.parser.parse_model("""<ir_version: 10, opset_import: ["": 17]>
+        g (float[3] x) => (float[3] y) { a = Tanh(x) b = Tanh(x) y = Mul(a, b) }""")
+    assert count_operators(nn_mlir.fold(model).model)["Tanh"] == 2
+    assert count_operators(nn_mlir.fold(model, simplify=True).model)["Tanh"] == 1
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [
