@@ -93,7 +93,7 @@ def add_entry(entry: Path, source: Source, flags: list[str]) -> Library:
         path = compile_into(workspace, source, flags)
         library = load_library(path)
         # The model's files may have changed while the compiler ran.
-        if isinstance(source, bytes) or compute_key(source, flags) == entry.stem:
+        if compute_key(source, flags) == entry.stem:
             path.chmod(0o600)
             with path.open("rb") as file:
                 os.fsync(file.fileno())

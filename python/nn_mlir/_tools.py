@@ -44,9 +44,9 @@ def get_source(model: Model) -> Source:
 
 
 def spell_path(path: PathLike) -> str:
-    """So that a tool takes it neither for a flag nor for a standard stream."""
+    """So that a tool does not take it for a flag, a standard stream or a file of flags."""
     text = os.fsdecode(path)
-    return f"./{text}" if text.startswith("-") else text
+    return f"./{text}" if text.startswith(("-", "@")) else text
 
 
 def wait_with_status(process: "subprocess.Popen[bytes]", status: str) -> tuple[bytes, bytes]:

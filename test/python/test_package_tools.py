@@ -34,6 +34,12 @@ def test_fold_takes_each_form(form):
     assert_equivalent(model, result.model, FEED)
 
 
+def test_a_path_is_never_a_file_of_flags():
+    Path("m.onnx").write_text("--help")
+    onnx.save(make_model(), "@m.onnx")
+    assert nn_mlir.fold("@m.onnx").report["changed"]
+
+
 def test_fold_with_external_data():
     onnx.save(make_model(), "m.onnx", save_as_external_data=True, size_threshold=0)
     written = nn_mlir.fold("m.onnx", "out.onnx")
