@@ -104,6 +104,23 @@ case(
     *[(x(n, 5), at, [cut, 5 - cut]) for n, at, cut in [(1, 0, 1), (3, 1, 4), (2, -1, 2), (2, -3, 3)]],
 )
 case(
+    "sequences_of_any_length",
+    """g (float[n,m] x, int64 at, int64 step) => (stacked, joined, last, length, chunk, chunks, turned)
+        <bool yes = {1}, int64 one = {1}> {
+      rows = SplitToSequence <keepdims = 0> (x, one) count = SequenceLength(rows) empty = SequenceEmpty()
+      first = SequenceAt(rows, at)
+      sums, last, signs = Loop (count, yes, empty, first, empty) <body = b (
+          int64 i, bool c, seq(float[?]) s, float[?] h, seq(float[?]) u) => (
+          bool d, seq(float[?]) t, float[?] k, seq(float[?]) v) {
+        d = Identity(c) row = SequenceAt(rows, i) k = Add(h, row) t = SequenceInsert(s, k)
+        sign = Sign(k) v = SequenceInsert(u, sign) }>
+      stacked = ConcatFromSequence <axis = -1, new_axis = 1> (sums)
+      joined = ConcatFromSequence <axis = 0> (signs) length = SequenceLength(signs)
+      pieces = SplitToSequence <axis = 1> (x, step) chunk = SequenceAt(pieces, at) chunks = SequenceLength(pieces)
+      columns = SplitToSequence <axis = -1> (x) turned = ConcatFromSequence <axis = 0> (columns) }""",
+    *[(x(n, m), at, step) for n, m, at, step in [(1, 1, 0, 1), (4, 7, -1, 3), (9, 5, 1, 2), (2, 3, -1, 8)]],
+)
+case(
     "functions",
     """g (float[n,3] x, bool c) => (y, z, w) <float low = {-0.25}> {
       y = local.Outer <slope = 0.3> (x, c) z = local.Inner(x) w = local.Inner <alpha = 2.0> (y, low) }

@@ -29,6 +29,7 @@ FAULTS = {
     "only_one_rank_can_run": ([x(2, 3, 2)], "takes a branch that cannot run"),
     "top_k": ([x(2, 3), [4]], "k is negative, or above"),
     "sequences": ([x(2, 5), 3, [2, 3]], "position in input 'at' is outside"),
+    "sequences_of_any_length": ([x(2, 5), 2, 1], "position in input 'at' is outside"),
     "scatters": ([x(2, 2, 2), [[0, 2]], x(1, 2), [[[0], [0]]], x(1, 2, 1)], "index in input 'at' is out of range"),
     "lstm": ([x(2, 1, 3), np.int32([3]), x(1, 1)], "length in input 'lengths' is out of range"),
 }
@@ -84,13 +85,14 @@ def test_one_error_names_every_obstacle(tmp_path):
       y = If (c) <then_branch = t1 () => (p1) {{ p1 = local.Second(unknown) }},
                   else_branch = e1 () => (q1) {{ q1 = local.Known(x) }}>
       z = Loop (count, c, unknown) <body = b (i, d, u) => (d, v) {{ v = local.Fourth(u) }}>
-      list = SequenceConstruct(x, x) rows = SplitToSequence(x) w2 = SequenceLength(rows) {SQUEEZE} }}
+      list = SequenceConstruct(x, x) rows = SplitToSequence(x) rest = SequenceErase(rows) w2 = SequenceLength(rest)
+      {SQUEEZE} }}
     <domain: "local", opset_import: ["": 21, "local": 1]> Known (x) => (y) {{ y = local.Third(x) }}""")
     message = refuse("nn-compile", save(model, tmp_path), "-o", tmp_path / "m.so")
     assert message.count("error:") == 1
     for name in "First", "Second", "Third", "Fourth":
         assert f"local.{name} (1 node" in message
-    for text in "SplitToSequence: the number of its parts", "If: its branches give other ranks", "is a sequence":
+    for text in "SequenceErase: the length of its sequence", "If: its branches give other ranks", "is a sequence":
         assert text in message
 
 

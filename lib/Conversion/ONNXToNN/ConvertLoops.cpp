@@ -5,12 +5,14 @@
 // Those that it gives back otherwise become dynamic, and it is converted again.
 //
 // A Loop that cannot be `nn.loop`, as when it builds a sequence, is unrolled if
-// its iterations can be counted at compile time.
+// its iterations can be counted at compile time. Otherwise a sequence that it
+// only appends to is collected as one tensor.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/ONNXToNN/Converter.h"
 
+#include "Conversion/ONNXToNN/Formulas.h"
 #include "Dialect/ShapeRules.h"
 #include "nn/Dialect/NNControlOps.h"
 
@@ -158,6 +160,54 @@ bool Converter::unroll(Site site, Region &body, int64_t count,
   return true;
 }
 
+/// Null unless the Loop's `state` starts as an empty sequence, and its body
+/// does nothing with that but append a tensor. Then the node that does.
+static OpaqueOp findAppend(const Node &loop, Region &body, size_t state) {
+  auto start = loop.inputs[2 + state].getDefiningOp<OpaqueOp>();
+  Value carried = body.getArgument(2 + state);
+  auto append = getGivenValues(body)[1 + state].getDefiningOp<OpaqueOp>();
+  if (!start || !Node::of(start).is("SequenceEmpty") || !append)
+    return nullptr;
+  Node node = Node::of(append);
+  return node.is("SequenceInsert") && node.getInput(0) == carried &&
+                 node.getInput(1) && !node.getInput(2) && carried.hasOneUse() &&
+                 append->hasOneUse()
+             ? append
+             : nullptr;
+}
+
+void Converter::collectSequence(Site site, Region &body, size_t state) {
+  auto [op, e] = site;
+  Operation *trial = copyForTrial(op);
+  Region &copied = trial->getRegion(body.getRegionNumber());
+  OpaqueOp append = findAppend(e.node, copied, state);
+  Operation *end = &copied.front().back();
+  end->insertOperands(end->getNumOperands(), append->getOperand(1));
+  end->eraseOperand(1 + state);
+  discard(append);
+  copied.eraseArgument(2 + state);
+
+  // These two are visited next.
+  OpBuilder builder(op->getNextNode());
+  Node node = e.node;
+  node.inputs.erase(node.inputs.begin() + 2 + state);
+  OpaqueOp loop = createOpaque(builder, op.getLoc(), node,
+                               end->getOperands().drop_front().getTypes(),
+                               op->getNumRegions());
+  for (auto [to, from] :
+       llvm::zip_equal(loop->getRegions(), trial->getRegions()))
+    to.takeBody(from);
+  discard(trial);
+  SmallVector<Value> results = loop.getResults();
+  Node split{"SplitToSequence", "", node.opset, {results.pop_back_val()}};
+  split.settings = builder.getDictionaryAttr(makeSetting(e, "keepdims", 0));
+  results.insert(
+      results.begin() + state,
+      createOpaque(builder, op.getLoc(), split, builder.getNoneType())
+          .getResult(0));
+  replace(site, results);
+}
+
 void Converter::convertLoop(Site site) {
   auto [op, e] = site;
   Region *body = getSubgraph(site, "body");
@@ -187,10 +237,13 @@ void Converter::convertLoop(Site site) {
     // These hold only if it has an iteration, and follow no ops into it.
     found.whyImpossible.clear();
     found.hasOpenBranches = false;
-    if (found.empty() || !count.isStatic() || start.getTerm() ||
-        !unroll(site, *body, start.is(true) ? count.getStatic() : 0, states))
-      block(op, found);
-    return;
+    if (!found.empty() && count.isStatic() && !start.getTerm() &&
+        unroll(site, *body, start.is(true) ? count.getStatic() : 0, states))
+      return;
+    for (size_t state : llvm::seq(states.size()))
+      if (findAppend(e.node, *body, state))
+        return collectSequence(site, *body, state);
+    return block(op, found);
   }
   Region &converted = trial->getRegion(body->getRegionNumber());
   auto made = LoopOp::create(

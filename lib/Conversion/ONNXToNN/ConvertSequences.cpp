@@ -1,16 +1,20 @@
 //===- ConvertSequences.cpp - Converts sequences and optionals ------------===//
 //
-// Only those whose length is known at compile time are compiled. Each becomes
-// a SequenceConstruct or an Optional node, from which its readers take the
-// tensors, so that in the end nothing uses it:
+// One whose length is known at compile time becomes a SequenceConstruct or an
+// Optional node, from which its readers take the tensors, so that in the end
+// nothing uses it:
 //
 //   s = SplitToSequence(x)            s = SequenceConstruct(x[0:1], x[1:2])
 //   y = SequenceAt(s, 1)              y = x[1:2]
+//
+// A SplitToSequence into a dynamic number of equal parts stays, and its readers
+// take their slices from its input.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/ONNXToNN/Converter.h"
 
+#include "Conversion/ONNXToNN/Formulas.h"
 #include "nn/Dialect/NNControlOps.h"
 
 using namespace mlir;
@@ -31,8 +35,43 @@ static OpaqueOp findDefinition(Value value, ArrayRef<StringRef> kinds) {
 }
 
 bool onnxio::isContainer(Value value) {
-  return findDefinition(value,
-                        {"SequenceConstruct", "SequenceEmpty", "Optional"});
+  return findDefinition(value, {"SequenceConstruct", "SequenceEmpty",
+                                "SplitToSequence", "Optional"});
+}
+
+namespace {
+/// The result of a SplitToSequence whose `split` is no list.
+struct EqualParts {
+  Extent getLength() const { return whole.size(axis).ceilDiv(step); }
+  Term getPart(Extent position) const {
+    Extent start = position * step;
+    Term part = whole.take(
+        axis, start, step.is(1) ? step : step.min(whole.size(axis) - start));
+    return dropsAxis ? part.squeeze(axis) : part;
+  }
+
+  Term whole;
+  int64_t axis;
+  Extent step;
+  bool dropsAxis;
+};
+} // namespace
+
+/// The axis of `split` is in range.
+static EqualParts getEqualParts(Expansion &e, const Node &split) {
+  Term whole = e.wrap(split.getInput(0)), given = e.wrap(split.getInput(1));
+  Extent step = given ? Extent(given) : Extent(1);
+  // The specification ignores `keepdims` if there is a `split`. ONNX Runtime
+  // does not for a scalar 1, and PyTorch exports `unbind` so.
+  return {whole, *resolveAxis(split.getInt("axis", 0), whole.getRank()), step,
+          step.is(1) && !split.getInt("keepdims", 1)};
+}
+
+/// The node's first input, if it is a SplitToSequence that has stayed.
+static std::optional<EqualParts> findEqualParts(Expansion &e) {
+  if (OpaqueOp op = findDefinition(e.node.getInput(0), {"SplitToSequence"}))
+    return getEqualParts(e, Node::of(op));
+  return std::nullopt;
 }
 
 /// Empty after a failure.
@@ -40,7 +79,7 @@ static Members getMembers(Expansion &e, size_t input) {
   if (OpaqueOp op = findDefinition(e.node.getInput(input),
                                    {"SequenceConstruct", "SequenceEmpty"}))
     return op.getInputs();
-  e.fail("the length of its sequence is not known");
+  e.fail("the length of its sequence is dynamic");
   return {};
 }
 
@@ -99,12 +138,14 @@ static Value pickMember(Expansion &e, ArrayRef<Value> members, int64_t first,
 }
 
 static Value convertAt(Expansion &e) {
-  Members members = getMembers(e, 0);
+  std::optional<EqualParts> parts = findEqualParts(e);
+  Members members = parts ? Members() : getMembers(e, 0);
   Extent position = e.getExtent("position", 1, 0);
-  int64_t length = members.size();
+  Extent length = parts ? parts->getLength() : int64_t(members.size());
   if (e.hasFailed())
     return nullptr;
-  e.require(Condition(length > 0) & (position >= -length) & (position < length),
+  e.require((length > 0) & (position >= Extent(0) - length) &
+                (position < length),
             "the position in " + e.describe(1) + " is outside of its sequence");
   if (!position.isStatic() && !llvm::all_of(members, [&](Value member) {
         return joinTensorTypes(member.getType(), members[0].getType());
@@ -112,8 +153,9 @@ static Value convertAt(Expansion &e) {
     e.fail("its position is not constant, and its tensors differ in rank");
   if (e.hasFailed())
     return nullptr;
-  return pickMember(e, members, 0,
-                    (position < 0).select(position + length, position));
+  position = (position < 0).select(position + length, position);
+  return parts ? parts->getPart(position).getValue()
+               : pickMember(e, members, 0, position);
 }
 
 static Value convertInsert(Expansion &e) {
@@ -131,31 +173,9 @@ static Value convertErase(Expansion &e) {
   return makeSequence(e, members);
 }
 
-/// The sizes of the parts of a SplitToSequence whose `split` is no list.
-static Extents getEqualParts(Expansion &e, Extent total) {
-  Extent part = e.getExtent("split", 1, 1);
-  Extent count = part.getStatic() > 0 ? total.ceilDiv(part) : Extent(-1);
-  if (count.getStatic() < 0 || count.getStatic() > maxSequenceLength) {
-    e.fail("the number of its parts is dynamic, or above " +
-           Twine(maxSequenceLength));
-    return {};
-  }
-  Extents parts;
-  for (int64_t i : llvm::seq(count.getStatic()))
-    parts.push_back(part.min(total - part * i));
-  return parts;
-}
-
-static Value convertSplit(Expansion &e) {
-  if (!getRankedType(e.node.getInput(0)) ||
-      (e[1] && !getRankedType(e.node.getInput(1))))
-    return e.fail("the type of an input is not supported").getValue();
-  std::optional<int64_t> axis = e.getAxis("axis", 0, e[0].getRank());
-  if (!axis)
-    return nullptr;
-  Extent total = e[0].size(*axis), start = 0;
-  Extents parts =
-      e[1].getRank() > 0 ? e.getExtents("split", 1) : getEqualParts(e, total);
+static Value splitByList(Expansion &e, int64_t axis) {
+  Extent total = e[0].size(axis), start = 0;
+  Extents parts = e.getExtents("split", 1);
   Condition fits(true);
   Extents starts;
   for (Extent part : parts) {
@@ -167,15 +187,55 @@ static Value convertSplit(Expansion &e) {
   if (e.hasFailed())
     return nullptr;
   Members members;
-  for (auto [first, count] : llvm::zip_equal(starts, parts)) {
-    Term member = e[0].take(*axis, first, count);
-    bool dropsAxis = !e[1] && !e.node.getInt("keepdims", 1);
-    members.push_back((dropsAxis ? member.squeeze(*axis) : member).getValue());
-  }
+  for (auto [first, count] : llvm::zip_equal(starts, parts))
+    members.push_back(e[0].take(axis, first, count).getValue());
   return makeSequence(e, members);
 }
 
+static void convertSplit(Converter &converter, Site site) {
+  Expansion &e = site.e;
+  if (!getRankedType(e.node.getInput(0)) ||
+      (e[1] && !getRankedType(e.node.getInput(1))))
+    return (void)e.fail("the type of an input is not supported");
+  std::optional<int64_t> axis = e.getAxis("axis", 0, e[0].getRank());
+  if (!axis)
+    return;
+  if (e[1].getRank() > 0)
+    return converter.replace(site, splitByList(e, *axis));
+  EqualParts parts = getEqualParts(e, e.node);
+  e.require((parts.step > 0) & (parts.step <= maxElements),
+            "the size in " + e.describe(1) + " is not positive, or too large");
+  if (!parts.step.isStatic() && !e.node.getInt("keepdims", 1))
+    e.fail("runtimes disagree on its rank, unless its 'split' is constant");
+  Extent length = parts.getLength();
+  if (e.hasFailed() || !length.isStatic() ||
+      length.getStatic() > maxSequenceLength)
+    return;
+  Members members;
+  for (int64_t i : llvm::seq(length.getStatic()))
+    members.push_back(parts.getPart(i).getValue());
+  converter.replace(site, makeSequence(e, members));
+}
+
+/// Joins parts of size 1 by moving their axis.
+static Term joinSlices(Expansion &e, const EqualParts &parts) {
+  Term x = parts.whole;
+  if (!parts.dropsAxis)
+    x = insertAxis(x, parts.axis + 1);
+  bool addsAxis = e.node.getInt("new_axis", 0);
+  std::optional<int64_t> axis =
+      e.getAxis("axis", 0, x.getRank() - 1 + addsAxis);
+  e.require(parts.getLength() > 0, e.describe(0) + " is an empty sequence");
+  if (!axis)
+    return {};
+  x = moveAxis(x, parts.axis, *axis);
+  return addsAxis ? x : x.mergeAxes(*axis, 2);
+}
+
 static Value convertConcat(Expansion &e) {
+  if (std::optional<EqualParts> parts = findEqualParts(e);
+      parts && parts->step.is(1) && e.node.get("axis"))
+    return joinSlices(e, *parts).getValue();
   auto members = llvm::map_to_vector(
       getMembers(e, 0), [&](Value member) { return e.wrap(member); });
   if (members.empty() || !e.node.get("axis"))
@@ -249,7 +309,9 @@ static Value convertGetElement(Expansion &e) {
 }
 
 static Value convertLength(Expansion &e) {
-  return e.scalar(int64_t(getMembers(e, 0).size())).getValue();
+  std::optional<EqualParts> parts = findEqualParts(e);
+  return e.scalar(parts ? parts->getLength() : int64_t(getMembers(e, 0).size()))
+      .getValue();
 }
 
 template <Value (*Convert)(Expansion &)>
@@ -273,11 +335,12 @@ ArrayRef<StructureRule> onnxio::getStructureRules() {
                                 placed = "known length; constant position";
   static const StructureRule rules[] = {
       {"ConcatFromSequence", replaceByResult<convertConcat>, 1, "axis new_axis",
-       known},
+       "known length, or slices"},
       {"If", callConverter<&Converter::convertIf>, 1,
        "else_branch then_branch"},
       {"Loop", callConverter<&Converter::convertLoop>, 0, "body",
-       "constant count if it carries a sequence, or a rank that changes"},
+       "constant count if a rank changes, or if it reads a sequence that it "
+       "carries"},
       {"Optional", [](Converter &, Site) {}, 0, "type"},
       {"OptionalGetElement", replaceByResult<convertGetElement>},
       {"OptionalHasElement", replaceByResult<convertHasElement>, 0},
@@ -285,16 +348,15 @@ ArrayRef<StructureRule> onnxio::getStructureRules() {
        "body directions num_scan_inputs scan_input_axes scan_input_directions "
        "scan_output_axes scan_output_directions",
        "from opset 9 on"},
-      {"SequenceAt", replaceByResult<convertAt>, 2, "", known},
+      {"SequenceAt", replaceByResult<convertAt>, 2},
       {"SequenceConstruct", keepSequence},
       {"SequenceEmpty", keepSequence, 0, "dtype"},
       {"SequenceErase", replaceByResult<convertErase>, 1, "", placed},
       {"SequenceInsert", replaceByResult<convertInsert>, 2, "", placed},
-      {"SequenceLength", replaceByResult<convertLength>, 1, "", known},
+      {"SequenceLength", replaceByResult<convertLength>},
       {"SequenceMap", callConverter<&Converter::convertSequenceMap>, 1, "body",
        known},
-      {"SplitToSequence", replaceByResult<convertSplit>, 1, "axis keepdims",
-       "known number of parts"},
+      {"SplitToSequence", convertSplit, 1, "axis keepdims"},
   };
   return rules;
 }

@@ -122,6 +122,8 @@ private:
   Operation *findLoopTypes(Site site, Region &body, ValueRange states,
                            Obstacles &found);
   bool unroll(Site site, Region &body, int64_t count, ValueRange states);
+  /// Replaces the Loop by one that has a scan output for the sequence `state`.
+  void collectSequence(Site site, Region &body, size_t state);
 
   Operation *scope;
   func::FuncOp function;
@@ -156,7 +158,7 @@ const StructureRule *findStructureRule(const Node &node);
 /// Whether `op` is or holds an op of another dialect that has operands.
 bool hasForeignUses(Operation *op);
 
-/// Whether `value` is a sequence or an optional whose contents are known.
+/// Whether `value` is a sequence or an optional that compiles.
 bool isContainer(Value value);
 
 } // namespace mlir::nn::onnxio

@@ -175,6 +175,7 @@ SmallVector<Datum> evaluateStructure(OpaqueOp op,
       return {};
     Node maker{datum.maker, "", getOpset(op),
                llvm::map_to_vector(datum.members, bringIn)};
+    maker.settings = datum.settings;
     mapping.map(input, datum.tensor ? bringIn(datum.tensor)
                                     : createOpaque(builder, loc, maker,
                                                    builder.getNoneType())
@@ -194,10 +195,11 @@ SmallVector<Datum> evaluateStructure(OpaqueOp op,
     if (!isContainer(output))
       continue;
     auto maker = output.getDefiningOp<OpaqueOp>();
-    datum.maker = maker.getKind();
-    datum.members = lookUpTensors(values, maker.getInputs());
     if (!llvm::all_of(maker.getInputs(), getRankedType))
       return {};
+    datum.maker = maker.getKind();
+    datum.members = lookUpTensors(values, maker.getInputs());
+    datum.settings = maker.getSettingsAttr();
   }
   return results;
 }

@@ -42,6 +42,7 @@ struct Datum {
   /// The operator that makes the container from `members`.
   StringRef maker = "";
   Tensors members = {};
+  DictionaryAttr settings = nullptr;
 };
 
 /// The results of a node with subgraphs, or on sequences or optionals. `lookUp`
