@@ -48,6 +48,8 @@ static PoolTaps readPoolTaps(Expansion &e, Term x) {
     pixels = pixels * size + fits.select(position, position.like(0));
     isInside = isInside ? isInside.min(fits) : fits;
   }
+  if (e.hasFailed())
+    return {};
   pixels = pixels.mergeAxes(axes, axes);
   return {maxima, x.mergeAxes(2, axes).gather(pixels, 2), pixels,
           isInside.mergeAxes(axes, axes)};
