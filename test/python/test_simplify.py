@@ -226,6 +226,12 @@ def test_sizes_after_a_recurrent_layer(result, tmp_path):
     assert simplify(net, [view(net, y, *sizes, -1, 2)], tmp_path) == {"LSTM": 1, "Reshape": 1}
 
 
+def test_indices_of_a_pool_with_some_dynamic_sizes(tmp_path):
+    net = Net()
+    x = net.input(1, 2, 4, 5, names=[None, None, "height"])
+    assert simplify(net, net.node("MaxPool", x, results=2, kernel_shape=[2, 2]), tmp_path) == {"MaxPool": 1}
+
+
 def test_transposes_cancel_across_no_ops(tmp_path):
     net = Net()
     y = net.node("Dropout", net.node("Transpose", net.node("Sin", net.input(2, 3, 4)), perm=[1, 2, 0]))

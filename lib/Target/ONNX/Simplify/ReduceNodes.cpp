@@ -49,8 +49,12 @@ void NodeReducer::refineType(Value value, Type type) {
   DiagnosticCapture capture(type.getContext(), ignored);
   value.setType(type);
   if (llvm::all_of(value.getUsers(), [](Operation *user) {
-        return isa_and_present<NNDialect>(user->getDialect()) &&
-               succeeded(user->getName().verifyInvariants(user));
+        // Checking a long concat for each operand would take quadratic time.
+        constexpr unsigned mostOperands = 256;
+        return isa<OpaqueOp, YieldOp>(user) ||
+               (isa_and_present<NNDialect>(user->getDialect()) &&
+                user->getNumOperands() <= mostOperands &&
+                succeeded(user->getName().verifyInvariants(user)));
       }))
     simplifier.rewriter.modifyOpInPlace(value.getDefiningOp(), [] {});
   else
