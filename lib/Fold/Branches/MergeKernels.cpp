@@ -68,8 +68,7 @@ static Kernel getCoveringKernel(ArrayRef<Branch> branches,
 }
 
 /// Whether both kernels give the same output size for any input. Their results
-/// are known to have the same `shape`, so only dynamic sizes are in
-/// safetyFactor.
+/// are known to have the same `shape`, so only dynamic sizes are in doubt.
 static bool haveEqualSizes(const Kernel &lhs, const Kernel &rhs,
                            const LinearForm &form, ArrayRef<int64_t> shape) {
   size_t axes = lhs.window.strides.size();

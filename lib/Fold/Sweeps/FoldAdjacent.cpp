@@ -25,14 +25,15 @@ static Fold classify(FoldEngine &engine, const Plan &plan) {
   };
   if (isBatchNorm(plan.removedOp))
     return plan.linears.empty() ? Fold::BnScale : Fold::ConvBn;
-  if (llvm::any_of(plan.affines.keys(), isBatchNorm))
+  if (llvm::any_of(llvm::make_first_range(plan.affines), isBatchNorm))
     return Fold::BnScale;
   return engine.getHooks().isBiasAdd(plan.removedOp) ? Fold::BiasAdd
                                                      : Fold::Binary;
 }
 
 /// Checks that the affine op `op` follows a layer, with nothing between them
-/// but other affines, transposes and reshapes.
+/// but other affines and ops that move data. TOSA writes a grouped convolution
+/// as a concat, and a transposed one may end in a slice.
 static Objection checkFollowsLayer(FoldEngine &engine, Operation *op) {
   // The chain shrinks as it is folded, and the bound keeps the time linear.
   constexpr int longestChain = 16;
@@ -54,8 +55,10 @@ static Objection checkFollowsLayer(FoldEngine &engine, Operation *op) {
     if (!crossing)
       return isa<LinearOpInterface>(op) ? engine.getLinear(op).getRefusal()
                                         : crossing.getRefusal();
-    if (crossing->kind != Crossing::Kind::Transpose &&
-        crossing->kind != Crossing::Kind::Reshape)
+    using Kind = Crossing::Kind;
+    if (!llvm::is_contained(
+            {Kind::Transpose, Kind::Reshape, Kind::Concat, Kind::Slice},
+            crossing->kind))
       break;
     operand = crossing->operands[0];
   }

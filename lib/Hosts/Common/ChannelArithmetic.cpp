@@ -29,8 +29,10 @@ bool hosts::isHostBatchNorm(Operation *op) {
   return host && host->isBatchNorm(op);
 }
 
+/// `value` may be a global's buffer.
 static size_t countLongAxes(Value value) {
-  return getShape(value).size() - llvm::count(getShape(value), 1);
+  auto type = dyn_cast<ShapedType>(value.getType());
+  return type && type.hasRank() ? type.getRank() - llvm::count(type.getShape(), 1) : 0;
 }
 
 /// The values that `op` computes its elements from, if it is elementwise or

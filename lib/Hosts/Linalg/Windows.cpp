@@ -36,7 +36,9 @@ struct SpatialAxis {
 } // namespace
 
 /// The spatial axes of a convolution. Fails unless the weights have their taps
-/// in the same order, and all axes but the channels lie as in the result.
+/// in the same order, and all axes but the channels lie as in the result. Only
+/// channels may follow a spatial axis, since a `TapWindow` does not name its
+/// axes: one along the height would look like one along the width.
 static std::optional<SmallVector<SpatialAxis>>
 getSpatialAxes(LinalgOp op, const LinearForm &form) {
   SmallVector<AffineMap> maps = op.getIndexingMapsArray();
@@ -52,7 +54,7 @@ getSpatialAxes(LinalgOp op, const LinearForm &form) {
   SmallVector<SpatialAxis> spatial;
   for (auto [axis, index] : llvm::enumerate(input.getResults())) {
     if (isa<AffineDimExpr>(index)) {
-      if (index != output.getResult(axis) &&
+      if ((index != output.getResult(axis) || !spatial.empty()) &&
           llvm::none_of(form.inputAxes, [axis = int64_t(axis)](auto own) {
             return own.index == axis;
           }))

@@ -99,15 +99,18 @@ static Ints getSpatialOrder(const ConvolutionAxes &axes) {
   return order;
 }
 
-/// Whether a `TapWindow` says where the taps fall. It takes the input, the
-/// kernel and the result to have their spatial axes in one order.
+/// Whether a `TapWindow` says where the taps fall. It does not name its axes,
+/// and takes them to follow the batch, in one order in the input, the kernel
+/// and the result.
 static bool hasPlainLayout(Operation *op, const ConvolutionAxes &axes) {
   auto kernelAxes =
       llvm::map_to_vector(getSpatialOrder(axes), [&](int64_t dimension) {
         return axes.kernel[dimension + 2];
       });
+  int64_t firstOther = axes.input[1] == 0 ? 1 : 0;
   // Merging takes a dynamic first size for that of the batch.
-  return axes.input == axes.result && llvm::is_sorted(kernelAxes) &&
+  return axes.input == axes.result && axes.input[0] == firstOther &&
+         llvm::is_sorted(kernelAxes) &&
          (axes.input[0] == 0 ||
           !ShapedType::isDynamic(getShape(op->getResult(0))[0]));
 }

@@ -97,6 +97,7 @@ private:
 
   Operation *getCallee(Operation *call);
   bool isSmall(Operation *callee, bool isShared, int &budget);
+  bool isRead(OpOperand &use);
   Value copyBody(Operation *callee, ValueRange arguments, Site &site);
   std::optional<SmallVector<Value>> findArguments(const Site &site) const;
 

@@ -43,9 +43,7 @@ Operation *TrialInlining::getCallee(Operation *call) {
   auto callee = symbols.lookupSymbolIn<func::FuncOp>(
       table, cast<func::CallOp>(call).getCalleeAttr());
   if (!callee || !callee.isPrivate() || callee->getAttr("no_inline") ||
-      !callee.getBody().hasOneBlock() ||
-      llvm::any_of(callee.getArguments(),
-                   [](Value argument) { return argument.use_empty(); }))
+      !callee.getBody().hasOneBlock())
     return nullptr;
   Operation *end = &callee.front().back(), *last = end->getPrevNode();
   if (!isa<func::ReturnOp>(end) || !last ||
@@ -84,6 +82,17 @@ bool TrialInlining::isSmall(Operation *callee, bool isShared, int &budget) {
   return true;
 }
 
+/// Whether a copy of the small function that `use` is passed to would use it.
+bool TrialInlining::isRead(OpOperand &use) {
+  Operation *user = use.getOwner();
+  if (!isa<func::CallOp>(user))
+    return true;
+  Value argument =
+      getCallee(user)->getRegion(0).getArgument(use.getOperandNumber());
+  return llvm::any_of(argument.getUses(),
+                      [&](OpOperand &inner) { return isRead(inner); });
+}
+
 Value TrialInlining::copyBody(Operation *callee, ValueRange arguments,
                               Site &site) {
   site.callees.push_back(callee);
@@ -119,6 +128,12 @@ TrialInlining::TrialInlining(Operation *root, RewriterBase::Listener *next)
   for (Operation *call : calls) {
     Operation *callee = getCallee(call);
     if (int budget = mostOps; !isSmall(callee, /*isShared=*/false, budget))
+      continue;
+    // JAX hands the dynamic sizes to every function. Any other value that no
+    // copy uses could be erased before the call is put back.
+    if (!llvm::all_of(call->getOpOperands(), [&](OpOperand &use) {
+          return isa<BlockArgument>(use.get()) || isRead(use);
+        }))
       continue;
     Site site{Snapshot(call), call->getLoc(),
               llvm::to_vector(call->getOperandTypes())};
@@ -161,7 +176,7 @@ TrialInlining::findArguments(const Site &site) const {
   SmallVector<Value> arguments;
   for (auto [old, type] :
        llvm::zip_equal(site.call.operands, site.argumentTypes)) {
-    Value value = replacements.lookup(old);
+    Value value = replacements.lookup_or(old, old);
     if (value.getType() != type || copies.contains(value.getDefiningOp()))
       return std::nullopt;
     arguments.push_back(value);
