@@ -24,6 +24,10 @@ config.substitutions += [
     ("%llvm_lib_dir", config.llvm_lib_dir),
     ("%cc", config.c_compiler),
 ]
+# Prints a file in the syntax of this MLIR's own dialects.
+respell = os.path.join(config.test_source_root, "Hosts", "Inputs", "mlir-21.sed")
+config.substitutions.append(("%respell", f"sed -E -f {respell}" if config.llvm_version == 21 else "cat"))
+config.available_features.add(f"mlir-{config.llvm_version}")
 for feature, value in config.nn_options.items():
     if value.upper() in ("1", "ON", "TRUE", "YES"):
         config.available_features.add(feature)

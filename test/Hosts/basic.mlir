@@ -1,5 +1,6 @@
 // Storage, types and remarks. The linalg-* and tosa-* tests check results by running them.
-// RUN: nn-opt %s --nn-fuse=explain --verify-diagnostics | FileCheck %s --implicit-check-not=nn.
+// RUN: %respell %s > %t.mlir
+// RUN: nn-opt %t.mlir --nn-fuse=explain --verify-diagnostics | FileCheck %s --implicit-check-not=nn.
 
 #all = affine_map<(i, j) -> (i, j)>
 #column = affine_map<(i, j) -> (j)>

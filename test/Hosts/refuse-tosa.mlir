@@ -1,8 +1,9 @@
 // TOSA ops that come close to ones that fold. Each function must stay as it is.
-// RUN: nn-opt %s -o %t.before
-// RUN: nn-opt %s --nn-fuse=explain -o %t.after 2> %t.remarks
+// RUN: %respell %s > %t.mlir
+// RUN: nn-opt %t.mlir -o %t.before
+// RUN: nn-opt %t.mlir --nn-fuse=explain -o %t.after 2> %t.remarks
 // RUN: diff %t.before %t.after
-// RUN: FileCheck %s < %t.remarks
+// RUN: FileCheck %t.mlir < %t.remarks
 
 !m = tensor<2x2xf32>
 !v = tensor<2xf32>

@@ -1,5 +1,6 @@
 // TOSA's own ops and settings.
-// RUN: %S/Inputs/fold-and-run.py %nn_plugin %S/Inputs/tosa-layers.mlir %s | FileCheck %s
+// RUN: %respell %s > %t.mlir
+// RUN: %S/Inputs/fold-and-run.py %nn_plugin %S/Inputs/tosa-layers.mlir %t.mlir | FileCheck %s
 
 // CHECK-LABEL: @conv3d:
 // CHECK-NEXT: tosa.conv3d

@@ -1,6 +1,7 @@
 // Nothing here may fold, and the IR must come out as it went in.
-// RUN: nn-opt %s -o %t.before
-// RUN: nn-opt %s --nn-fuse -o %t.after
+// RUN: %respell %s > %t.mlir
+// RUN: nn-opt %t.mlir -o %t.before
+// RUN: nn-opt %t.mlir --nn-fuse -o %t.after
 // RUN: diff %t.before %t.after
 
 #all = affine_map<(i, j) -> (i, j)>

@@ -21,7 +21,7 @@ static void checkShape(ImplicitLocOpBuilder &b, Value got, const Tensor &want,
                        StringRef message) {
   for (auto [axis, size] : llvm::enumerate(want.getShape())) {
     Value actual = tensor::DimOp::create(b, got, axis);
-    Value wanted = arith::ConstantIndexOp::create(b, size);
+    Value wanted = arith::ConstantOp::create(b, b.getIndexAttr(size));
     cf::AssertOp::create(
         b, arith::CmpIOp::create(b, arith::CmpIPredicate::eq, actual, wanted),
         message);

@@ -25,6 +25,7 @@
 using namespace mlir;
 namespace fs = llvm::sys::fs;
 
+#if LLVM_VERSION_MAJOR >= 22
 /// Leaves all but the everyday options to `--help-hidden`.
 static void hideRareOptions() {
   constexpr StringLiteral everyday[] = {"allow-unregistered-dialect",
@@ -45,6 +46,22 @@ static void hideRareOptions() {
                                     llvm::is_contained(everyday, name)
                                 ? llvm::cl::NotHidden
                                 : llvm::cl::Hidden);
+}
+#endif
+
+/// The names of the input and the output.
+static std::pair<std::string, std::string>
+parseCommandLine(int argc, char **argv, DialectRegistry &registry) {
+#if LLVM_VERSION_MAJOR >= 22
+  registerCLIOptions("nn-opt", registry);
+  hideRareOptions();
+  return parseCLIOptions(
+      argc, argv,
+      "Folds and lowers neural networks in MLIR.\n\nIt also takes every pass "
+      "and option of mlir-opt, which --help-hidden lists.\n");
+#else
+  return registerAndParseCLIOptions(argc, argv, "nn-opt", registry);
+#endif
 }
 
 /// Escapes the control characters of names, and leaves the diagnostic to MLIR's
@@ -121,15 +138,10 @@ int nn::optMain(int argc, char **argv) {
       }))
     registerAllPasses();
 
-  registerCLIOptions("nn-opt", registry);
-  hideRareOptions();
   llvm::cl::SetVersionPrinter([](raw_ostream &os) {
     os << "nn-opt " NN_VERSION " (LLVM " LLVM_VERSION_STRING ")\n";
   });
-  auto [input, output] = parseCLIOptions(
-      argc, argv,
-      "Folds and lowers neural networks in MLIR.\n\nIt also takes every pass "
-      "and option of mlir-opt, which --help-hidden lists.\n");
+  auto [input, output] = parseCommandLine(argc, argv, registry);
   auto config = MlirOptMainConfig::createFromCLOptions();
   if (config.shouldShowDialects() || config.shouldListPasses())
     return asMainReturnCode(MlirOptMain(argc, argv, input, output, registry));

@@ -22,6 +22,9 @@ function(_nn_set_compile_options target)
     -fvisibility-inlines-hidden -fno-semantic-interposition
     $<$<NOT:$<BOOL:${LLVM_ENABLE_RTTI}>>:-fno-rtti>
     $<$<BOOL:${NN_ENABLE_WERROR}>:-Werror>)
+  if(LLVM_VERSION_MAJOR EQUAL 21)
+    target_compile_options(${target} PRIVATE "-include${PROJECT_SOURCE_DIR}/lib/Compatibility.h")
+  endif()
 endfunction()
 
 if(NN_ENABLE_PCH AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")

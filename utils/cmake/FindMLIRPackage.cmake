@@ -12,8 +12,14 @@ if(NOT TARGET MLIRIR OR NOT MLIR_INCLUDE_DIRS)
   find_package(MLIR REQUIRED CONFIG HINTS "${NN_LLVM_PREFIX}/lib/cmake/mlir")
 endif()
 
-if(DEFINED LLVM_VERSION_MAJOR AND NOT LLVM_VERSION_MAJOR EQUAL 22)
-  message(FATAL_ERROR "nn-mlir needs MLIR 22, but ${MLIR_DIR} holds ${LLVM_PACKAGE_VERSION}")
+set(found "${MLIR_DIR} holds ${LLVM_PACKAGE_VERSION}")
+if(LLVM_VERSION_MAJOR LESS 21)
+  message(FATAL_ERROR "nn-mlir needs MLIR 21 or 22, but ${found}")
+elseif(LLVM_VERSION_MAJOR EQUAL 21 AND NN_ENABLE_CODEGEN)
+  message(FATAL_ERROR "The code generator needs MLIR 22, but ${found}. "
+    "Set NN_ENABLE_CODEGEN=OFF to build the rest.")
+elseif(LLVM_VERSION_MAJOR GREATER 22)
+  message(WARNING "nn-mlir is tested with MLIR 21 and 22, but ${found}. It may not compile.")
 endif()
 
 # A process must hold one MLIR only, so we link it the way that the host does.

@@ -144,7 +144,7 @@ bool Converter::unroll(Site site, Region &body, int64_t count,
       block(site.op, found);
       return true;
     }
-    results.assign(ArrayRef(given).slice(1, states.size()));
+    results.assign(given.begin() + 1, given.begin() + 1 + states.size());
     for (auto [stack, slice] :
          llvm::zip_equal(stacks, ArrayRef(given).take_back(stacks.size())))
       stack.push_back(slice);

@@ -222,7 +222,8 @@ static bool checkInputs(Raiser &raiser, const Rule &rule) {
     if (!node.getInput(i))
       return raiser.reject("input " + Twine(i) + " is missing");
 
-  raiser.operands.assign(ArrayRef(node.inputs).take_front(rule.data));
+  ArrayRef data = ArrayRef(node.inputs).take_front(rule.data);
+  raiser.operands.assign(data.begin(), data.end());
   while (!raiser.operands.back())
     raiser.operands.pop_back();
   raiser.result.numDataInputs = raiser.operands.size();

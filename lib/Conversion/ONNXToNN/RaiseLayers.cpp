@@ -65,7 +65,7 @@ static bool readWindow(Raiser &raiser, WindowSettings &window) {
     return false;
   StringRef mode = raiser.node.getString("auto_pad", "");
   auto padding = llvm::StringSwitch<std::optional<Padding>>(mode)
-                     .Cases({"", "NOTSET"}, Padding::Explicit)
+                     .Case("", Padding::Explicit).Case("NOTSET", Padding::Explicit)
                      .Case("VALID", Padding::Valid)
                      .Case("SAME_UPPER", Padding::SameUpper)
                      .Case("SAME_LOWER", Padding::SameLower)

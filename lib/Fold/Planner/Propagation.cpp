@@ -292,11 +292,11 @@ Objection Propagation::finish() {
       return objection;
   if (Objection objection = checkSharedMagnitudes())
     return objection;
-  for (Operation *op : affines.keys())
+  for (Operation *op : llvm::make_first_range(affines))
     if (Objection objection = finishAffine(op))
       return objection;
   noteErrors();
-  llvm::append_range(plan.values, changes.keys());
+  llvm::append_range(plan.values, llvm::make_first_range(changes));
   return std::nullopt;
 }
 

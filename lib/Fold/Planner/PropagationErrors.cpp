@@ -73,7 +73,7 @@ void Propagation::noteAffineErrors(Operation *op) {
 void Propagation::noteErrors() {
   for (Operation *op : linears)
     noteLinearErrors(op);
-  for (Operation *op : affines.keys())
+  for (Operation *op : llvm::make_first_range(affines))
     noteAffineErrors(op);
   // A shift may also end in a sum, where that of another operand cancels it.
   for (Operation *op : crossings)

@@ -18,17 +18,16 @@ static Opcode getOpcode(Operation *op) {
   if (auto truncation = dyn_cast<arith::TruncFOp>(op))
     return truncation.getRoundingmode() ? Opcode::Unknown : Opcode::Convert;
   return llvm::StringSwitch<Opcode>(op->getName().getStringRef())
-      .Cases({"arith.addf", "arith.addi"}, Opcode::Add)
-      .Cases({"arith.subf", "arith.subi"}, Opcode::Sub)
-      .Cases({"arith.mulf", "arith.muli"}, Opcode::Mul)
+      .Case("arith.addf", Opcode::Add).Case("arith.addi", Opcode::Add)
+      .Case("arith.subf", Opcode::Sub).Case("arith.subi", Opcode::Sub)
+      .Case("arith.mulf", Opcode::Mul).Case("arith.muli", Opcode::Mul)
       .Case("arith.divf", Opcode::Div)
       .Case("arith.negf", Opcode::Neg)
       .Case("math.absf", Opcode::Abs)
-      .Cases({"arith.maximumf", "arith.maxnumf"}, Opcode::Max)
-      .Cases({"arith.minimumf", "arith.minnumf"}, Opcode::Min)
+      .Case("arith.maximumf", Opcode::Max).Case("arith.maxnumf", Opcode::Max)
+      .Case("arith.minimumf", Opcode::Min).Case("arith.minnumf", Opcode::Min)
       .Case("arith.select", Opcode::Select)
-      .Cases({"arith.extf", "arith.sitofp", "arith.index_cast"},
-             Opcode::Convert)
+      .Case("arith.extf", Opcode::Convert).Case("arith.sitofp", Opcode::Convert).Case("arith.index_cast", Opcode::Convert)
       .Case("cf.assert", Opcode::Assert)
       .Default(Opcode::Unknown);
 }

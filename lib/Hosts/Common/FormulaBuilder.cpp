@@ -18,6 +18,7 @@ bool hosts::isScalarOrTensor(Type type) {
 }
 
 MathFunction hosts::getMathFunction(StringRef name) {
+  MathFunction power = [](double x, double y) { return std::pow(x, y); };
   return llvm::StringSwitch<MathFunction>(name)
       .Case("sqrt", [](double x, double) { return std::sqrt(x); })
       .Case("rsqrt", [](double x, double) { return 1 / std::sqrt(x); })
@@ -26,8 +27,7 @@ MathFunction hosts::getMathFunction(StringRef name) {
       .Case("log", [](double x, double) { return std::log(x); })
       .Case("tanh", [](double x, double) { return std::tanh(x); })
       .Case("sigmoid", [](double x, double) { return 1 / (1 + std::exp(-x)); })
-      .Cases({"pow", "powf", "fpowi"},
-             [](double x, double y) { return std::pow(x, y); })
+.Case("pow", power).Case("powf", power).Case("fpowi", power)
       .Default(nullptr);
 }
 
