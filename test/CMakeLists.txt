@@ -6,6 +6,7 @@ endif()
 add_subdirectory(Conversion)
 add_subdirectory(Driver)
 add_subdirectory(fuzz)
+add_subdirectory(Hosts)
 add_subdirectory(tools)
 add_subdirectory(Transforms)
 

@@ -1,4 +1,4 @@
-"""Random graphs in linalg and TOSA keep their results."""
+"""Random graphs in linalg, TOSA and StableHLO keep their results."""
 
 import os
 import subprocess
@@ -7,8 +7,10 @@ from pathlib import Path
 
 import pytest
 from host_text import RELU, Linalg, Tosa
+from jax_graphs import Jax, fold_and_compare, list_ops, write
 from running import BIN
 
+IMAGE = (2, 5, 6, 3)
 FOLD_AND_RUN = Path(__file__).parents[1] / "Hosts" / "Inputs" / "fold-and-run.py"
 
 
@@ -20,7 +22,7 @@ def fused(f, tail, y, *others, **options):
 
 def grow(f):
     """A random graph of layers that keep the image's size."""
-    values = [f.input(2, 5, 6, 3)]
+    values = [f.input(*IMAGE)]
 
     def pick():
         return values[max(0, len(values) - f.random.geometric(0.6))]
@@ -50,6 +52,15 @@ def grow(f):
             lambda x: fused(f, RELU.replace("%a", "%q"), x, out=alike(x)),
             lambda x: fused(f, "%r = arith.addf %q, %d : f32", x, alike(x)),
         ]
+    if isinstance(f, Jax):
+        layers += [
+            lambda x: f.norm_op(x, positive=f.random.random() < 0.7),
+            lambda x: f.conv(x, x.shape[3], 3, groups=x.shape[3], rhs_dilation=(1, 2)),
+            lambda x: f.dense(x, 4),
+            lambda x: x / f.along(x, 3),
+            lambda x: x - x.mean((1, 2), keepdims=True),
+            lambda x: f.in_a_call(layers[f.random.integers(7)], x),
+        ]
     for _ in range(f.random.integers(3, 9)):
         values.append(layers[f.random.integers(len(layers))](pick()))
     return f.conv(values[-1], 2)
@@ -78,3 +89,13 @@ def test_random_graphs(tmp_path, flags):
     assert done.returncode == 0, done.stderr[:3000]
     assert done.stdout.count("@seed") == GRAPHS
     assert done.stdout.count("unchanged") < GRAPHS / 2
+
+
+def test_random_stablehlo():
+    shrunk = 0
+    for seed in range(FIRST_SEED, FIRST_SEED + GRAPHS):
+        print("seed", seed)
+        module = write(lambda f, _: grow(f), IMAGE, seed, dynamic=seed % 4 == 1)
+        folded, _ = fold_and_compare(module, IMAGE)
+        shrunk += len(list_ops(folded).split()) < len(list_ops(module).split())
+    assert shrunk > GRAPHS / 3

@@ -104,6 +104,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("plugin")
     parser.add_argument("files", nargs="+", type=Path)
+    parser.add_argument("--pass", dest="fold", default="nn-fuse", help="the pass that folds")
     parser.add_argument("--lower-tosa", action="store_true", help="fold the linalg that MLIR makes of the TOSA")
     parser.add_argument("--compile", action="store_true", help="run the folded IR through the plugin's pipelines")
     args = parser.parse_args()
@@ -112,7 +113,7 @@ def main():
     module = "".join(path.read_text() for path in args.files)
     module = fill_constants(optimize(module, "inline{default-pipeline=},symbol-dce"))
     before = optimize(module, TOSA_TO_LINALG if args.lower_tosa else "")
-    after = optimize(before, "nn-fuse", *plugin)
+    after = optimize(before, args.fold, *plugin)
 
     old, new = split_functions(before), split_functions(after)
     for name in old:
