@@ -146,6 +146,14 @@ def test_tokens_segments_and_a_mask(tmp_path):
     assert_catches_a_wrong_weight(model, tmp_path)
 
 
+def test_a_mask_of_minus_infinity_leaves_nothing_unchecked(tmp_path):
+    net = Net()
+    scores = net.node("Add", conv_norm(net, net.input(2, 3, 4, 4)), net.constant(np.triu(np.full((4, 4), -np.inf), 1)))
+    model = net.model(net.node("Softmax", scores))
+    verify(model, tmp_path)
+    assert_catches_a_wrong_weight(model, tmp_path)
+
+
 def test_computed_indices_stay_in_their_table(tmp_path):
     net = Net()
     index = net.node("Add", net.input(value=np.zeros((2, 5), np.int64)), net.ints(2))

@@ -76,7 +76,7 @@ def test_each_iteration_draws_anew(tmp_path):
 def test_folding_keeps_each_generator(tmp_path):
     model = parse("""g () => (float[3] y) <float[3] p = {0.1, 0.5, 0.9}> {
       a = RandomUniform <shape = [3]> () b = RandomUniform <shape = [3]> () c = Bernoulli(p) y = Sum(a, b, c) }""")
-    left = count_operators(fold(model, tmp_path, "--verify")[0])
+    left = count_operators(fold(model, tmp_path, "--simplify", "--verify")[0])
     assert (left["RandomUniform"], left["Bernoulli"]) == (2, 1)
 
 

@@ -45,18 +45,23 @@ static bool compare(const Checkpoint &point, const TracedValue &actual,
     return skip("it is empty");
   if (expected.getType() == found.getType()) {
     std::vector<double> lhs = expected.toDoubles(), rhs = found.toDoubles();
-    size_t numBad = 0;
+    size_t numBad = 0, numMasked = 0;
     for (auto [want, got] : llvm::zip_equal(lhs, rhs)) {
-      if (!std::isfinite(want)) {
-        want = got = 0;
-        ++numBad;
-      }
+      if (std::isfinite(want))
+        continue;
+      // Both models hide this score, as an attention mask does.
+      ++(want == -HUGE_VAL && got == want ? numMasked : numBad);
+      want = got = 0;
     }
+    if (numBad + numMasked == lhs.size())
+      numBad = lhs.size();
     if (numBad > 0) {
       skip(std::to_string(numBad) + " of " + std::to_string(lhs.size()) +
            " values are NaN or infinite in the source model");
       if (numBad == lhs.size())
         return false;
+    }
+    if (numBad + numMasked > 0) {
       expected = Tensor::fromDoubles(expected.getType(), lhs);
       found = Tensor::fromDoubles(found.getType(), rhs);
     }
