@@ -90,7 +90,8 @@ def test_evaluates_what_compiles(kind, tmp_path):
     assert_catches_a_wrong_weight(model, tmp_path)
 
 
-def test_goes_on_with_the_branch_that_is_taken(tmp_path):
+@pytest.mark.parametrize("then_first", [False, True])
+def test_goes_on_with_the_branch_that_is_taken(then_first, tmp_path):
     net = Net()
     x = net.input(2, 3, 4, 4)
     branches = {}
@@ -98,6 +99,7 @@ def test_goes_on_with_the_branch_that_is_taken(tmp_path):
         branch = net.subgraph()
         branches[name] = branch.finish(conv_norm(branch, x))
     y = net.node("If", net.input(value=np.array(True)), shape=[2, 4, 4, 4], **branches)
+    net.graph.node[-1].attribute.sort(key=lambda attribute: attribute.name, reverse=then_first)
     assert verify(net.model(conv_norm(net, y)), tmp_path)["compared"] == 3
 
 

@@ -254,6 +254,19 @@ static ValueRange getCarriedOutputs(Operation *op) {
   return outputs.drop_front().take_front(body.getNumArguments() - 2);
 }
 
+/// In the order of their attributes' names. That of the regions is the file's,
+/// and need not be the same in both models.
+static SmallVector<Region *> getSortedSubgraphs(Operation *op) {
+  SmallVector<Region *> regions;
+  if (DictionaryAttr settings = getNodeIfOpaque(op).settings)
+    settings.walk([&](DictionaryAttr graph) {
+      if (auto index = graph.getAs<IntegerAttr>(entry::region);
+          index && graph.contains(entry::graph))
+        regions.push_back(&op->getRegion(index.getInt()));
+    });
+  return regions;
+}
+
 void Trace::stepOver(Operation *op, Inputs inputs) {
   std::string key = recordInputs(op, inputs);
   ValueRange taken = getTakenOutputs(op, inputs);
@@ -266,9 +279,8 @@ void Trace::stepOver(Operation *op, Inputs inputs) {
           index < inputs.size() ? inputs[index] : values.lookup(value);
       return traced.container ? traced.container : Datum{traced.tensor};
     });
-  for (Region &region : op->getRegions())
-    runSubgraph(region, inputs,
-                key + " subgraph " + std::to_string(region.getRegionNumber()));
+  for (auto [index, region] : llvm::enumerate(getSortedSubgraphs(op)))
+    runSubgraph(*region, inputs, key + " subgraph " + std::to_string(index));
   if (taken.empty() && results.empty()) {
     ++steppedOver[getOperatorName(op)];
     taken = getCarriedOutputs(op);
