@@ -69,7 +69,7 @@ def make_flax(name: str, size: int) -> Callable[[Array], Any]:
 
     def draw(path: Any, like: Any) -> Array:
         if like.ndim > 1:
-            return random.normal(0, np.prod(like.shape[:-1]) ** -0.5, like.shape).astype(np.float32)
+            return np.asarray(random.normal(0, np.prod(like.shape[:-1]) ** -0.5, like.shape), np.float32)
         return (draw_scales if path[-1].key == "scale" else draw_shifts)(random, like.size)
 
     model = type("Classifier", (linen.Module,), {"__call__": linen.compact(classify)})()
