@@ -13,7 +13,9 @@ nn_add_library(Dialect SOURCES
   Geometry.cpp
   LinearModels.cpp
   NNDialect.cpp
+  NormModels.cpp
   Polynomial.cpp
+  QuantizedModels.cpp
   Resize.cpp
   SelectionOps.cpp
   ShapeArithmetic.cpp
@@ -24,5 +26,6 @@ nn_add_library(Dialect SOURCES
   Term.cpp
   TermSizes.cpp
   TypeInference.cpp
+  WindowModels.cpp
   WindowOps.cpp
   LINK NNInterfaces)

@@ -68,6 +68,14 @@ static Crossing describe(MulOp op) {
   return overAllOperands(op, Kind::Product);
 }
 
+static Outcome<Crossing> describe(MatMulOp op, ConstantEvaluator &constants) {
+  if (holdsWeights(op.getLhs(), constants) ||
+      holdsWeights(op.getRhs(), constants))
+    return refuseUnknown(op);
+  int64_t rank = getRankOf(op);
+  return multiplyTensors(Crossing::keepingAxes(rank, {rank - 2, rank - 1}));
+}
+
 //===----------------------------------------------------------------------===//
 // Pools
 //===----------------------------------------------------------------------===//
@@ -178,11 +186,35 @@ static Crossing describe(SplitOp op) {
   Crossing crossing;
   crossing.kind = Kind::Slice;
   SmallVector<Crossing::Range> ranges(getRankOf(op.getInput()));
+  for (auto [axis, range] : llvm::enumerate(ranges))
+    range.isWhole = int64_t(axis) != op.getAxis();
   for (int64_t size : op.getSizes()) {
     crossing.ranges.push_back(ranges);
     ranges[op.getAxis()].start += size;
   }
   return crossing;
+}
+
+/// Fills in how much `op` cuts off each end of its input, if that is the same
+/// for all dynamic sizes.
+static void describeCrop(SliceOp op, Crossing &crossing) {
+  ArrayRef<int64_t> shape = getShape(op.getInput());
+  SmallVector<int64_t> begins(shape.size()), ends(shape.size());
+  for (auto [axis, start, end] :
+       llvm::zip_equal(op.getAxes(), op.getStarts(), op.getEnds())) {
+    SliceOp::Range range = op.getRange(axis, shape[axis]);
+    bool isOpen = end >= INT32_MAX,
+         isStatic = ShapedType::isStatic(shape[axis]);
+    bool isFromEnds = start >= 0 && start <= maxWindowSetting &&
+                      (isOpen || (end < 0 && end >= -maxWindowSetting));
+    if (range.step != 1 || (!isStatic && !isFromEnds))
+      return;
+    begins[axis] = isStatic ? -range.start : -start;
+    ends[axis] = isStatic ? range.start + range.count - shape[axis]
+                          : std::min<int64_t>(end, 0);
+  }
+  crossing.padBegin = std::move(begins);
+  crossing.padEnd = std::move(ends);
 }
 
 static Crossing describe(SliceOp op) {
@@ -191,9 +223,17 @@ static Crossing describe(SliceOp op) {
   crossing.ranges.emplace_back();
   for (auto [axis, size] : llvm::enumerate(getShape(op.getInput()))) {
     SliceOp::Range range = op.getRange(axis, size);
-    crossing.ranges[0].push_back({range.start, range.step});
+    crossing.ranges[0].push_back(
+        {range.start, range.step,
+         !llvm::is_contained(op.getAxes(), int64_t(axis))});
   }
+  describeCrop(op, crossing);
   return crossing;
+}
+
+static Crossing describe(GatherOp op, ConstantEvaluator &constants) {
+  return describeGather(op.getInput(), op.getIndices(),
+                        getRankOf(op.getIndices()), op.getAxis(), constants);
 }
 
 static Outcome<Crossing> describe(PadOp op) {
@@ -208,6 +248,8 @@ static Outcome<Crossing> describe(PadOp op) {
   if (op.getValue() != 0)
     return Refusal("{op} pads with a value other than zero", op);
   crossing.whyNoShift = "it pads with zeros";
+  llvm::append_range(crossing.padBegin, op.getPads().take_front(rank));
+  llvm::append_range(crossing.padEnd, op.getPads().drop_front(rank));
   return crossing;
 }
 
@@ -215,8 +257,12 @@ namespace {
 template <typename OpT>
 struct CrossingModel
     : CrossableOpInterface::ExternalModel<CrossingModel<OpT>, OpT> {
-  Outcome<Crossing> describeCrossing(Operation *op, ConstantEvaluator &) const {
-    return describe(cast<OpT>(op));
+  Outcome<Crossing> describeCrossing(Operation *op,
+                                     ConstantEvaluator &constants) const {
+    if constexpr (llvm::is_one_of<OpT, GatherOp, MatMulOp>::value)
+      return describe(cast<OpT>(op), constants);
+    else
+      return describe(cast<OpT>(op));
   }
 };
 } // namespace
@@ -227,7 +273,7 @@ static void attach(MLIRContext &context) {
 }
 
 void nn::attachCrossingModels(MLIRContext &context) {
-  attach<AddNOp, AddOp, AvgPoolOp, CastOp, ConcatOp, IdentityOp, LeakyReluOp,
-         MaxPoolOp, MeanOp, MulOp, PadOp, ReluOp, ReshapeOp, ResizeOp, SliceOp,
-         SplitOp, SubOp, TransposeOp>(context);
+  attach<AddNOp, AddOp, AvgPoolOp, CastOp, ConcatOp, GatherOp, IdentityOp,
+         LeakyReluOp, MatMulOp, MaxPoolOp, MeanOp, MulOp, PadOp, ReluOp,
+         ReshapeOp, ResizeOp, SliceOp, SplitOp, SubOp, TransposeOp>(context);
 }

@@ -15,6 +15,10 @@ constexpr llvm::StringLiteral disputedAttrName = "nn.disputed";
 
 inline bool isDisputed(Operation *op) { return op->hasAttr(disputedAttrName); }
 
+/// An importer sets this unit attribute on an average pool if the source format
+/// has no way to say that the padding counts.
+constexpr llvm::StringLiteral skipsPaddingAttrName = "nn.always_skips_padding";
+
 } // namespace mlir::nn
 
 #endif // NN_LIB_DIALECT_DISPUTED_H

@@ -11,6 +11,15 @@ namespace mlir::nn {
 void attachAffineModels(MLIRContext &context);
 void attachLinearModels(MLIRContext &context);
 void attachCrossingModels(MLIRContext &context);
+void attachNormModels(MLIRContext &context);
+void attachQuantizedModels(MLIRContext &context);
+void attachWindowModels(MLIRContext &context);
+
+/// Whether `value` is constant, or is dequantized from constants.
+bool holdsWeights(Value value, ConstantEvaluator &constants);
+
+/// The taps of `conv`, unless its padding depends on a dynamic size.
+std::optional<TapWindow> getTaps(ConvOp conv);
 
 /// What the activation that is fused into `op`, if any, lets through.
 inline FusedActivation getFusedActivation(Operation *op) {

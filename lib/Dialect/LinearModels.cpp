@@ -22,41 +22,8 @@ static ElementsAttr getMatrix(const LinearUpdate &update, Value old) {
                        : update.weights;
 }
 
-/// The taps of `conv`, unless its padding depends on a dynamic size.
-static std::optional<TapWindow> getTaps(ConvOp conv) {
-  TapWindow taps;
-  ArrayRef<int64_t> sizes =
-      getShape(conv.getInput())
-          .drop_front(getFirstSpatialAxis(conv.getLayout()));
-  for (auto [axis, size] : llvm::zip(conv.getWindow(), sizes)) {
-    std::optional<WindowAxis::Pads> pads = axis.getPads(size);
-    bool mayOverhang = axis.rounding != Rounding::Floor && axis.stride > 1;
-    if (!pads || (mayOverhang && ShapedType::isDynamic(size)))
-      return std::nullopt;
-    taps.strides.push_back(axis.stride);
-    taps.dilations.push_back(axis.dilation);
-    taps.padBegin.push_back(pads->begin);
-    taps.padEnd.push_back(pads->end +
-                          (mayOverhang ? axis.getOverhang(size) : 0));
-  }
-  return taps;
-}
-
 static bool areAll(ArrayRef<int64_t> values, int64_t wanted) {
   return size_t(llvm::count(values, wanted)) == values.size();
-}
-
-static void setTaps(ConvOp conv, const TapWindow &taps) {
-  conv.setPadding(Padding::Explicit);
-  conv.setRounding(Rounding::Floor);
-  SmallVector<int64_t> pads = taps.padBegin;
-  pads.append(taps.padEnd);
-  auto unlessAll = [](ArrayRef<int64_t> values, int64_t usual) {
-    bool isDefault = areAll(values, usual);
-    return isDefault ? std::nullopt : std::optional(values);
-  };
-  conv.setPads(unlessAll(pads, 0));
-  conv.setDilations(unlessAll(taps.dilations, 1));
 }
 
 namespace {
@@ -108,7 +75,8 @@ struct ConvolutionModel
         llvm::copy(update.kernel,
                    shape.begin() + conv.getFilterShape().firstKernelAxis);
         weights = withShape(weights, shape);
-        rewriter.modifyOpInPlace(op, [&] { setTaps(conv, *update.window); });
+        rewriter.modifyOpInPlace(
+            op, [&] { cast<WindowOpInterface>(op).setWindow(*update.window); });
       }
     }
     setConstant(rewriter, op, conv.getFilterMutable(), weights);
@@ -168,11 +136,11 @@ struct MatMulModel : LinearOpInterface::ExternalModel<MatMulModel, MatMulOp> {
     // Unreachable: the folds follow floats, but others may ask too.
     if (!isa<FloatType>(product.getType().getElementType()))
       return Refusal("{op} works on integers", op);
-    bool weightsOnLeft = !constants.isConstant(product.getRhs());
+    bool weightsOnLeft = !holdsWeights(product.getRhs(), constants);
     LinearForm form;
     form.inputOperand = weightsOnLeft;
     form.weights = op->getOperand(!weightsOnLeft);
-    if (!constants.isConstant(form.weights))
+    if (!holdsWeights(form.weights, constants))
       return Refusal("neither operand of {op} is constant", op);
     ArrayRef<int64_t> matrix = getShape(form.weights);
     int64_t inputRank = getShape(op->getOperand(form.inputOperand)).size();

@@ -89,6 +89,9 @@ void NNDialect::initialize() {
   attachAffineModels(*getContext());
   attachLinearModels(*getContext());
   attachCrossingModels(*getContext());
+  attachNormModels(*getContext());
+  attachQuantizedModels(*getContext());
+  attachWindowModels(*getContext());
 }
 
 Operation *NNDialect::materializeConstant(OpBuilder &builder, Attribute value,

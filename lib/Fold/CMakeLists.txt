@@ -7,6 +7,7 @@ nn_add_library(Fold SOURCES
   Branches/Copies.cpp
   Branches/MergeKernels.cpp
   Branches/SumTree.cpp
+  Branches/SumTreeMultiples.cpp
   Branches/SumTreePruning.cpp
   Branches/SumTreeTerms.cpp
   Engine/DeadOps.cpp
@@ -15,8 +16,13 @@ nn_add_library(Fold SOURCES
   Engine/Options.cpp
   Engine/PendingAffine.cpp
   Engine/PendingLinear.cpp
+  Engine/QuantizedWeights.cpp
   Engine/WeightLayout.cpp
   Engine/WriteWeights.cpp
+  Moves/Borders.cpp
+  Moves/Permutation.cpp
+  Moves/SpaceToBatch.cpp
+  Moves/WindowChange.cpp
   Planner/AbsorptionCost.cpp
   Planner/Magnitude.cpp
   Planner/Plan.cpp
@@ -26,6 +32,7 @@ nn_add_library(Fold SOURCES
   Planner/RoundingErrors.cpp
   Sweeps/CancelRearrangements.cpp
   Sweeps/FoldAdjacent.cpp
+  Sweeps/FoldMoves.cpp
   Sweeps/Leftovers.cpp
   Sweeps/MergeBranches.cpp
   Sweeps/PropagateAffines.cpp

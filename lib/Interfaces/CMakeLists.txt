@@ -1,4 +1,5 @@
 nn_add_library(Interfaces SOURCES
+  Answers.cpp
   BatchNorm.cpp
   ChannelAffine.cpp
   ConstantEvaluator.cpp

@@ -12,7 +12,9 @@ nn_add_library(TransformPasses SOURCES
   FuseBinary.cpp
   FuseBnScale.cpp
   FuseConvBn.cpp
+  FuseDilation.cpp
   FusePad.cpp
+  FusePermutation.cpp
   InferShapes.cpp
   MergeBranches.cpp
   PropagateAffine.cpp

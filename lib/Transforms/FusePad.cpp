@@ -8,6 +8,9 @@
 // The convolution's own padding is made explicit, and the pad's widths are
 // added to it. The pad stays as long as it has other users.
 //
+// The pass also folds a pad into an average pool, and a crop into the
+// convolution before it. That work is done in Fold/Moves/Borders.cpp.
+//
 //===----------------------------------------------------------------------===//
 
 #include "Dialect/Disputed.h"
@@ -36,6 +39,49 @@ static bool fitsKnownSizes(ConvOp conv, PadOp pad) {
   FailureOr<Shapes> result = conv.inferShapes(operands);
   return succeeded(result) && succeeded(verifyCompatibleShape(
                                   result->front(), conv.getType().getShape()));
+}
+
+/// Whether `pad` adds zeros along the spatial axes of `layout` alone, and knows
+/// the same sizes of its input and its result.
+static bool isPlainSpatialPad(PadOp pad, ChannelLayout layout) {
+  if (!pad || pad.getMode() != PadMode::Constant || pad.getValue() != 0)
+    return false;
+  ArrayRef<int64_t> from = getShape(pad.getInput()), to = getShape(pad);
+  int64_t rank = int64_t(from.size());
+  return llvm::all_of(llvm::seq(rank), [&](int64_t axis) {
+    bool isSpatial = axis != 0 && axis != getChannelAxis(layout, rank);
+    return from[axis] != 0 &&
+           ShapedType::isDynamic(from[axis]) ==
+               ShapedType::isDynamic(to[axis]) &&
+           (isSpatial || (!pad.getPads()[axis] && !pad.getPads()[axis + rank]));
+  });
+}
+
+/// Makes each pad of the long chain that ends in `value` read the chain's
+/// start. Otherwise a convolution beside each pad would absorb all those before
+/// it one by one, in quadratic time.
+static void shortenPadChain(PatternRewriter &rewriter, Value value,
+                            ChannelLayout layout) {
+  constexpr size_t longChain = 8;
+  SmallVector<PadOp> chain;
+  for (; isPlainSpatialPad(value.getDefiningOp<PadOp>(), layout);
+       value = chain.back().getInput())
+    chain.push_back(value.getDefiningOp<PadOp>());
+  if (chain.size() < longChain)
+    return;
+  SmallVector<int64_t> total(chain.front().getPads().size());
+  for (PadOp pad : llvm::reverse(chain)) {
+    for (auto [sum, width] : llvm::zip_equal(total, pad.getPads()))
+      sum += width;
+    if (*llvm::max_element(total) > maxWindowSetting) {
+      llvm::copy(pad.getPads(), total.begin());
+      value = pad.getInput();
+    }
+    rewriter.modifyOpInPlace(pad, [&] {
+      pad.setPads(total);
+      pad.getInputMutable().assign(value);
+    });
+  }
 }
 
 namespace {
@@ -91,12 +137,16 @@ struct FusePadIntoConv : OpRewritePattern<ConvOp> {
       conv.setPads(pads);
       conv.getInputMutable().assign(pad.getInput());
     });
+    shortenPadChain(rewriter, pad.getInput(), conv.getLayout());
     return success();
   }
 };
 
 struct FusePadPass : nn::impl::NNFusePadBase<FusePadPass> {
-  void runOnOperation() override { runFoldPass(getOperation(), {Fold::Pad}); }
+  using Base::Base;
+  void runOnOperation() override {
+    runFoldPass(getOperation(), {Fold::Pad}, explain);
+  }
 };
 } // namespace
 

@@ -84,7 +84,7 @@ func.func @matrix_products(%x: !m, %row: !c, %y: !y) -> (!m, !c, !c, !m, !y) {
   %m = nn.constant #m
   %v = nn.constant #v
   %0 = nn.matmul %x, %x : (!m, !m) -> !m
-  // CHECK: remark: {{.*}} backward, neither operand of nn.matmul is constant
+  // CHECK: remark: {{.*}} backward, a shift cannot cross nn.matmul, because neither of its operands is constant
   %1 = nn.batch_norm %0 mean = %v variance = %v : (!m, !c, !c) -> !m
   %2 = nn.matmul %x, %v : (!m, !c) -> !c
   // CHECK: remark: {{.*}} backward, nn.matmul has a vector operand or dynamic weights

@@ -266,7 +266,9 @@ func.func @minimum_and_reversal(%x: !c3) -> tensor<2x1x6x4xf32> {
 }
 
 // CHECK-LABEL: @reversed_channels:
-// CHECK-NEXT: unchanged
+// CHECK-NEXT: tosa.conv2d
+// CHECK-NEXT: tosa.reverse
+// CHECK-NEXT: return
 func.func @reversed_channels(%x: !c3) -> !c4 {
   %0 = call @conv1x1_3_to_4(%x) : (!c3) -> !c4
   %1 = tosa.reverse %0 {axis = 3 : i32} : (!c4) -> !c4

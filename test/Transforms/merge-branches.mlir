@@ -100,6 +100,7 @@ func.func @below_a_batch_norm(%x: !x, %y: !x) -> !x {
   %1 = nn.add_n %x, %0, %y : (!x, !x, !x) -> !x
   // WHY: remark: batch norm stays
   %2 = nn.batch_norm %1 mean = %a variance = %v gamma = %a : (!x, !c, !c, !c) -> !x
+  // WHY: remark: branches stay apart: no op before nn.add can hold
   %3 = nn.add %2, %y : (!x, !x) -> !x
   return %3 : !x
 }

@@ -117,8 +117,9 @@ func.func @sums_and_products(%x: !x) -> (!y, !y, !y, !y) {
   // CHECK: an operand of nn.add is broadcast along the channels
   %3 = nn.batch_norm %2 mean = %a variance = %v : (!y, !c, !c) -> !y
   %4 = nn.conv %x, %w : (!x, !w) -> !y
-  %5 = nn.add %4, %4 : (!y, !y) -> !y
-  // CHECK: paths that meet at nn.add would need different changes
+  %copy = nn.identity %4 : (!y) -> !y
+  %5 = nn.add %4, %copy : (!y, !y) -> !y
+  // CHECK: paths that meet at nn.identity would need different changes
   %6 = nn.batch_norm %5 mean = %a variance = %v : (!y, !c, !c) -> !y
   %7 = nn.conv %x, %w : (!x, !w) -> !y
   %8 = nn.conv %x, %w : (!x, !w) -> !y

@@ -385,6 +385,96 @@ def loop(net, x):
     return net.node("Loop", net.ints(2), net.constant(True, bool), x, shape=net.shape(x), body=body)
 
 
+@step(3)
+def multiples(net, x):
+    def term():
+        return net.pick(lambda *_: x, lambda *_: x, norm, scale_or_shift, lambda *_: net.node("Neg", x))(net, x) or x
+
+    total = net.node(net.pick("Add", "Add", "Sub"), term(), term())
+    if net.chance(0.2):
+        return net.node("Sum", term(), net.like(x), total)
+    return net.node("Add", total, term()) if net.chance(0.3) else total
+
+
+@step(3)
+def sample_norm(net, x):
+    sizes = net.shape(x)
+    if len(sizes) > 2 and np.prod(sizes[2:]) > 3 and net.chance(0.5):
+        y = net.node("InstanceNormalization", x, net.scales(sizes[1]), net.weights(sizes[1]), epsilon=0.1)
+    elif net.opset >= 23 and net.chance(0.5):
+        y = net.node("RMSNormalization", x, net.scales(sizes[-1]), epsilon=0.1)
+    elif net.opset >= 17:
+        bias = [net.weights(*sizes[1:])] if net.chance(0.6) else []
+        y = net.node("LayerNormalization", x, net.scales(*sizes[1:]), *bias, axis=1, epsilon=0.1)
+    else:
+        return None
+    return net.pick(norm, arithmetic)(net, y)
+
+
+@step(3)
+def attend(net, x):
+    rank = len(net.shape(x))
+    keys = net.node("Transpose", net.like(x), perm=[*range(rank - 2), rank - 1, rank - 2])
+    queries = net.node("MatMul", x, net.weights(*net.shape(x)[-1:] * 2))
+    return arithmetic(net, net.node("MatMul", queries, keys))
+
+
+@step(3, SPATIAL)
+def permute_channels(net, x):
+    channels = net.shape(x)[1]
+    if net.chance(0.5):
+        y = net.node("Gather", x, net.ints(net.rng.permutation(channels)), axis=1)
+    elif channels > 1:
+        parts = net.node("Split", x, results=2, axis=1, lists={"split": [1, channels - 1]})
+        y = net.node("Concat", *parts[::-1], axis=1)
+    else:
+        return None
+    return conv(net, (net.chance(0.5) and net.pick(norm, scale_or_shift)(net, y)) or y)
+
+
+@step(3, (4,))
+def depth_and_space(net, x):
+    _, channels, height, width = net.shape(x)
+    if channels % 4 == 0 and net.chance(0.7):
+        mode = {"mode": net.pick("DCR", "CRD")} if net.opset >= 11 else {}
+        return net.node("DepthToSpace", x, blocksize=2, **mode)
+    if height % 2 or width % 2:
+        return None
+    if net.chance(0.5):
+        return net.node("SpaceToDepth", x, blocksize=2)
+
+    def through_batch(kind, value):
+        moved = net.node(kind, net.node("Transpose", value, perm=[1, 0, 2, 3]), blocksize=2)
+        return net.node("Transpose", moved, perm=[1, 0, 2, 3])
+
+    y = conv(net, through_batch("SpaceToDepth", x))
+    return y and through_batch("DepthToSpace", y)
+
+
+@step(3, SPATIAL)
+def crop(net, x):
+    y = net.pick(conv, conv_transpose)(net, x)
+    axis = net.pick(*range(2, len(net.shape(x))))
+    return y and net.node("Slice", y, lists={"starts": [net.pick(0, 1)], "ends": [net.pick(-1, 2**40)], "axes": [axis]})
+
+
+@step(3, SPATIAL)
+def quantized_conv(net, x):
+    if net.opset < 13:
+        return None
+    shape = (3, net.shape(x)[1], *[1] * (len(net.shape(x)) - 2))
+    count = net.pick((), (3,), (3,))
+    steps = net.constant(net.rng.uniform(0.005, 0.02, count)), net.constant(np.full(count, net.pick(0, 5)), np.int8)
+    # The floats lie well between two steps, so that the noise of the test cannot round them another way.
+    integers = net.rng.integers(-128, 128, shape)
+    stored = net.constant(integers, np.int8)
+    if net.chance(0.4):
+        scales = onnx.numpy_helper.to_array(net.stored[steps[0]]).reshape(-1, *[1] * (len(shape) - 1))
+        stored = net.node("QuantizeLinear", net.constant((integers + 0.3) * scales), *steps, axis=0)
+    y = net.node("Conv", x, net.node("DequantizeLinear", stored, *steps, axis=0))
+    return net.pick(norm, arithmetic)(net, y)
+
+
 def make_graph(seed):
     """A model, and inputs for it."""
     net = RandomNet(seed)

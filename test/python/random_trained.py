@@ -72,6 +72,7 @@ def softmax(net, x):
 
 
 NOT_EVALUATED = steps.other_layer, steps.resize, steps.condition, steps.loop
+NOT_EVALUATED += steps.sample_norm, steps.depth_and_space, steps.quantized_conv
 TRAINED_STEPS = [entry for entry in STEPS if entry[0] not in NOT_EVALUATED]
 TRAINED_STEPS += [(trained_layer, 25, (2, 3, 4, 5)), (normalize, 12, (2, 3, 4, 5))]
 TRAINED_STEPS += [(long_sum, 2, steps.SPATIAL), (softmax, 1, (2, 3, 4))]

@@ -110,7 +110,7 @@ def test_random_graphs(tmp_path):
     counts = check_seeds(range(120), tmp_path)
     assert not counts["failed"]
     assert counts["passed"] > 100
-    for name in ("conv-bn", "bn-scale", "binary", "pad", "merge-branches", "propagate-affine"):
+    for name in ("conv-bn", "bn-scale", "binary", "pad", "merge-branches", "propagate-affine", "permutation"):
         assert counts[name] > 0, f"no graph tried {name}"
 
 

@@ -111,6 +111,7 @@ def test_for_quantization(tmp_path):
     _, report = fold(model, tmp_path)
     assert report["after"]["BatchNormalization"] == 0
     assert "--for-quantization" in report["hints"][0]
+    assert "int8" in text_report(model, tmp_path).splitlines()[0]
     folded, report = fold(model, tmp_path, "--for-quantization")
     assert (folded, report["hints"]) == (model, [])
     assert "quantiz" in report["leftovers"][0]["reason"]

@@ -46,6 +46,15 @@ def layer_in_a_call(f, x):
     return f.batch_norm(f.in_a_call(lambda y: f.conv(y, 4), x))
 
 
+def through_the_batch(f, x):
+    y = f.conv(x.reshape(2, 5, 3, 2, 3).transpose(3, 0, 1, 2, 4).reshape(4, 5, 3, 3), 4, 3)
+    return y.reshape(2, 2, 5, 3, 4).transpose(1, 2, 3, 0, 4).reshape(2, 5, 6, 4)
+
+
+def attention(f, x):
+    return lax.dot_general(f.dense(x, 3), x, (([3], [3]), ([0, 1], [0, 1]))) / 3
+
+
 # Each with the ops that are left.
 LAYER = "convolution add"
 FOLDS = {
@@ -75,10 +84,20 @@ FOLDS = {
     "slice": (after(lambda f, y: lax.slice_in_dim(y, 1, 4, 2, axis=3)), "convolution slice add"),
     "reverse": (after(lambda f, y: lax.rev(y, [1, 2])), "convolution reverse add"),
     "pad": (scale_after(lambda f, y: jnp.pad(y, BORDER), positive=False), "convolution _pad"),
-    "concatenate": (lambda f, x: f.batch_norm(f.concat(f.conv(x, 2), f.conv(x, 4))), "convolution convolution concatenate add"),
-    "product": (scale_after(lambda f, y: y * jnp.tanh(f.x[..., :1]), False), "convolution slice tanh broadcast_in_dim multiply"),
+    "concatenate": (
+        lambda f, x: f.batch_norm(f.concat(f.conv(x, 2), f.conv(x, 4))),
+        "convolution convolution concatenate add",
+    ),
+    "product": (
+        scale_after(lambda f, y: y * jnp.tanh(f.x[..., :1]), False),
+        "convolution slice tanh broadcast_in_dim multiply",
+    ),
     "branches": (repvgg, f"{LAYER} relu"),
     "dilated_branches": (lambda f, x: f.conv(x, 4, 3, rhs_dilation=(2, 2)) - f.conv(x, 4), "convolution"),
+    "attention": (attention, "dot_general dot_general"),
+    "reversed_channels": (lambda f, x: f.conv(lax.rev(x, [3]), 4, 3), "convolution"),
+    "crop": (lambda f, x: lax.slice(f.conv(x, 4, 3), (0, 1, 0, 0), (2, 5, 5, 4)), "convolution"),
+    "space_to_batch": (through_the_batch, "convolution"),
     "norm_in_a_call": (norm_in_a_call, f"{LAYER} maximum"),
     "layer_in_a_call": (layer_in_a_call, LAYER),
 }
@@ -181,7 +200,10 @@ REFUSALS = {
     "relu6": (stuck_after(lambda f, y: jax.nn.relu6(y), positive=True), "func.call can neither"),
     "negative_scale_at_max_pool": (stuck_after(lambda f, y: f.pool("max", y)), "scale is negative"),
     "shift_at_padded_sum": (stuck_after(lambda f, y: f.pool("sum", y)), "pads with zeros"),
-    "shift_at_holes": (stuck_after(lambda f, y: f.pool("sum", y, [(0, 0)] * 4, base_dilation=(1, 2, 1, 1))), "pads with zeros"),
+    "shift_at_holes": (
+        stuck_after(lambda f, y: f.pool("sum", y, [(0, 0)] * 4, base_dilation=(1, 2, 1, 1))),
+        "pads with zeros",
+    ),
     "pool_over_channels": (stuck_after(lambda f, y: f.pool("sum", y, "VALID", (1, 1, 1, 2))), "mixes values"),
     "initial_value": (stuck_after(pool_from(1, lax.max), positive=True), "initial value"),
     "empty_window": (stuck_after(pool_from(LEAST, lax.max, WIDE_BORDER), positive=True), "initial value"),

@@ -49,7 +49,9 @@ def test_branches(seed):
         weights = f.constant(*arrange([4, 4 // groups, *random.choice([1, 2, 3], 2)], kernel))
         numbers = lax.ConvDimensionNumbers(image, kernel, result)
         dilations = random.choice([1, 1, 2], 2).tolist()
-        return f.batch_norm(lax.conv_general_dilated(x, weights, (1, 1), "SAME", None, dilations, numbers, groups), result[1])
+        return f.batch_norm(
+            lax.conv_general_dilated(x, weights, (1, 1), "SAME", None, dilations, numbers, groups), result[1]
+        )
 
     fold_and_compare(write(lambda f, x: branch(f, x) + branch(f, x) - branch(f, x) + x, shape, seed), shape)
 

@@ -150,6 +150,32 @@ def conditional(net: Net, x: str) -> str:
     return net.op("If", net.constant(True), **branches)
 
 
+def beside(link: Callable[[Net, str], str], side: Callable[[Net, str], str]) -> Builder:
+    """A chain of `link`, with an output that `side` computes from each of its values."""
+
+    def build(net: Net, blocks: int) -> list[str]:
+        x, outputs = net.conv(net.input()), []
+        for _ in range(blocks):
+            x = link(net, x)
+            outputs.append(side(net, x))
+        return [*outputs, x]
+
+    return build
+
+
+def pairs(join: Callable[[Net, list[str]], list[str]], far_apart: bool) -> Builder:
+    def build(net: Net, blocks: int) -> list[str]:
+        inputs = [net.input() for _ in range(blocks)]
+        branches = [[net.conv(x, 3), net.conv(x, 1)] for x in inputs]
+        return join(net, list(itertools.chain(*(zip(*branches, strict=True) if far_apart else branches))))
+
+    return build
+
+
+def add_at_once(net: Net, terms: list[str]) -> list[str]:
+    return [net.op("Sum", *terms)]
+
+
 def residual(kinds: list[str], signed: bool) -> Callable[[Net, str], str]:
     """Every batch norm touches one running sum, so a careless planner would walk the whole chain for each."""
 
@@ -174,13 +200,22 @@ MODELS: dict[str, Builder] = {
     "arithmetic": chain(lambda net, x: net.op("Div", x, net.uniform(0.99, 1.01, 4, 1, 1))),
     "dense blocks": dense_blocks,
     "branches": fan(add_up, lambda net, x: net.norm(net.conv(x))),
-    "fan into sum": fan(lambda net, xs: [net.op("Sum", *xs)], lambda net, x: net.op("Tanh", net.norm(x))),
+    "fan into sum": fan(add_at_once, lambda net, x: net.op("Tanh", net.norm(x))),
     "fan into concat": fan(lambda net, xs: [net.op("Concat", *xs, axis=1)], layer),
     "norms into concat": fan(
         lambda net, xs: [net.op("Tanh", net.op("Concat", *xs, axis=1))], lambda net, x: net.norm(net.op("Tanh", x))
     ),
     "inputs and outputs": lambda net, blocks: [layer(net, net.input()) for _ in range(blocks)],
     "subgraphs": chain(conditional),
+    "pairs in a chain of sums": pairs(add_up, far_apart=False),
+    "pairs far apart": pairs(add_up, far_apart=True),
+    "pairs in one sum": pairs(add_at_once, far_apart=False),
+    "scales beside ReLUs": beside(
+        lambda net, x: net.op("Relu", x), lambda net, x: net.op("Mul", x, net.uniform(0.99, 1.01, 4, 1, 1))
+    ),
+    "convolutions beside pads": beside(
+        lambda net, x: net.op("Pad", x, net.constant([0, 0, 0, 0, 0, 0, 0, 1])), lambda net, x: net.conv(x, 1)
+    ),
 }
 RESIDUALS = ["bn relu conv add", "bn tanh conv add", "bn conv tanh add", "bn conv relu add"]
 RESIDUALS += ["conv relu conv add bn", "conv add bn"]

@@ -116,7 +116,9 @@ def main() -> int:
     parser.add_argument("--size", type=int, default=224, help="the image's height and width")
     parser.add_argument("--bin", type=Path, default=ROOT / "build" / "bin", help="the folder of nn-opt")
     args = parser.parse_args()
-    os.environ["PATH"] = os.pathsep.join([str(args.bin.resolve()), str(Path(sys.executable).parent), os.environ["PATH"]])
+    os.environ["PATH"] = os.pathsep.join(
+        [str(args.bin.resolve()), str(Path(sys.executable).parent), os.environ["PATH"]]
+    )
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         passed = [
             check(route, model, args.size)

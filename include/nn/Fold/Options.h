@@ -23,6 +23,8 @@ enum class Fold {
   Pad,
   MergeBranches,
   PropagateAffine,
+  Permutation,
+  Dilation,
 };
 
 std::set<Fold> getAllFolds();
@@ -55,9 +57,20 @@ struct FoldOptions {
 struct FoldReport {
   /// Something that a user would expect to go, but that stays.
   struct Leftover {
-    enum class Kind { BatchNorm, MulAdd, Branches };
+    enum class Kind {
+      BatchNorm,
+      MulAdd,
+      Branches,
+      /// A scale beside a product of two tensors, or after a norm or a layer
+      /// with quantized weights; or a sum such as x + x.
+      Scale,
+      /// A crop, a pad, a permutation of channels, or blocks moved to the
+      /// batch.
+      Rearrangement,
+    };
     Kind kind;
-    /// The batch norm, the multiplication, or the sum of the branches.
+    /// The batch norm, the multiplication, the sum of the branches, or the op
+    /// that moves data.
     Operation *op;
     /// One for each direction that was tried.
     SmallVector<Refusal, 2> reasons;

@@ -58,6 +58,42 @@ def LinearOpInterface : NN_FoldInterface<"LinearOpInterface"> {
   ];
 }
 
+def DequantizeOpInterface : NN_FoldInterface<"DequantizeOpInterface"> {
+  let description = [{
+    An op that turns integers into floats. If those are the weights of a linear
+    op, the scales absorb what that op does, and the weights stay integers. It
+    has one result.
+  }];
+  let methods = [
+    InterfaceMethod<"The op's form, or why it has none. Leaves the IR alone.",
+      "::mlir::nn::Outcome<::mlir::nn::QuantizedForm>", "describeQuantized",
+      (ins "::mlir::nn::ConstantEvaluator &":$constants)>,
+    InterfaceMethod<[{
+        Gives the op the scales of `form`, in place, and also its integers if
+        `hasNewIntegers`. Constants may be shared, so make new ones.
+      }],
+      "void", "setQuantized",
+      (ins "::mlir::RewriterBase &":$rewriter,
+           "const ::mlir::nn::QuantizedForm &":$form, "bool":$hasNewIntegers)>,
+  ];
+}
+
+def WindowOpInterface : NN_FoldInterface<"WindowOpInterface"> {
+  let description = [{
+    A convolution or an average pool whose padding and dilations can take over
+    the work of the ops around it. It has one result.
+  }];
+  let methods = [
+    InterfaceMethod<"The op's form, or why it has none. Leaves the IR alone.",
+      "::mlir::nn::Outcome<::mlir::nn::WindowForm>", "describeWindow", (ins)>,
+    InterfaceMethod<[{
+        Gives the op the padding and the dilations of `taps`, in place. The
+        caller then sets the input and the result's type.
+      }],
+      "void", "setWindow", (ins "const ::mlir::nn::TapWindow &":$taps)>,
+  ];
+}
+
 def CrossableOpInterface : NN_FoldInterface<"CrossableOpInterface"> {
   let description = [{
     An op that an affine can pass through, perhaps under a condition: a

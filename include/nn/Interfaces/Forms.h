@@ -75,7 +75,8 @@ struct LinearForm {
   /// The axes of the input, and of the result, that hold the channels.
   ChannelAffine::Axes inputAxes, outputAxes;
 
-  /// The folds evaluate this themselves.
+  /// The folds evaluate this themselves. It may also come from an op with
+  /// `DequantizeOpInterface`, perhaps through a transpose.
   Value weights;
   SmallVector<WeightAxis> weightLayout;
   double weightFactor = 1;
@@ -99,6 +100,9 @@ struct LinearForm {
   /// Whether the padding of `window` is done by the op that gives the input, to
   /// its own first operand.
   bool isPaddedByProducer = false;
+  /// If the op is linear only in its last step, so that it absorbs nothing on
+  /// its input, this says why, as in "it normalizes its input".
+  std::string whyNoInputChange;
 };
 
 /// New parameters for a linear op. Null members stay as they are.
@@ -113,6 +117,36 @@ struct LinearUpdate {
   /// `kernel` as its kernel sizes. The result keeps its shape.
   std::optional<TapWindow> window;
   SmallVector<int64_t> kernel;
+};
+
+/// Constant weights that stand for `(integer - zeroPoint) * scale`.
+struct QuantizedForm {
+  Tensor integers;
+  /// Both have one value for each index of `axis`, or both have one for all.
+  std::vector<double> scales, zeroPoints;
+  int64_t axis = 0;
+  /// The type in which `setQuantized` stores the scales.
+  Type scaleType;
+  /// Whether `setQuantized` could write new integers, or new scales, only by
+  /// copying a large constant that other ops also read.
+  bool sharesIntegers = false, sharesScales = false;
+};
+
+/// An op that slides a window over its first operand, and pads that with zeros.
+struct WindowForm {
+  enum class Kind {
+    Convolution,
+    /// Input i adds to output `i * stride - padBegin + tap * dilation`.
+    TransposedConvolution,
+    /// Divides the sum of each window by the number of its taps.
+    Average,
+  };
+  Kind kind = Kind::Convolution;
+  /// These are the same for the input and the result.
+  int64_t batchAxis = 0;
+  SmallVector<int64_t> spatialAxes;
+  SmallVector<int64_t> kernel;
+  TapWindow taps;
 };
 
 /// An op that an affine can pass through.
@@ -133,15 +167,25 @@ struct Crossing {
     Slice,
     /// Adds operands of the result's rank, each times its entry in `signs`.
     Sum,
-    /// Multiplies operands of the result's rank.
+    /// Multiplies operands of the result's rank. If it also sums along some
+    /// axes, as a matrix product does, `sourceAxes[i]` is i where the operands
+    /// and the result all have the same axis i, and otherwise `mixed`.
     Product,
     /// Reads only the shape of its operands.
     ShapeOnly,
+    /// Takes `indices` from `axis`. If there is one index, the result may lack
+    /// that axis.
+    Gather,
+    /// A reshape, a transpose and a reshape in one op, like DepthToSpace. Each
+    /// axis is a row-major product of some of `factorSizes`.
+    Shuffle,
   };
   static constexpr int64_t mixed = -1;
   /// Elements start, start + step, ... `start` may be dynamic.
   struct Range {
     int64_t start = 0, step = 1;
+    /// Whether that is known to be the whole axis, even if its size is dynamic.
+    bool isWhole = false;
   };
 
   /// A `ChannelWise` crossing that keeps all `rank` axes but `mixedAxes`.
@@ -161,6 +205,17 @@ struct Crossing {
   /// If no shift passes, why not, as in "it counts the padding".
   std::string whyNoShift;
   FusedActivation activation = FusedActivation::None;
+
+  /// For `Gather`. They lie within the axis, whose size is static.
+  SmallVector<int64_t> indices;
+  /// For `Shuffle`: the size of each factor, which may be dynamic, and the
+  /// factors of each axis. Those of the operand are numbered in order.
+  SmallVector<int64_t> factorSizes;
+  SmallVector<SmallVector<int64_t, 3>, 0> operandFactors, resultFactors;
+  /// If all that the op does is to add zeros around its operand, how many
+  /// before and after each axis. Negative numbers cut elements off. A `Slice`
+  /// with static shapes need not fill these in.
+  SmallVector<int64_t> padBegin, padEnd;
 };
 
 } // namespace mlir::nn

@@ -6,7 +6,7 @@
 include "mlir/Pass/PassBase.td"
 
 defvar explain = Option<"explain", "explain", "bool", "false",
-    "Give a remark with the reason for each batch norm that stays">;
+    "Give a remark with the reason for each batch norm, or other op to fold, that stays">;
 defvar forQuantization = Option<"forQuantization", "for-quantization", "bool",
     "false", "Never rescale or shift a value that other ops also read">;
 
@@ -46,7 +46,18 @@ def NNFuseActivation : Pass<"nn-fuse-activation"> {
 }
 
 def NNFusePad : Pass<"nn-fuse-pad"> {
-  let summary = "Fold a zero pad into the conv after it";
+  let summary = "Fold a zero pad into the conv or average pool after it, and a crop into the conv before it";
+  let options = [explain];
+}
+
+def NNFuseDilation : Pass<"nn-fuse-dilation"> {
+  let summary = "Turn SpaceToBatch and BatchToSpace around a conv into its dilation";
+  let options = [explain];
+}
+
+def NNFusePermutation : Pass<"nn-fuse-permutation"> {
+  let summary = "Fold a reordering of channels, such as RGB to BGR, into the layers after it";
+  let options = [explain];
 }
 
 def NNPropagateAffine : Pass<"nn-propagate-affine"> {

@@ -65,7 +65,8 @@ static bool readWindow(Raiser &raiser, WindowSettings &window) {
     return false;
   StringRef mode = raiser.node.getString("auto_pad", "");
   auto padding = llvm::StringSwitch<std::optional<Padding>>(mode)
-                     .Case("", Padding::Explicit).Case("NOTSET", Padding::Explicit)
+                     .Case("", Padding::Explicit)
+                     .Case("NOTSET", Padding::Explicit)
                      .Case("VALID", Padding::Valid)
                      .Case("SAME_UPPER", Padding::SameUpper)
                      .Case("SAME_LOWER", Padding::SameLower)
@@ -250,6 +251,7 @@ bool raisePool(Raiser &raiser) {
   // even where it reaches past the padding.
   raiser.setFlag(disputedAttrName,
                  raiser.node.opset < 19 && countsPadding && overhangs);
+  raiser.setFlag(skipsPaddingAttrName, raiser.node.opset < 7);
   return raiser.make<AvgPoolOp>();
 }
 

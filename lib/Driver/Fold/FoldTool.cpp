@@ -32,6 +32,9 @@ public:
 private:
   LogicalResult fold(const FoldOptions &options);
   void simplifyIfAsked(ModuleOp module, bool isFolded);
+  bool foldModule(ModuleOp module, FoldOptions options);
+  LogicalResult foldFunctionsAndExport(ModuleOp module,
+                                       const FoldOptions &options);
   void countFoldsIfFrozen(ModuleOp module, FoldOptions options);
   LogicalResult verify(const VerifyOptions &options);
   LogicalResult write();
@@ -44,6 +47,7 @@ private:
   const FoldRequest &request;
   MLIRContext &context;
   ModelHandle source, folded;
+  bool hasNewFunctions = false;
   Report report;
   Progress progress;
 };
@@ -142,26 +146,50 @@ void FoldTool::simplifyIfAsked(ModuleOp module, bool isFolded) {
   report.isSimplified |= simplify(module, {isFolded, isFolded});
 }
 
+/// Returns whether any fold applied.
+bool FoldTool::foldModule(ModuleOp module, FoldOptions options) {
+  report.keptIdioms += addGuards(module);
+  NameKeeper names;
+  options.listener = &names;
+  options.onValueChanged = NameKeeper::forgetName;
+  options.onProgress = [&](int64_t done, int64_t total) {
+    progress.show("Folding weights: " + Twine(done) + " of " + Twine(total));
+  };
+  progress.show("Folding");
+  FoldReport folds = applyFolds(module, options);
+  report.addFolds(folds, module);
+  removeGuards(module);
+  return !folds.applied.empty();
+}
+
+LogicalResult FoldTool::foldFunctionsAndExport(ModuleOp module,
+                                               const FoldOptions &options) {
+  FunctionRewriter functions;
+  functions.rewrite = [&](ModuleOp body) {
+    bool isChanged = foldModule(body, options);
+    hasNewFunctions |= isChanged;
+    return isChanged;
+  };
+  functions.skip = [&](StringRef kind, StringRef name, StringRef reason) {
+    if (kind == "BatchNormalization")
+      report.leftovers.push_back({FoldReport::Leftover::Kind::BatchNorm,
+                                  name.str(), name.str(), reason.str(),
+                                  reason.str()});
+  };
+  return folded.exportFromIR(module, source, functions);
+}
+
 LogicalResult FoldTool::fold(const FoldOptions &options) {
   auto module = source.importToIR(&context, request.import);
   if (!module)
     return fail(module.getRefusal());
 
   simplifyIfAsked(**module, /*isFolded=*/false);
-  report.keptIdioms = addGuards(**module);
-  NameKeeper names;
-  FoldOptions watched = options;
-  watched.listener = &names;
-  watched.onValueChanged = NameKeeper::forgetName;
-  watched.onProgress = [&](int64_t done, int64_t total) {
-    progress.show("Folding weights: " + Twine(done) + " of " + Twine(total));
-  };
-  progress.show("Folding");
-  report.addFolds(applyFolds(**module, watched), **module);
-  removeGuards(**module);
+  foldModule(**module, options);
   simplifyIfAsked(**module, /*isFolded=*/true);
   countFoldsIfFrozen(**module, options);
-  if (failed(mlir::verify(**module)) || failed(folded.exportFromIR(**module)))
+  if (failed(mlir::verify(**module)) ||
+      failed(foldFunctionsAndExport(**module, options)))
     return failure();
   countOperators(source, report, &Report::Counts::before);
   countOperators(folded, report, &Report::Counts::after);
@@ -170,7 +198,15 @@ LogicalResult FoldTool::fold(const FoldOptions &options) {
 
 LogicalResult FoldTool::verify(const VerifyOptions &options) {
   progress.show("Verifying", /*isSlow=*/true);
-  Outcome<Verdict> verdict = verifyModels(source, folded, options, context);
+  // The evaluator steps over a call, so it would miss a fold in a function.
+  auto getEvaluated = [&](const ModelHandle &model) -> Outcome<ModelHandle> {
+    return hasNewFunctions ? model.withFunctionsInlined(request.input) : model;
+  };
+  Outcome<ModelHandle> before = getEvaluated(source),
+                       after = getEvaluated(folded);
+  if (!before || !after)
+    return fail((before ? after : before).getRefusal());
+  Outcome<Verdict> verdict = verifyModels(*before, *after, options, context);
   if (!verdict)
     return fail(verdict.getRefusal());
   report.verdict = *verdict;

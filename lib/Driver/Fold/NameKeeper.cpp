@@ -17,12 +17,13 @@ void NameKeeper::forgetName(Value value) {
 void NameKeeper::notifyOperationInserted(Operation *op,
                                          OpBuilder::InsertPoint) {
   created.insert(op);
-  // A matmul's new bias is an op of its own, which takes over its users.
+  // The new bias of these is an op of its own, which takes over their users.
   if (!isa<AddOp, BiasAddOp>(op))
     return;
-  if (auto product = op->getOperand(0).getDefiningOp<MatMulOp>()) {
-    setTensorName(op->getResult(0), getTensorName(product->getResult(0)));
-    forgetName(product);
+  if (Operation *layer = op->getOperand(0).getDefiningOp();
+      isa_and_present<MatMulOp, RmsNormOp>(layer)) {
+    setTensorName(op->getResult(0), getTensorName(layer->getResult(0)));
+    forgetName(layer->getResult(0));
   }
 }
 

@@ -17,6 +17,21 @@ namespace mlir::nn::onnxio {
 
 using Kind = FoldReport::Leftover::Kind;
 
+namespace {
+struct LeftoverNames {
+  Kind kind;
+  llvm::StringLiteral key, heading;
+};
+} // namespace
+
+/// In the order of `Kind`.
+static constexpr LeftoverNames leftoverNames[] = {
+    {Kind::BatchNorm, "batch_norm", "Batch norms that stay"},
+    {Kind::MulAdd, "mul_add", "Mul and Add pairs that stay"},
+    {Kind::Branches, "branches", "Sums of branches that stay"},
+    {Kind::Scale, "scale", "Scales that stay"},
+    {Kind::Rearrangement, "rearrangement", "Rearrangements that stay"}};
+
 //===----------------------------------------------------------------------===//
 // Text
 //===----------------------------------------------------------------------===//
@@ -137,6 +152,17 @@ static void printVerdict(raw_ostream &os, const Verdict &verdict) {
        << " more, which --report=json lists\n";
 }
 
+/// Whoever quantizes the output must not miss this, so it comes first.
+static std::optional<std::string> warnOfQuantization(const Report &report) {
+  if (report.changedSharedValues == 0)
+    return std::nullopt;
+  return formatv("Some folds ({0}) rescaled a value that several nodes read. "
+                 "That can harm int8 accuracy: if you quantize next, use "
+                 "--for-quantization.",
+                 report.changedSharedValues)
+      .str();
+}
+
 static std::vector<std::string> listHints(const Report &report) {
   std::vector<std::string> hints;
   if (report.foldsIfFrozen > 0)
@@ -144,11 +170,6 @@ static std::vector<std::string> listHints(const Report &report) {
         "Some initializers are also inputs, so a caller could override them. "
         "If none does, --freeze-initializers allows more folds ({0}).",
         report.foldsIfFrozen));
-  if (report.changedSharedValues > 0)
-    hints.push_back(formatv(
-        "Some folds ({0}) rescaled a value that several nodes read. That can "
-        "harm int8 accuracy: if you quantize next, use --for-quantization.",
-        report.changedSharedValues));
   if (report.keptIdioms > 0)
     hints.push_back(formatv("Spelled-out norms and GELUs ({0}) keep their "
                             "constants, since runtimes fuse only whole ones.",
@@ -157,6 +178,8 @@ static std::vector<std::string> listHints(const Report &report) {
 }
 
 void Report::printText(raw_ostream &os) const {
+  if (std::optional<std::string> warning = warnOfQuantization(*this))
+    os << *warning << "\n\n";
   if (hasChanged(*this))
     printTable(os, *this);
   if (applied.empty()) {
@@ -178,9 +201,8 @@ void Report::printText(raw_ostream &os) const {
                                   }),
               1);
   }
-  printLeftovers(os, *this, Kind::BatchNorm, "Batch norms that stay");
-  printLeftovers(os, *this, Kind::MulAdd, "Mul and Add pairs that stay");
-  printLeftovers(os, *this, Kind::Branches, "Sums of branches that stay");
+  for (const LeftoverNames &names : leftoverNames)
+    printLeftovers(os, *this, names.kind, names.heading);
   for (const std::string &hint : listHints(*this))
     os << "\n" << hint << "\n";
   if (verdict)
@@ -250,19 +272,20 @@ void Report::printJson(raw_ostream &os) const {
   json::Array staying;
   for (const Leftover &leftover : leftovers)
     staying.push_back(
-        json::Object{{"kind", leftover.kind == Kind::BatchNorm ? "batch_norm"
-                              : leftover.kind == Kind::MulAdd  ? "mul_add"
-                                                               : "branches"},
+        json::Object{{"kind", leftoverNames[size_t(leftover.kind)].key},
                      {"name", toUtf8(leftover.name)},
                      {"node", toUtf8(leftover.nodeName)},
                      {"reason", toUtf8(leftover.reason)}});
+  std::vector<std::string> hints = listHints(*this);
+  if (std::optional<std::string> warning = warnOfQuantization(*this))
+    hints.insert(hints.begin(), *warning);
   json::Value whole =
       json::Object{{"changed", hasChanged(*this)},
                    {"before", std::move(before)},
                    {"after", std::move(after)},
                    {"folds", std::move(folds)},
                    {"leftovers", std::move(staying)},
-                   {"hints", toJson(listHints(*this))},
+                   {"hints", toJson(hints)},
                    {"verification", verdict ? json::Value(toJson(*verdict))
                                             : json::Value(nullptr)},
                    {"files", toJson(writtenFiles)}};

@@ -20,6 +20,8 @@ std::string getOperatorName(Operation *op) {
     return kind.str();
   if (isa<AddOp, BiasAddOp>(op))
     return "Add";
+  if (isa<MulOp>(op))
+    return "Mul";
   return isa<func::ReturnOp, YieldOp>(op) ? "graph output"
                                           : op->getName().getStringRef().str();
 }
@@ -56,8 +58,9 @@ static std::string describeKind(Operation *op) {
 }
 
 void Report::addFolds(const FoldReport &folds, ModuleOp module) {
-  applied = folds.applied;
-  changedSharedValues = folds.changedSharedValues;
+  for (auto [fold, count] : folds.applied)
+    applied[fold] += count;
+  changedSharedValues += folds.changedSharedValues;
   DenseMap<Operation *, const FoldReport::Leftover *> explained;
   for (const FoldReport::Leftover &leftover : folds.leftovers)
     explained[leftover.op] = &leftover;

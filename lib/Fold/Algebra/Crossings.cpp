@@ -22,6 +22,22 @@ static ChannelAffine dropRoundingError(const ChannelAffine &total,
                                                           : total;
 }
 
+bool nn::isContraction(const Crossing &crossing) {
+  return crossing.kind == Kind::Product && !crossing.sourceAxes.empty();
+}
+
+/// Checks that `affine` varies only along the batch axes of a contraction.
+static Objection checkNotContracted(Operation *op, const Crossing &crossing,
+                                    const ChannelAffine &affine) {
+  for (const ChannelAffine::Axis &axis : affine.getAxes())
+    if (isContraction(crossing) &&
+        !llvm::is_contained(crossing.sourceAxes, axis.index))
+      return Refusal("the scale varies along axis " + Twine(axis.index) +
+                         ", and neither operand of {op} is constant",
+                     op);
+  return std::nullopt;
+}
+
 /// The affine on the result of a sum or a product:
 ///
 ///   (s x + t) + (s y + u) = s (x + y) + (t + u)
@@ -35,6 +51,8 @@ static Outcome<ChannelAffine> combine(Operation *op, const Crossing &crossing,
         getShape(op->getOperand(crossing.operands[i])).size() !=
             getShape(op->getResult(0)).size())
       return Refusal("an operand of {op} is broadcast along the channels", op);
+    if (Objection objection = checkNotContracted(op, crossing, affine))
+      return *objection;
     if (Objection objection = checkNested(total, affine, op))
       return *objection;
     if (!isSum && affine.hasShift())
@@ -73,6 +91,8 @@ Objection nn::checkConditions(Operation *op, const Crossing &crossing,
   if (!crossing.whyNoShift.empty() && affine.hasShift())
     return Refusal("a shift cannot cross {op}, because " + crossing.whyNoShift,
                    op);
+  if (Objection objection = checkNotContracted(op, crossing, affine))
+    return objection;
   if (crossing.needsPositiveScale)
     if (Objection objection = checkPositive(affine, "{op}", op))
       return objection;
@@ -110,6 +130,11 @@ propagateToResult(Operation *op, const Crossing &crossing,
     return concatAffines(op, crossing, operands);
   case Kind::Slice:
     return sliceAffine(op, operands[0], crossing.ranges[result], to);
+  case Kind::Gather:
+    return gatherAffine(op, crossing, operands[0]);
+  case Kind::Shuffle:
+    return shuffleAffine(op, operands[0], crossing.factorSizes,
+                         crossing.operandFactors, crossing.resultFactors);
   case Kind::Sum:
   case Kind::Product:
     return combine(op, crossing, operands);
@@ -134,20 +159,36 @@ Outcome<Affines> nn::propagateForward(Operation *op, const Crossing &crossing,
   return results;
 }
 
+static Outcome<ChannelAffine> propagateToOperand(Operation *op,
+                                                 const Crossing &crossing,
+                                                 unsigned result,
+                                                 const ChannelAffine &affine) {
+  ArrayRef<int64_t> from = getShape(op->getResult(result));
+  ArrayRef<int64_t> to = getShape(op->getOperand(crossing.operands[0]));
+  switch (crossing.kind) {
+  case Kind::Slice:
+    return unsliceAffine(op, crossing, result, affine);
+  case Kind::Gather:
+    return ungatherAffine(op, crossing, affine);
+  case Kind::Reshape:
+    return reshapeAffine(op, affine, from, to, crossing.keptAxes);
+  case Kind::Shuffle:
+    return shuffleAffine(op, affine, crossing.factorSizes,
+                         crossing.resultFactors, crossing.operandFactors);
+  default:
+    return permuteAffine(op, affine, from.size(), to.size(), [&](int64_t axis) {
+      return crossing.sourceAxes[axis];
+    });
+  }
+}
+
 Outcome<Affines> nn::propagateBackward(Operation *op, const Crossing &crossing,
                                        unsigned result,
                                        const ChannelAffine &affine) {
   if (crossing.kind == Kind::Concat)
     return splitAffine(op, crossing, affine);
-  ArrayRef<int64_t> from = getShape(op->getResult(result));
-  ArrayRef<int64_t> to = getShape(op->getOperand(crossing.operands[0]));
   Outcome<ChannelAffine> operand =
-      crossing.kind == Kind::Slice ? unsliceAffine(op, crossing, result, affine)
-      : crossing.kind == Kind::Reshape
-          ? reshapeAffine(op, affine, from, to, crossing.keptAxes)
-          : permuteAffine(
-                op, affine, from.size(), to.size(),
-                [&](int64_t axis) { return crossing.sourceAxes[axis]; });
+      propagateToOperand(op, crossing, result, affine);
   if (!operand)
     return operand.getRefusal();
   return Affines{multiplyShift(*operand, 1 / getSummedCount(crossing))};

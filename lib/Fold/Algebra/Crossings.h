@@ -32,6 +32,9 @@ Outcome<Affines> propagateBackward(Operation *op, const Crossing &crossing,
                                    unsigned result,
                                    const ChannelAffine &affine);
 
+/// Whether the op is a product that also sums, as a matrix product does.
+bool isContraction(const Crossing &crossing);
+
 /// How many elements an op adds up for each of its results, and so how often it
 /// adds a shift. A `ChannelWise` crossing gives that as its one entry in
 /// `signs`.

@@ -208,6 +208,127 @@ Outcome<ChannelAffine> nn::reshapeAffine(Operation *op,
 }
 
 //===----------------------------------------------------------------------===//
+// Gathers and shuffles
+//===----------------------------------------------------------------------===//
+
+ChannelAffine nn::reorderAffine(const ChannelAffine &affine, int64_t axis,
+                                ArrayRef<int64_t> order) {
+  if (!affine.variesAlong(axis))
+    return affine;
+  SmallVector<int64_t> shape =
+      affine.getBroadcastShape(affine.getAxes().back().index + 1);
+  return *tabulate(nullptr, shape, getIndices(affine),
+                   [&](SmallVector<int64_t> at) {
+                     at[axis] = order[at[axis]];
+                     return lookUp(affine, at);
+                   });
+}
+
+Outcome<ChannelAffine> nn::gatherAffine(Operation *op, const Crossing &crossing,
+                                        const ChannelAffine &affine) {
+  int64_t axis = crossing.axis;
+  SmallVector<int64_t> shape =
+      refine(getShape(op->getOperand(crossing.operands[0])), affine);
+  int64_t rank = shape.size(), resultRank = getShape(op->getResult(0)).size();
+  shape[axis] = crossing.indices.size();
+  Outcome<ChannelAffine> taken =
+      tabulate(op, shape, getIndices(affine), [&](SmallVector<int64_t> at) {
+        at[axis] = crossing.indices[at[axis]];
+        return lookUp(affine, at);
+      });
+  if (!taken || resultRank == rank)
+    return taken;
+  return permuteAffine(op, *taken, rank, resultRank,
+                       [&](int64_t index) { return index - (index > axis); });
+}
+
+Outcome<ChannelAffine> nn::ungatherAffine(Operation *op,
+                                          const Crossing &crossing,
+                                          const ChannelAffine &affine) {
+  int64_t axis = crossing.axis;
+  Value operand = op->getOperand(crossing.operands[0]);
+  int64_t rank = getShape(operand).size();
+  int64_t resultRank = getShape(op->getResult(0)).size();
+  Outcome<ChannelAffine> part =
+      permuteAffine(op, affine, resultRank, rank, [&](int64_t index) {
+        return index + (resultRank < rank && index >= axis);
+      });
+  if (!part || (!part->variesAlong(axis) && operand.hasOneUse()))
+    return part;
+
+  // If an index repeats, the first counts, and `gatherAffine` shows a conflict.
+  DenseMap<int64_t, int64_t> places;
+  for (auto [place, index] : llvm::enumerate(crossing.indices))
+    places.try_emplace(index, place);
+  SmallVector<int64_t> shape = refine(getShape(operand), *part);
+  shape[axis] = getShape(operand)[axis];
+  SmallVector<int64_t> indices = getIndices(*part);
+  indices.push_back(axis);
+  return tabulate(op, shape, indices, [&](SmallVector<int64_t> at) {
+    auto found = places.find(at[axis]);
+    if (found == places.end())
+      return ScaleAndShift();
+    at[axis] = found->second;
+    return lookUp(*part, at);
+  });
+}
+
+/// Splitting or joining axes keeps the order of the channels. And an affine
+/// drops the factors along which it does not vary, so those may be dynamic.
+Outcome<ChannelAffine> nn::shuffleAffine(Operation *op,
+                                         const ChannelAffine &affine,
+                                         ArrayRef<int64_t> factorSizes,
+                                         ArrayRef<SmallVector<int64_t, 3>> from,
+                                         ArrayRef<SmallVector<int64_t, 3>> to) {
+  SmallVector<int64_t> factors, places(factorSizes.size());
+  for (const SmallVector<int64_t, 3> &group : to)
+    factors.append(group);
+  for (auto [place, factor] : llvm::enumerate(factors))
+    places[factor] = place;
+  auto isUnknown = [&](int64_t factor) { return factorSizes[factor] < 1; };
+  Refusal dynamic("the channels of {op} have a dynamic size", op);
+
+  Axes split;
+  factors.clear();
+  for (const Axis &axis : affine.getAxes()) {
+    if (llvm::any_of(from[axis.index], isUnknown))
+      return dynamic;
+    for (int64_t factor : from[axis.index]) {
+      split.push_back({int64_t(factors.size()), factorSizes[factor]});
+      factors.push_back(factor);
+    }
+  }
+  Outcome<ChannelAffine> moved = permuteAffine(
+      op, {split, affine.getScale().vec(), affine.getShift().vec()},
+      factors.size(), places.size(),
+      [&](int64_t index) { return places[factors[index]]; });
+  if (!moved)
+    return moved;
+
+  Axes wider, joined;
+  double channels = 1;
+  for (auto [axis, group] : llvm::enumerate(to)) {
+    if (llvm::none_of(group, [&](int64_t factor) {
+          return moved->variesAlong(places[factor]);
+        }))
+      continue;
+    // The affine would vary along an axis of any size, such as the width.
+    if (llvm::any_of(group, isUnknown))
+      return refuseMixing(op);
+    joined.push_back({int64_t(axis), 1});
+    for (int64_t factor : group) {
+      channels *= double(factorSizes[factor]);
+      if (channels > ChannelAffine::maxChannels)
+        return refuseMixing(op);
+      wider.push_back({places[factor], factorSizes[factor]});
+      joined.back().size *= factorSizes[factor];
+    }
+  }
+  return ChannelAffine(joined, moved->getScaleOver(wider),
+                       moved->getShiftOver(wider));
+}
+
+//===----------------------------------------------------------------------===//
 // Slices and concats
 //===----------------------------------------------------------------------===//
 
@@ -216,7 +337,7 @@ Outcome<ChannelAffine> nn::sliceAffine(Operation *op,
                                        ArrayRef<Crossing::Range> ranges,
                                        ArrayRef<int64_t> shape) {
   for (const Axis &axis : affine.getAxes()) {
-    auto [start, step] = ranges[axis.index];
+    int64_t start = ranges[axis.index].start, step = ranges[axis.index].step;
     int64_t count = shape[axis.index];
     if (start < 0)
       return Refusal("the channels of {op} have a dynamic size", op);

@@ -42,6 +42,25 @@ Outcome<ChannelAffine> unsliceAffine(Operation *op, const Crossing &crossing,
                                      unsigned result,
                                      const ChannelAffine &affine);
 
+/// The affine on the result of a gather, from that on its operand.
+Outcome<ChannelAffine> gatherAffine(Operation *op, const Crossing &crossing,
+                                    const ChannelAffine &affine);
+
+/// The reverse, as `unsliceAffine`.
+Outcome<ChannelAffine> ungatherAffine(Operation *op, const Crossing &crossing,
+                                      const ChannelAffine &affine);
+
+/// `affine` on the other side of a shuffle, whose axes have the factors `from`
+/// on this side and `to` on the other.
+Outcome<ChannelAffine> shuffleAffine(Operation *op, const ChannelAffine &affine,
+                                     ArrayRef<int64_t> factorSizes,
+                                     ArrayRef<SmallVector<int64_t, 3>> from,
+                                     ArrayRef<SmallVector<int64_t, 3>> to);
+
+/// `affine` with element `order[i]` of `axis` in place i.
+ChannelAffine reorderAffine(const ChannelAffine &affine, int64_t axis,
+                            ArrayRef<int64_t> order);
+
 /// The affine on the result of a concat, from one for each operand.
 Outcome<ChannelAffine> concatAffines(Operation *op, const Crossing &crossing,
                                      ArrayRef<ChannelAffine> parts);

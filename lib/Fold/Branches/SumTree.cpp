@@ -47,6 +47,7 @@ void SumTree::expand(int index) {
     nodes[index].children.push_back(nodes.size());
     nodes.push_back({op->getOperand(operand), index, factor.then(node.weight)});
     nodes.back().sign = sign;
+    nodes.back().position = int(nodes[index].children.size()) - 1;
   };
 
   if (const Outcome<PendingAffine> &pending = engine.getAffine(op)) {
@@ -238,18 +239,26 @@ Objection SumTree::mergeGroup(ArrayRef<Term> group, bool dryRun) {
 
 Objection SumTree::mergeSome(bool dryRun) {
   Refusal first("no branches share an input");
+  Objection ofMultiples;
   for (auto &[input, group] : groupTerms()) {
     // A leaf is in two groups, and the other one may have merged it.
     llvm::erase_if(group,
                    [&](const Term &term) { return nodes[term.node].isCut; });
-    if (group.size() < 2 ||
-        llvm::none_of(group, [](const Term &term) { return term.linear; }))
+    if (group.size() < 2)
       continue;
-    Objection objection = mergeGroup(group, dryRun);
-    if (objection)
+    bool hasLayer =
+        llvm::any_of(group, [](const Term &term) { return term.linear; });
+    Objection objection =
+        hasLayer ? mergeGroup(group, dryRun) : mergeMultiples(group, dryRun);
+    if (objection && !hasLayer)
+      ofMultiples = ofMultiples ? ofMultiples : objection;
+    else if (objection)
       first = first.blocker ? first : *objection;
     else if (++merges; dryRun || isStale)
       break;
   }
-  return merges ? Objection() : first;
+  if (merges)
+    return std::nullopt;
+  // What keeps layers apart matters more.
+  return first.blocker ? first : ofMultiples.value_or(first);
 }

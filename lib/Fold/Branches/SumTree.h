@@ -11,8 +11,8 @@
 // 2. Group the terms by their input. A linear op may lie between transposes, as
 //    TOSA's convolutions do in a model with channels first.
 // 3. In each group, pick one linear op as the target, and add the kernels of
-// the
-//    other terms to its own (MergeKernels.h).
+//    the other terms to its own (MergeKernels.h). Where the terms are only
+//    multiples of the input, the target is a scale (SumTreeMultiples.cpp).
 // 4. Prune those terms from the tree, along with the ops that this leaves with
 //    nothing to do (SumTreePruning.cpp).
 //
@@ -58,7 +58,9 @@ private:
     SmallVector<int, 2> children = {};
     /// The node's sign in its parent, if that is a sum.
     double sign = 1;
-    /// Whether a merge has taken it out of the tree.
+    /// Its place among the children of its parent.
+    int position = 0;
+    /// Whether a merge has used it up as a term.
     bool isCut = false;
   };
 
@@ -101,16 +103,23 @@ private:
   Objection merge(ArrayRef<Term> terms, const Term &target, bool dryRun);
   Objection checkShifts(const Cut &cut, ArrayRef<Term> terms,
                         const Term &target);
+  Objection mergeMultiples(ArrayRef<Term> group, bool dryRun);
+  Objection addMultiples(ArrayRef<Term> leaves, int leaf, bool intoParent,
+                         bool dryRun);
   Outcome<Cut> planCut(ArrayRef<Term> terms, const Term &target);
   void applyCut(const Cut &cut, ArrayRef<Term> terms, const Term &target);
+  void notePartialSums(ArrayRef<Term> terms);
   void replaceNode(int index, Value value);
-  void shrink(const Cut &cut, const Term &target);
+  void dropAddends(int index, ArrayRef<int> lost);
+  void promote(int kept, int index);
   SmallVector<Branch> getBranches(ArrayRef<Term> terms, const Term &target);
 
   FoldEngine &engine;
   Operation *root;
   std::vector<Node> nodes;
   int64_t merges = 0;
+  /// How many nodes `notePartialSums` has visited.
+  size_t notedNodes = 0;
   /// Whether the root was replaced, so that `nodes` is out of date.
   bool isStale = false;
 };

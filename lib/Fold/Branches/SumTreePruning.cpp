@@ -42,11 +42,12 @@ Outcome<SumTree::Cut> SumTree::planCut(ArrayRef<Term> terms,
   for (auto [index, lost] : cut.lostChildren) {
     if (lost == 0 || cut.erased.count(index))
       continue;
-    SmallVector<int> left = cut.getChildrenLeft(nodes[index]);
-    const Node &kept = nodes[left[0]];
+    auto canStandIn = [&](const Node &kept) {
+      return kept.sign == 1 && kept.value.getType() == nodes[0].value.getType();
+    };
     bool canShrink =
-        left.size() == 1
-            ? kept.sign == 1 && kept.value.getType() == nodes[0].value.getType()
+        int(nodes[index].children.size()) - lost == 1
+            ? canStandIn(nodes[cut.getChildrenLeft(nodes[index])[0]])
             : engine.getHooks().isVariadicSum(
                   nodes[index].value.getDefiningOp());
     if (!canShrink)
@@ -69,42 +70,111 @@ void SumTree::replaceNode(int index, Value value) {
   nodes[index].value = value;
 }
 
-void SumTree::applyCut(const Cut &cut, ArrayRef<Term> terms,
-                       const Term &target) {
-  Value merged = nodes[target.node].value;
-  engine.noteChanged(target.linear->getResult(0));
-  for (Operation *transpose : target.transposes)
-    engine.noteChanged(transpose->getResult(0));
-  // A partial sum changes if it has some of the terms below it, but not all.
+/// A partial sum changes if it has some of the terms below it, but not all.
+/// Once the walks between far-apart terms have cost a few times the size of the
+/// tree, all partial sums count as changed, which keeps the time linear.
+void SumTree::notePartialSums(ArrayRef<Term> terms) {
+  size_t limit = 16 * nodes.size();
+  if (notedNodes > limit)
+    return;
   std::set<int> front;
   for (const Term &term : terms)
     front.insert(term.node);
-  while (front.size() > 1) {
+  for (; front.size() > 1; ++notedNodes) {
     const Node &node = nodes[front.extract(std::prev(front.end())).value()];
     if (!node.children.empty())
       engine.noteChanged(node.value);
     front.insert(node.parent);
   }
-  if (cut.top != target.node)
-    replaceNode(cut.top, merged);
-  for (auto [index, lost] : llvm::reverse(cut.lostChildren)) {
-    if (lost == 0 || cut.erased.count(index))
-      continue;
-    auto left =
-        llvm::map_to_vector(cut.getChildrenLeft(nodes[index]),
-                            [&](int child) { return nodes[child].value; });
-    if (left.size() == 1) {
-      replaceNode(index, left[0]);
+  if (notedNodes <= limit)
+    return;
+  SmallVector<int> worklist(nodes[0].children.begin(), nodes[0].children.end());
+  while (!worklist.empty()) {
+    const Node &node = nodes[worklist.pop_back_val()];
+    if (!node.children.empty())
+      engine.noteChanged(node.value);
+    worklist.append(node.children);
+  }
+}
+
+/// Takes the children `lost` out of the variadic sum at node `index`. In a wide
+/// sum, the last operand fills each gap, so that the others need not move.
+void SumTree::dropAddends(int index, ArrayRef<int> lost) {
+  constexpr size_t mostInOrder = 64;
+  Operation *sum = nodes[index].value.getDefiningOp();
+  SmallVector<int, 2> &children = nodes[index].children;
+  engine.getRewriter().modifyOpInPlace(sum, [&] {
+    for (int child : lost) {
+      MutableOperandRange addends = engine.getHooks().getAddends(sum);
+      int last = int(children.size()) - 1;
+      for (int gap = nodes[child].position; gap < last;) {
+        int from = children.size() > mostInOrder ? last : gap + 1;
+        addends[gap].set(addends[from].get());
+        children[gap] = children[from];
+        nodes[children[gap]].position = gap;
+        gap = from;
+      }
+      addends.erase(last);
+      children.pop_back();
+    }
+  });
+  engine.forgetRoles(sum);
+}
+
+/// Gives node `kept` the place of its ancestor `index`, so that the next group
+/// can merge without building a new tree.
+void SumTree::promote(int kept, int index) {
+  Node &node = nodes[kept], &old = nodes[index];
+  if (index != 0) {
+    node.parent = old.parent;
+    node.sign = old.sign;
+    node.weight = old.weight;
+    node.position = old.position;
+    nodes[old.parent].children[old.position] = kept;
+    return;
+  }
+  isStale = node.children.empty() || !isSum(engine, node.value.getDefiningOp());
+  if (isStale)
+    return;
+  root = node.value.getDefiningOp();
+  old.value = node.value;
+  old.children = node.children;
+  for (int child : old.children)
+    nodes[child].parent = 0;
+}
+
+void SumTree::applyCut(const Cut &cut, ArrayRef<Term> terms,
+                       const Term &target) {
+  if (target.linear)
+    engine.noteChanged(target.linear->getResult(0));
+  for (Operation *transpose : target.transposes)
+    engine.noteChanged(transpose->getResult(0));
+  notePartialSums(terms);
+
+  // The children that each node loses, if it stays.
+  std::map<int, SmallVector<int>> losses;
+  for (int index : cut.erased)
+    if (index != cut.top && !cut.erased.count(nodes[index].parent))
+      losses[nodes[index].parent].push_back(index);
+  if (cut.top != target.node) {
+    replaceNode(cut.top, nodes[target.node].value);
+    promote(target.node, cut.top);
+  }
+  for (auto &[index, lost] : llvm::reverse(losses)) {
+    if (nodes[index].children.size() - lost.size() > 1) {
+      dropAddends(index, lost);
       continue;
     }
-    Operation *sum = nodes[index].value.getDefiningOp();
-    engine.getRewriter().modifyOpInPlace(
-        sum, [&] { engine.getHooks().getAddends(sum).assign(left); });
-    engine.forgetRoles(sum);
+    int kept = cut.getChildrenLeft(nodes[index])[0];
+    replaceNode(index, nodes[kept].value);
+    promote(kept, index);
   }
-  for (int index : cut.erased)
+
+  for (int index : cut.erased) {
+    nodes[index].isCut = true;
     if (index != cut.top && !nodes[index].children.empty())
       engine.erase(nodes[index].value.getDefiningOp());
+  }
   for (const Term &term : terms) {
     if (!term.linear || term.linear == target.linear)
       continue;
@@ -112,31 +182,4 @@ void SumTree::applyCut(const Cut &cut, ArrayRef<Term> terms,
       engine.erase(transpose);
     engine.erase(term.linear);
   }
-  shrink(cut, target);
-}
-
-/// Updates `nodes` to match the IR, so that the next group can merge without
-/// building a new tree.
-void SumTree::shrink(const Cut &cut, const Term &target) {
-  auto promote = [&](int kept, int index) {
-    const Node &old = nodes[index];
-    isStale |= index == 0;
-    if (index == 0)
-      return;
-    nodes[kept].parent = old.parent;
-    nodes[kept].sign = old.sign;
-    nodes[kept].weight = old.weight;
-    llvm::replace(nodes[old.parent].children, index, kept);
-  };
-  for (int index : cut.erased)
-    nodes[index].isCut = true;
-  for (auto [index, lost] : cut.lostChildren)
-    if (!cut.erased.count(index))
-      nodes[index].children = cut.getChildrenLeft(nodes[index]);
-  if (cut.top != target.node)
-    promote(target.node, cut.top);
-  for (auto [index, lost] : llvm::reverse(cut.lostChildren))
-    if (lost != 0 && !cut.erased.count(index) &&
-        nodes[index].children.size() == 1)
-      promote(nodes[index].children[0], index);
 }

@@ -60,6 +60,9 @@ SumTree::groupTerms() {
     if (!engine.getLinear(op) && isa<CrossableOpInterface>(op) &&
         engine.getCrossing(op))
       continue;
+    if (engine.getLinear(op) &&
+        !engine.getLinear(op)->getForm().whyNoInputChange.empty())
+      continue;
     Transposed input = skipTransposes(engine, getUnpaddedInput(engine, op));
     if (term.axes.empty())
       add(input.source, input.axes, term);

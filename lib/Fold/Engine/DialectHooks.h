@@ -45,6 +45,10 @@ public:
   virtual bool isVariadicSum(Operation *op) const = 0;
   /// The operands that such a sum adds.
   virtual MutableOperandRange getAddends(Operation *op) const = 0;
+  /// Whether `createScaling` can make an op in the dialect of the sum `op`.
+  virtual bool canCreateScaling(Operation *op) const = 0;
+  virtual Value createScaling(OpBuilder &builder, Location loc, Value input,
+                              double factor) const = 0;
   /// Whether `op` has a fused activation that `unfuseActivation` can create.
   virtual bool canUnfuseActivation(Operation *op) const = 0;
   /// Applies the fused activation of `op` to `input`, as an op of its own.

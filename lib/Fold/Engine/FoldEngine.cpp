@@ -93,10 +93,39 @@ describeAffine(Operation *op, ConstantEvaluator &constants, int64_t &budget) {
   return PendingAffine{op, *form, form->affine};
 }
 
+/// x + x is a scale, though one that has no constant to absorb another.
+static std::optional<PendingAffine> describeSumOfInput(FoldEngine &engine,
+                                                       Operation *op) {
+  // Shortcut: it saves describing every other op twice.
+  if (!isa<AffineOpInterface>(op) || op->getNumOperands() < 2 ||
+      op->getOperand(0) != op->getOperand(1))
+    return std::nullopt;
+  const Outcome<Crossing> &sum = engine.getCrossing(op);
+  if (!sum || sum->kind != Crossing::Kind::Sum ||
+      sum->activation != FusedActivation::None)
+    return std::nullopt;
+  Value input = op->getOperand(0);
+  if (input.getType() != op->getResult(0).getType() || engine.isConstant(input))
+    return std::nullopt;
+  double scale = 0;
+  for (auto [operand, sign] : llvm::zip_equal(sum->operands, sum->signs)) {
+    if (op->getOperand(operand) != input)
+      return std::nullopt;
+    scale += sign;
+  }
+  AffineForm form;
+  form.affine = {{}, {scale}, {0}};
+  form.parameterType = getElementTypeOrSelf(input);
+  return PendingAffine{op, form, form.affine, /*isSumOfInput=*/true};
+}
+
 const Outcome<PendingAffine> &FoldEngine::getAffine(Operation *op) {
   std::optional<Outcome<PendingAffine>> &affine = getRoles(op).affine;
-  return affine ? *affine
-                : affine.emplace(describeAffine(op, constants, affineBudget));
+  if (affine)
+    return *affine;
+  if (std::optional<PendingAffine> sum = describeSumOfInput(*this, op))
+    return affine.emplace(std::move(*sum));
+  return affine.emplace(describeAffine(op, constants, affineBudget));
 }
 
 static Outcome<Crossing> describeCrossing(Operation *op,
@@ -172,6 +201,8 @@ void FoldEngine::noteUnfusedActivation(Value result) {
 
 void FoldEngine::bypass(Operation *op) {
   const AffineForm &form = getAffine(op)->original;
+  if (getAffine(op)->isSumOfInput)
+    return replace(op, op->getOperand(form.inputOperand));
   rewriter.setInsertionPoint(op);
   Value result = cast<AffineOpInterface>(op).bypass(
       rewriter, op->getOperand(form.inputOperand));
@@ -217,6 +248,8 @@ bool FoldEngine::commit() {
     if (pending->linear && *pending->linear) {
       const LinearForm &form = (*pending->linear)->getForm();
       addedBiasOp |= !form.hasBiasSlot && form.bias.hasShift();
+      for (Value value : (*pending->linear)->getChangedParameters())
+        noteChanged(value);
       (*pending->linear)->commit(rewriter);
     } else {
       const PendingAffine &affine = **pending->affine;

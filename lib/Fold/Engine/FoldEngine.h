@@ -18,6 +18,7 @@
 //   Engine     this class, and the pending parameters of each op
 //   Planner    finds all changes that it takes to remove one affine op
 //   Branches   merges parallel layers whose results are added
+//   Moves      folds ops that only move data into the layer beside them
 //   Sweeps     the loops over the IR that apply these, and explain what stays
 //
 //===----------------------------------------------------------------------===//

@@ -6,9 +6,10 @@ using namespace mlir;
 using namespace mlir::nn;
 
 std::set<Fold> nn::getAllFolds() {
-  return {Fold::ConvBn,        Fold::BnScale,        Fold::Binary,
-          Fold::BiasAdd,       Fold::Activation,     Fold::Pad,
-          Fold::MergeBranches, Fold::PropagateAffine};
+  return {Fold::ConvBn,        Fold::BnScale,         Fold::Binary,
+          Fold::BiasAdd,       Fold::Activation,      Fold::Pad,
+          Fold::MergeBranches, Fold::PropagateAffine, Fold::Permutation,
+          Fold::Dilation};
 }
 
 StringRef nn::getFoldName(Fold fold) {
@@ -29,6 +30,10 @@ StringRef nn::getFoldName(Fold fold) {
     return "merge-branches";
   case Fold::PropagateAffine:
     return "propagate-affine";
+  case Fold::Permutation:
+    return "permutation";
+  case Fold::Dilation:
+    return "dilation";
   }
   llvm_unreachable("unknown fold");
 }

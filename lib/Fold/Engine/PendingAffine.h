@@ -43,6 +43,8 @@ struct PendingAffine {
   AffineForm original;
   /// What it applies after the folds so far.
   ChannelAffine affine;
+  /// Whether the op is a sum such as x + x, whose operands are all its input.
+  bool isSumOfInput = false;
 };
 
 } // namespace mlir::nn

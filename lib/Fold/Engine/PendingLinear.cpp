@@ -3,6 +3,7 @@
 #include "Fold/Engine/PendingLinear.h"
 
 #include "Fold/Algebra/Accuracy.h"
+#include "Fold/Algebra/Combine.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -40,7 +41,17 @@ Outcome<PendingLinear> PendingLinear::create(LinearOpInterface op,
   Outcome<LinearForm> form = op.describeLinear(constants);
   if (!form)
     return form.getRefusal();
-  Outcome<Tensor> weights = constants.evaluate(form->weights, "weight", op);
+  PendingLinear pending;
+  if (QuantizedWeights::isQuantized(*form, constants)) {
+    Outcome<QuantizedWeights> read =
+        QuantizedWeights::read(op, *form, constants);
+    if (!read)
+      return read.getRefusal();
+    pending.quantized = std::make_shared<QuantizedWeights>(std::move(*read));
+  }
+  Outcome<Tensor> weights =
+      pending.quantized ? pending.quantized->getIntegers()
+                        : constants.evaluate(form->weights, "weight", op);
   if (!weights)
     return weights.getRefusal();
   int64_t viewed = 1;
@@ -53,20 +64,21 @@ Outcome<PendingLinear> PendingLinear::create(LinearOpInterface op,
   if (viewed == 0 || channels > ChannelAffine::maxChannels)
     return unsupported;
   // Unreachable: only a faulty model from another project gives such a form.
-  if (!isa<FloatType>(weights->getElementType()) ||
+  if (!isa<FloatType>(getElementTypeOrSelf(form->weights)) ||
       viewed != weights->getNumElements())
     return unsupported;
   if (!canScaleBias(*form))
     return Refusal("the bias of {op} has an unsupported shape", op);
 
-  PendingLinear pending;
   pending.op = op;
   pending.form = std::move(*form);
   pending.weights = *weights;
-  pending.storageType = weights->getElementType();
+  pending.storageType = getElementTypeOrSelf(pending.form.weights);
   pending.largestWeight = std::make_shared<std::optional<double>>();
   if (!pending.form.biasType)
     pending.form.biasType = getElementTypeOrSelf(op->getResult(0));
+  if (pending.quantized)
+    return pending;
 
   ConstantEvaluator::Origin origin = constants.getOrigin(pending.form.weights);
   int64_t bytes = *Tensor::getByteSize(weights->getType());
@@ -123,6 +135,8 @@ void PendingLinear::forEachBlock(
                 outputs,
                 inputs};
     weights.read(offset, values);
+    if (quantized)
+      quantized->dequantize(offset, values);
     if (!outputScale.empty() && hasOneOutput) {
       double scale = outputScale[block.firstOutput];
       for (double &value : values)
@@ -156,13 +170,24 @@ static void multiply(std::vector<double> &product, ArrayRef<double> factors) {
     value *= factor;
 }
 
-Objection PendingLinear::checkInput(const ChannelAffine &affine) const {
+/// The shift of `affine`, for an activation that is `size` times the usual.
+static ChannelAffine getRelativeShift(const ChannelAffine &affine,
+                                      double size) {
+  return size == 1 ? affine : scaleShift(affine, 1 / size);
+}
+
+Objection PendingLinear::checkInput(const ChannelAffine &affine,
+                                    double inputSize) const {
+  if (!form.whyNoInputChange.empty() && !affine.isIdentity())
+    return Refusal("a scale or shift cannot enter {op}, because " +
+                       form.whyNoInputChange,
+                   op);
   if (Objection objection = checkAxes(affine, form.inputAxes, op))
     return objection;
   if (affine.hasShift() && !form.whyNoInputShift.empty())
     return Refusal("a shift cannot enter {op}, because " + form.whyNoInputShift,
                    op);
-  return checkDeferrable(affine, storageType, op);
+  return checkDeferrable(getRelativeShift(affine, inputSize), storageType, op);
 }
 
 Objection PendingLinear::checkOutput(const ChannelAffine &affine) const {
@@ -174,7 +199,8 @@ Objection PendingLinear::checkOutput(const ChannelAffine &affine) const {
   return checkAxes(affine, biasAxes, op);
 }
 
-Objection PendingLinear::absorbInput(const ChannelAffine &affine) {
+Objection PendingLinear::absorbInput(const ChannelAffine &affine,
+                                     double inputSize) {
   if (affine.hasShift()) {
     std::vector<double> shift = affine.getShiftOver(form.inputAxes);
     std::vector<double> added(ChannelAffine::countChannels(form.outputAxes));
@@ -186,7 +212,9 @@ Objection PendingLinear::absorbInput(const ChannelAffine &affine) {
     });
     ChannelAffine old = form.bias;
     absorbOutput({form.outputAxes, {1}, std::move(added)});
-    if (Objection objection = checkGrownBias(old, form.bias, storageType, op))
+    if (Objection objection = checkGrownBias(
+            getRelativeShift(old, inputSize),
+            getRelativeShift(form.bias, inputSize), storageType, op))
       return objection;
   }
   if (affine.hasScale())
@@ -199,6 +227,31 @@ void PendingLinear::absorbOutput(const ChannelAffine &affine) {
     multiply(outputScale, affine.withoutShift().getScaleOver(form.outputAxes));
   biasChanged |= affine.hasShift() || form.bias.hasShift();
   form.bias = form.bias.then(affine).withoutScale();
+}
+
+void PendingLinear::reorderInputs(ArrayRef<int64_t> order) {
+  if (!inputScale.empty()) {
+    std::vector<double> old = inputScale;
+    for (auto [scale, index] : llvm::zip_equal(inputScale, order))
+      scale = old[index];
+  }
+  if (weights.isSplat())
+    return;
+  // The bytes that one input channel has in a row.
+  size_t run = Tensor::getElementSize(weights.getElementType());
+  for (const WeightAxis &axis : llvm::reverse(form.weightLayout)) {
+    if (axis.role == WeightAxis::Input)
+      break;
+    run *= axis.size;
+  }
+  Tensor result = Tensor::allocate(weights.getType());
+  char *next = result.getMutableBytes().data();
+  for (ArrayRef<char> rest = weights.getBytes(); !rest.empty();
+       rest = rest.drop_front(run * order.size()))
+    for (int64_t index : order)
+      next = llvm::copy(rest.slice(index * run, run), next);
+  weights = result;
+  isReordered = true;
 }
 
 ChannelAffine

@@ -14,6 +14,7 @@
 #ifndef NN_LIB_FOLD_ENGINE_PENDINGLINEAR_H
 #define NN_LIB_FOLD_ENGINE_PENDINGLINEAR_H
 
+#include "Fold/Engine/QuantizedWeights.h"
 #include "Fold/Engine/WeightLayout.h"
 #include "nn/Interfaces/FoldInterfaces.h"
 
@@ -37,18 +38,27 @@ public:
   int64_t getNumWeights() const { return weights.getNumElements(); }
 
   Type getStorageType() const { return storageType; }
+  bool isQuantized() const { return quantized != nullptr; }
+  /// The values before the op that `commit` gives other numbers.
+  ArrayRef<Value> getChangedParameters() const;
   /// The bytes of the bias that `commit` would write.
   int64_t getWrittenBiasBytes() const;
 
   /// Whether the op could absorb `affine`, judged without reading weights.
-  Objection checkInput(const ChannelAffine &affine) const;
+  /// `inputSize` is the magnitude that the input has without the affine.
+  Objection checkInput(const ChannelAffine &affine, double inputSize) const;
   Objection checkOutput(const ChannelAffine &affine) const;
   /// Makes the op apply `affine` to its input first, or to its result before
   /// any activation. The matching check must have passed.
-  [[nodiscard]] Objection absorbInput(const ChannelAffine &affine);
+  [[nodiscard]] Objection absorbInput(const ChannelAffine &affine,
+                                      double inputSize);
   void absorbOutput(const ChannelAffine &affine);
-  /// Whether the weights may be written out, which a large splat may not.
-  Objection checkExpansion() const { return tooLarge; }
+  /// Whether the weights may be written out as floats, which a large splat and
+  /// quantized weights may not.
+  Objection checkExpansion() const;
+  /// Gives input channel i the weights of channel `order[i]`. The op must have
+  /// one group, and pass `checkExpansion`.
+  void reorderInputs(ArrayRef<int64_t> order);
   /// Whether the parameters fit the types that they will be stored in.
   Objection checkStorage() const;
 
@@ -79,6 +89,10 @@ private:
 
   PendingLinear() = default;
   void forEachBlock(function_ref<void(const Block &)> visit) const;
+  bool hasNewWeights() const {
+    return !outputScale.empty() || !inputScale.empty() || windowChanged ||
+           isReordered;
+  }
   Objection checkWeights() const;
   Objection checkEachWeight() const;
   ElementsAttr writeWeights() const;
@@ -86,7 +100,9 @@ private:
 
   Operation *op = nullptr;
   LinearForm form;
+  /// If `quantized` is set, these are its integers.
   Tensor weights;
+  std::shared_ptr<const QuantizedWeights> quantized;
   Type storageType;
   /// The name of the resource to write, or nothing to write inline.
   std::string resourceName;
@@ -94,7 +110,7 @@ private:
   std::shared_ptr<std::optional<double>> largestWeight;
   /// Empty while all are 1.
   std::vector<double> outputScale, inputScale;
-  bool biasChanged = false, windowChanged = false;
+  bool biasChanged = false, windowChanged = false, isReordered = false;
   /// Set if the weights must not be written out.
   Objection tooLarge;
 };

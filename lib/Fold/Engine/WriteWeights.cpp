@@ -108,6 +108,8 @@ Objection PendingLinear::checkEachWeight() const {
 /// Decides from a bound on the largest weight where it can, which needs no pass
 /// over the weights after the first.
 Objection PendingLinear::checkWeights() const {
+  if (quantized)
+    return quantized->check(outputScale, inputScale);
   if (tooLarge)
     return tooLarge;
   if (!*largestWeight)
@@ -130,13 +132,22 @@ Objection PendingLinear::checkStorage() const {
   if (biasChanged)
     if (Objection objection = checkStorable(form.bias, form.biasType, op))
       return objection;
-  if (outputScale.empty() && inputScale.empty() && !windowChanged)
-    return std::nullopt;
-  return checkWeights();
+  return hasNewWeights() ? checkWeights() : std::nullopt;
+}
+
+Objection PendingLinear::checkExpansion() const {
+  if (quantized)
+    return Refusal("the weights of {op} are quantized", op);
+  return tooLarge;
+}
+
+ArrayRef<Value> PendingLinear::getChangedParameters() const {
+  return quantized && hasNewWeights() ? quantized->getComputedValues()
+                                      : ArrayRef<Value>();
 }
 
 ElementsAttr PendingLinear::writeWeights() const {
-  if (outputScale.empty() && inputScale.empty() && !windowChanged)
+  if (!hasNewWeights() || quantized)
     return {};
   Tensor result = Tensor::allocate(weights.getType().clone(storageType));
   // Release the mapped pages of the old weights along the way, so that a huge
@@ -187,6 +198,8 @@ ElementsAttr PendingLinear::writeBias() const {
 }
 
 void PendingLinear::commit(RewriterBase &rewriter) const {
+  if (quantized && hasNewWeights())
+    quantized->write(rewriter, outputScale, inputScale);
   LinearUpdate update;
   update.weights = writeWeights();
   update.bias = writeBias();

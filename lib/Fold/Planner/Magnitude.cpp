@@ -3,6 +3,7 @@
 #include "Fold/Planner/Magnitude.h"
 
 #include "Fold/Algebra/Accuracy.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -47,4 +48,43 @@ static double estimate(FoldEngine &engine, Value value, int &budget) {
 double nn::estimateMagnitude(FoldEngine &engine, Value value) {
   int budget = 8;
   return estimate(engine, value, budget);
+}
+
+bool nn::isRawInput(FoldEngine &engine, Value value) {
+  constexpr int mostSteps = 8;
+  for (int step = 0; step < mostSteps; ++step) {
+    Operation *op = value.getDefiningOp();
+    if (!op)
+      return value.getParentBlock()
+          ->getParentOp()
+          ->hasTrait<OpTrait::IsIsolatedFromAbove>();
+    if (const Outcome<PendingAffine> &pending = engine.getAffine(op)) {
+      value = op->getOperand(pending->original.inputOperand);
+      continue;
+    }
+    const Outcome<Crossing> &crossing = engine.getCrossing(op);
+    if (!crossing)
+      return op->getNumOperands() > 0 &&
+             getElementTypeOrSelf(op->getOperand(0)).isInteger(8);
+    using Kind = Crossing::Kind;
+    if (!llvm::is_contained({Kind::Transpose, Kind::Reshape, Kind::Concat,
+                             Kind::Slice, Kind::Gather},
+                            crossing->kind))
+      break;
+    value = op->getOperand(crossing->operands[0]);
+  }
+  return false;
+}
+
+double nn::estimateInputSize(FoldEngine &engine, Operation *layer) {
+  constexpr int64_t mostColors = 4;
+  const PendingLinear &linear = *engine.getLinear(layer);
+  const LinearForm &form = linear.getForm();
+  bool readsImage =
+      linear.getStorageType().isF32() &&
+      ChannelAffine::countChannels(form.inputAxes) <= mostColors &&
+      WeightSizes(form.weightLayout).kernel.size() >= 2 &&
+      isRawInput(engine, layer->getOperand(form.inputOperand));
+  // That takes the bound on a shift from 64 to 256.
+  return readsImage ? 4 : 1;
 }

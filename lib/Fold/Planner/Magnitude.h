@@ -18,6 +18,14 @@ namespace mlir::nn {
 /// layer, are assumed to be about 1.
 double estimateMagnitude(FoldEngine &engine, Value value);
 
+/// Whether `value` is an input of the graph, or integers cast to floats, apart
+/// from a few affines and ops that move data.
+bool isRawInput(FoldEngine &engine, Value value);
+
+/// The magnitude that the bounds on a shift assume for the input of `layer`. It
+/// is above 1 for the first convolution of an image, whose pixels reach 255.
+double estimateInputSize(FoldEngine &engine, Operation *layer);
+
 } // namespace mlir::nn
 
 #endif // NN_LIB_FOLD_PLANNER_MAGNITUDE_H

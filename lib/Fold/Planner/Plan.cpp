@@ -104,7 +104,8 @@ Outcome<Plan> PlanSearch::find(Operation *removedOp, Route route) {
   const ChannelAffine &whole = pending.affine;
   Value input = removedOp->getOperand(form.inputOperand);
 
-  if (llvm::count_if(removedOp->getOpOperands(), [&](OpOperand &use) {
+  if (!pending.isSumOfInput &&
+      llvm::count_if(removedOp->getOpOperands(), [&](OpOperand &use) {
         return use.get() == input && readsData(use);
       }) > 1)
     return Refusal("{op} reads its input twice", removedOp);

@@ -161,7 +161,8 @@ static SmallVector<unsigned> getDataOperands(FoldEngine &engine,
       return {form.inputOperand, *form.addendOperand};
     return {form.inputOperand};
   }
-  if (const Outcome<PendingAffine> &affine = engine.getAffine(op))
+  if (const Outcome<PendingAffine> &affine = engine.getAffine(op);
+      affine && !affine->isSumOfInput)
     return {affine->original.inputOperand};
   const Crossing &crossing = *engine.getCrossing(op);
   return crossing.kind == Kind::ShapeOnly
@@ -308,7 +309,9 @@ void Propagation::rememberBlocked(const Refusal &refusal) {
   if (search.exceededBudget ||
       (visited <= shortWalk && !metBlockedValue && !metWideValue))
     return;
+  DenseSet<Value> failed;
   auto block = [&](Value value) {
+    failed.insert(value);
     search.blocked.try_emplace({value, classify(changes[value], search.reach)},
                                refusal);
   };
@@ -325,6 +328,16 @@ void Propagation::rememberBlocked(const Refusal &refusal) {
         known->second.affine.hasScale() >= failedChange.hasScale() &&
         known->second.affine.hasShift() >= failedChange.hasShift())
       block(known->first);
+  }
+  // A ReLU or a pool passes any change of its operand on to its result. So a
+  // search that starts further up such a chain would end at the same op.
+  for (Operation *op : crossings) {
+    const Crossing &crossing = *engine.getCrossing(op);
+    Value operand = op->getOperand(crossing.operands[0]);
+    if (llvm::is_contained({Kind::ChannelWise, Kind::Transpose, Kind::Reshape},
+                           crossing.kind) &&
+        failed.contains(op->getResult(0)) && changes.contains(operand))
+      block(operand);
   }
 }
 

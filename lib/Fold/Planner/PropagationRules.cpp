@@ -10,6 +10,7 @@
 
 #include "Fold/Algebra/Accuracy.h"
 #include "Fold/Planner/AbsorptionCost.h"
+#include "Fold/Planner/Magnitude.h"
 #include "Fold/Planner/Propagation.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -42,7 +43,7 @@ Objection Propagation::visitLinear(Operation *op, bool isBackward) {
   if (!affine)
     return affine.getRefusal();
   if (!isBackward)
-    return linear.checkInput(*affine);
+    return linear.checkInput(*affine, estimateInputSize(engine, op));
   if (Objection objection = checkActivation(op, form.activation, *affine))
     return objection;
   if (search.reach == Reach::Adjacent &&
@@ -83,7 +84,8 @@ Objection Propagation::finishLinear(Operation *op) {
   Value input = op->getOperand(linear.getForm().inputOperand);
   current = changes.contains(input) ? input : op->getResult(0);
   ChannelAffine entering = *get(input, /*asDeferred=*/true, op);
-  if (Objection objection = linear.absorbInput(entering))
+  if (Objection objection =
+          linear.absorbInput(entering, estimateInputSize(engine, op)))
     return objection;
   ChannelAffine bias = linear.getForm().bias;
   Type type = linear.getStorageType();
@@ -301,7 +303,8 @@ Objection Propagation::crossForward(Operation *op, const Crossing &crossing) {
         return objection;
     return std::nullopt;
   };
-  if (crossing.kind != Kind::Slice)
+  bool selects = crossing.kind == Kind::Slice || crossing.kind == Kind::Gather;
+  if (!selects)
     if (Objection objection = checkOperands())
       return objection;
   if (crossing.kind == Kind::Sum)
@@ -318,7 +321,7 @@ Objection Propagation::crossForward(Operation *op, const Crossing &crossing) {
     return results.getRefusal();
   for (auto [value, affine] : llvm::zip_equal(op->getResults(), *results)) {
     // A slice need not compensate if it takes only channels that stay the same.
-    if (crossing.kind == Kind::Slice && !affine.isIdentity())
+    if (selects && !affine.isIdentity())
       if (Objection objection = checkOperands())
         return objection;
     if (Objection objection = assign(value, {affine, isDeferred}, op))

@@ -140,7 +140,8 @@ void RoundingErrors::visitCrossing(Operation *op, const Crossing &crossing) {
   for (unsigned index : crossing.operands) {
     Value operand = op->getOperand(index);
     Error error = errors.lookup(operand);
-    bool isAligned = combines && getRank(operand) == getRank(op->getResult(0));
+    bool isAligned = combines && !isContraction(crossing) &&
+                     getRank(operand) == getRank(op->getResult(0));
     ChannelAffine risk = isAligned ? error.risk : spreadRisk(error.risk);
     total.risk = combines ? zipRisks(risk, total.risk, std::plus<>())
                           : pickLarger(risk, total.risk);

@@ -1,8 +1,8 @@
 //===- Leftovers.cpp - Explains why ops were not folded -------------------===//
 //
-// Finds the batch norms, pairs of a mul and an add, and sums of branches that
-// are left, and plans their folds once more without applying them. The refusals
-// are the reasons. They thus describe the graph that the user gets, not some
+// Finds the batch norms, scales, sums of branches and moves of data that are
+// left, and plans their folds once more without applying them. The refusals are
+// the reasons. They thus describe the graph that the user gets, not some
 // intermediate one.
 //
 // A host's batch norm is a chain of arithmetic, whose steps need not be
@@ -33,6 +33,29 @@ static std::optional<Leftover::Kind> classify(FoldEngine &engine,
   if (next && next->affine.hasShift() && !next->affine.hasScale())
     return Leftover::Kind::MulAdd;
   return std::nullopt;
+}
+
+/// Whether `op` is a scale in one of the places where a fold is expected even
+/// without a shift.
+static bool isNotableScale(FoldEngine &engine, Operation *op) {
+  if (!isa<AffineOpInterface>(op) || op->use_empty() || !engine.getAffine(op))
+    return false;
+  const PendingAffine &pending = *engine.getAffine(op);
+  auto contracts = [&](Operation *other) {
+    return other && engine.getCrossing(other) &&
+           isContraction(*engine.getCrossing(other));
+  };
+  auto hasOnlyScales = [&](Operation *other) {
+    if (!other || !engine.getLinear(other))
+      return false;
+    const PendingLinear &linear = *engine.getLinear(other);
+    return linear.isQuantized() || !linear.getForm().whyNoInputChange.empty();
+  };
+  Operation *producer =
+      op->getOperand(pending.original.inputOperand).getDefiningOp();
+  return pending.affine.hasScale() &&
+         (pending.isSumOfInput || contracts(producer) ||
+          contracts(*op->user_begin()) || hasOnlyScales(producer));
 }
 
 using Steps = llvm::MapVector<Operation *, ChannelArithmetic>;
@@ -86,6 +109,7 @@ std::vector<Leftover> nn::findLeftovers(Operation *root,
   IRRewriter unused(root->getContext());
   FoldEngine engine(unused, options, hooks);
   DenseMap<Operation *, Refusal> branches = explainBranches(engine, root);
+  DenseMap<Operation *, Refusal> moves = explainMoves(engine, root);
   BlockedValues blocked;
   std::vector<Leftover> leftovers;
   // Last op first, as in the sweeps, so that cached failures keep the time
@@ -102,6 +126,11 @@ std::vector<Leftover> nn::findLeftovers(Operation *root,
                            chain->second
                                ? SmallVector<Refusal, 2>{*chain->second}
                                : explainAffine(engine, op, blocked)});
+    else if (auto move = moves.find(op); move != moves.end())
+      leftovers.push_back({Leftover::Kind::Rearrangement, op, {move->second}});
+    else if (isNotableScale(engine, op))
+      leftovers.push_back(
+          {Leftover::Kind::Scale, op, explainAffine(engine, op, blocked)});
   }
   std::reverse(leftovers.begin(), leftovers.end());
   return leftovers;

@@ -22,6 +22,11 @@ bool propagateAffines(FoldEngine &engine, Operation *root, Reach reach,
                       FoldReport &report);
 /// Turns sums of linear branches on one input into one linear op.
 bool mergeBranches(FoldEngine &engine, Operation *root, FoldReport &report);
+/// Folds permutations of channels into the weights of the layers after them.
+bool foldPermutations(FoldEngine &engine, Operation *root, FoldReport &report);
+/// Folds pads, crops and moves to the batch into windows. This needs an engine
+/// without pending parameters, and leaves none.
+bool foldIntoWindows(FoldEngine &engine, Operation *root, FoldReport &report);
 
 struct AdjacentPlan {
   Plan plan;
@@ -41,6 +46,9 @@ SmallVector<Refusal, 2> explainAffine(FoldEngine &engine, Operation *op,
 /// Why each sum of branches stays.
 DenseMap<Operation *, Refusal> explainBranches(FoldEngine &engine,
                                                Operation *root);
+/// Why each pad, crop, permutation or move to the batch stays.
+DenseMap<Operation *, Refusal> explainMoves(FoldEngine &engine,
+                                            Operation *root);
 /// The ops that a user would expect to be folded but that stay, with reasons.
 std::vector<FoldReport::Leftover> findLeftovers(Operation *root,
                                                 const FoldOptions &options,

@@ -202,3 +202,11 @@ Objection hosts::checkPrecision(Operation *op, const LinearForm &form) {
                  "ones would cost accuracy",
                  op);
 }
+
+bool hosts::multipliesActivations(Operation *op, ConstantEvaluator &constants) {
+  return llvm::all_of(op->getOperands().take_front(2), [&](Value operand) {
+    return !hasConstantElements(operand, constants) &&
+           getElementTypeOrSelf(operand) ==
+               getElementTypeOrSelf(op->getResult(0));
+  });
+}

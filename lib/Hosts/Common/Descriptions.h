@@ -73,6 +73,9 @@ Outcome<Crossing> describeReduction(Operation *op, const Reduction &reduction);
 
 // Layers.
 
+/// Whether neither of the first two operands is constant, and both have the
+/// result's element type.
+bool multipliesActivations(Operation *op, ConstantEvaluator &constants);
 /// Checks that the input and the result have the channels that `form` says.
 Objection checkChannels(Operation *op, const LinearForm &form);
 /// Checks that new weights would be rounded no coarser than the op's data.

@@ -53,6 +53,15 @@ struct LinearModel
   }
 };
 
+template <auto describe, auto set>
+struct WindowModel
+    : WindowOpInterface::FallbackModel<WindowModel<describe, set>> {
+  Outcome<WindowForm> describeWindow(Operation *op) const {
+    return describe(op);
+  }
+  void setWindow(Operation *op, const TapWindow &taps) const { set(op, taps); }
+};
+
 template <auto describe, auto isShapeOnly = nullptr>
 struct CrossingModel : CrossableOpInterface::FallbackModel<
                            CrossingModel<describe, isShapeOnly>> {

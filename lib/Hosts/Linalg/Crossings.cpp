@@ -52,6 +52,8 @@ static SmallVector<int64_t> getReducedSizes(LinalgOp op) {
 
 static Outcome<Crossing> describeLinalgReduction(LinalgOp op,
                                                  ConstantEvaluator &constants) {
+  if (std::optional<Crossing> product = describeLinalgProduct(op, constants))
+    return *product;
   std::optional<Formula> formula = readBody(op);
   std::optional<unsigned> term =
       formula ? getReducedTerm(*formula) : std::nullopt;

@@ -157,6 +157,26 @@ Outcome<LinearForm> hosts::describeLinalgLinear(Operation *op,
   return form;
 }
 
+std::optional<Crossing>
+hosts::describeLinalgProduct(Operation *op, ConstantEvaluator &constants) {
+  auto structured = cast<LinalgOp>(op);
+  if (!multipliesAndAdds(structured) || !multipliesActivations(op, constants) ||
+      readUniform(op->getOperand(2), constants) != 0.0)
+    return std::nullopt;
+  SmallVector<AffineMap> maps = structured.getIndexingMapsArray();
+  if (!llvm::all_of(maps,
+                    [](AffineMap map) { return map.isProjectedPermutation(); }))
+    return std::nullopt;
+  Crossing crossing = Crossing::keepingAxes(maps[2].getNumResults());
+  for (int64_t &axis : crossing.sourceAxes)
+    if (llvm::any_of(maps, [&](AffineMap map) {
+          return axis >= map.getNumResults() ||
+                 map.getResult(axis) != maps[2].getResult(axis);
+        }))
+      axis = Crossing::mixed;
+  return multiplyTensors(crossing);
+}
+
 /// A destination with the shape of `init`. If possible it does not use `init`,
 /// so that the old bias can be erased.
 static Value getDestination(OpBuilder &builder, Location loc, Value init) {

@@ -20,6 +20,9 @@ Outcome<LinearForm> describeLinalgLinear(Operation *op,
                                          ConstantEvaluator &constants);
 void setLinalgParameters(Operation *op, RewriterBase &rewriter,
                          const LinearForm &form, const LinearUpdate &update);
+/// The crossing of a matrix product of two tensors that are not constant.
+std::optional<Crossing> describeLinalgProduct(Operation *op,
+                                              ConstantEvaluator &constants);
 
 // Windows.cpp: where the taps of a convolution fall.
 /// Fills in the window of `form`, if the op could take a new one.

@@ -10,6 +10,7 @@
 #include "Hosts/Common/Constants.h"
 #include "Hosts/StableHLO/Ops.h"
 #include "Hosts/StableHLO/StableHLO.h"
+#include "Interfaces/Answers.h"
 #include "Support/Shapes.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/StringSwitch.h"
@@ -241,6 +242,8 @@ hosts::describeStableHLOCrossing(Operation *op, ConstantEvaluator &constants) {
     return describeHLOReduction(op, constants);
   if (name == "pad")
     return describeHLOPad(op, constants);
+  if (name == "dot" || name == "dot_general")
+    return describeStableHLOProduct(op, constants);
 
   std::optional<Crossing> crossing;
   if (name == "get_dimension_size") {
@@ -256,8 +259,8 @@ hosts::describeStableHLOCrossing(Operation *op, ConstantEvaluator &constants) {
       crossing = describeSlice(slice->starts, slice->steps);
   } else if (name == "reverse") {
     if (readReverse(op))
-      crossing = Crossing::keepingAxes(getRank(op->getResult(0)),
-                                       *hlo::readInts(op, "dimensions"));
+      crossing =
+          describeReversal(op->getOperand(0), *hlo::readInts(op, "dimensions"));
   } else {
     return describeElementwiseCrossing(op, constants);
   }

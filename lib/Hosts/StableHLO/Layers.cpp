@@ -12,6 +12,7 @@
 
 #include "Hosts/StableHLO/Ops.h"
 #include "Hosts/StableHLO/StableHLO.h"
+#include "Interfaces/Answers.h"
 #include "Support/Shapes.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -172,25 +173,57 @@ static Objection describeConvolution(Operation *op, LinearForm &form) {
   return readWindow(op, *axes, batchGroups != 1, form);
 }
 
-/// Gives the convolution the window of `update`, and returns its kernel's
-/// shape.
-static Ints setWindow(Operation *op, Builder &builder,
-                      const LinearUpdate &update) {
+bool hosts::hasStableHLOWindow(OperationName name) {
+  return name.stripDialect() == "convolution";
+}
+
+Outcome<WindowForm> hosts::describeStableHLOWindow(Operation *op) {
+  if (!hlo::hasSignature(op, 2) ||
+      ShapedType::isDynamicShape(getShape(op->getOperand(1))))
+    return hlo::refuseMalformed(op);
+  LinearForm linear;
+  linear.weights = op->getOperand(1);
+  if (Objection objection = describeConvolution(op, linear))
+    return *objection;
+  if (!linear.window)
+    return Refusal("{op} has no plain window", op);
   ConvolutionAxes axes = *readConvolutionAxes(op);
-  int64_t count = update.kernel.size();
-  Ints shape(getShape(op->getOperand(1))), dilations(count), pads(2 * count);
-  for (auto [index, dimension] : llvm::enumerate(getSpatialOrder(axes))) {
-    shape[axes.kernel[dimension + 2]] = update.kernel[index];
-    dilations[dimension] = update.window->dilations[index];
-    pads[2 * dimension] = update.window->padBegin[index];
-    pads[2 * dimension + 1] = update.window->padEnd[index];
+  WindowForm form;
+  form.batchAxis = axes.input[0];
+  form.taps = std::move(*linear.window);
+  for (int64_t dimension : getSpatialOrder(axes)) {
+    form.spatialAxes.push_back(axes.input[dimension + 2]);
+    form.kernel.push_back(getShape(linear.weights)[axes.kernel[dimension + 2]]);
   }
+  return form;
+}
+
+void hosts::setStableHLOWindow(Operation *op, const TapWindow &taps) {
+  Ints order = getSpatialOrder(*readConvolutionAxes(op));
+  int64_t count = int64_t(order.size());
+  Ints dilations(count), pads(2 * count);
+  for (auto [index, dimension] : llvm::enumerate(order)) {
+    dilations[dimension] = taps.dilations[index];
+    pads[2 * dimension] = taps.padBegin[index];
+    pads[2 * dimension + 1] = taps.padEnd[index];
+  }
+  Builder builder(op->getContext());
   hlo::setAttribute(op, "rhs_dilation",
                     builder.getDenseI64ArrayAttr(dilations));
   hlo::setAttribute(
       op, "padding",
       DenseIntElementsAttr::get(
           RankedTensorType::get({count, 2}, builder.getI64Type()), pads));
+}
+
+/// Gives the convolution the window of `update`, and returns its kernel's
+/// shape.
+static Ints setKernel(Operation *op, const LinearUpdate &update) {
+  ConvolutionAxes axes = *readConvolutionAxes(op);
+  Ints shape(getShape(op->getOperand(1)));
+  for (auto [index, dimension] : llvm::enumerate(getSpatialOrder(axes)))
+    shape[axes.kernel[dimension + 2]] = update.kernel[index];
+  setStableHLOWindow(op, *update.window);
   return shape;
 }
 
@@ -307,6 +340,24 @@ static Objection describeProduct(Operation *op, LinearForm &form) {
   return std::nullopt;
 }
 
+Outcome<Crossing>
+hosts::describeStableHLOProduct(Operation *op, ConstantEvaluator &constants) {
+  if (!hlo::hasSignature(op, 2) || op->getAttr("algorithm") ||
+      !multipliesActivations(op, constants))
+    return refuseUnknown(op);
+  std::optional<std::array<FactorAxes, 2>> factors = readFactors(op);
+  if (!factors)
+    return hlo::refuseMalformed(op);
+  const Ints &left = (*factors)[0].batch, &right = (*factors)[1].batch;
+  Crossing crossing =
+      Crossing::keepingAxes(int64_t(getShape(op->getResult(0)).size()));
+  for (int64_t &axis : crossing.sourceAxes)
+    if (size_t(axis) >= left.size() || left[axis] != axis ||
+        right[axis] != axis)
+      axis = Crossing::mixed;
+  return multiplyTensors(crossing);
+}
+
 //===----------------------------------------------------------------------===//
 // Both
 //===----------------------------------------------------------------------===//
@@ -346,7 +397,7 @@ void hosts::setStableHLOParameters(Operation *op, RewriterBase &rewriter,
     rewriter.modifyOpInPlace(op, [&] {
       Ints shape = update.kernel.empty()
                        ? Ints(getShape(op->getOperand(operand)))
-                       : setWindow(op, rewriter, update);
+                       : setKernel(op, update);
       op->setOperand(
           operand,
           hlo::createConstant(rewriter, loc, withShape(update.weights, shape)));

@@ -16,6 +16,7 @@ using HLOAffine =
 using HLOCrossing = CrossingModel<describeStableHLOCrossing>;
 using HLOEvaluation = EvaluationModel<getStableHLOEvaluation>;
 using HLOLinear = LinearModel<describeStableHLOLinear, setStableHLOParameters>;
+using HLOWindow = WindowModel<describeStableHLOWindow, setStableHLOWindow>;
 
 struct StableHLOHost : HostInterface {
   using HostInterface::HostInterface;
@@ -40,6 +41,7 @@ struct StableHLOExtension : DialectExtensionBase {
     dialects[0]->addInterfaces<StableHLOHost>();
     attach<HLOAffine, HLOCrossing, HLOEvaluation>(dialects[0]);
     attach<HLOLinear>(dialects[0], isStableHLOLinear);
+    attach<HLOWindow>(dialects[0], hasStableHLOWindow);
   }
   std::unique_ptr<DialectExtensionBase> clone() const override {
     return std::make_unique<StableHLOExtension>();
@@ -56,5 +58,7 @@ void *hosts::getStableHLOModel(TypeID interface, OperationName name) {
   if (interface == LinearOpInterface::getInterfaceID() &&
       !isStableHLOLinear(name))
     return nullptr;
+  if (interface == WindowOpInterface::getInterfaceID())
+    return hasStableHLOWindow(name) ? findModel<HLOWindow>(interface) : nullptr;
   return findModel<HLOAffine, HLOCrossing, HLOEvaluation, HLOLinear>(interface);
 }

@@ -29,6 +29,11 @@ Outcome<LinearForm> describeStableHLOLinear(Operation *op,
                                             ConstantEvaluator &constants);
 void setStableHLOParameters(Operation *op, RewriterBase &rewriter,
                             const LinearForm &form, const LinearUpdate &update);
+Outcome<Crossing> describeStableHLOProduct(Operation *op,
+                                           ConstantEvaluator &constants);
+bool hasStableHLOWindow(OperationName name);
+Outcome<WindowForm> describeStableHLOWindow(Operation *op);
+void setStableHLOWindow(Operation *op, const TapWindow &taps);
 
 // Elementwise.cpp: elementwise ops, broadcasts, transposes and batch norms.
 std::optional<Formula> readStableHLOElementwise(Operation *op);

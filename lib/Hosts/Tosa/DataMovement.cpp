@@ -9,6 +9,7 @@
 
 #include "Hosts/Common/DataMovement.h"
 #include "Hosts/Tosa/Tosa.h"
+#include "Interfaces/Answers.h"
 #include "Support/Shapes.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -71,8 +72,9 @@ static Outcome<Crossing> describeByKind(Operation *op,
           [](auto op) { return describeExtremum(op, int64_t(op.getAxis())); })
       .Case([](tosa::ReduceSumOp op) { return describeTosaSum(op); })
       .Case([](tosa::ReverseOp op) {
-        return describeMixing(op, int64_t(op.getAxis()));
+        return describeReversal(op->getOperand(0), int64_t(op.getAxis()));
       })
+      .Case([&](tosa::MatMulOp) { return describeTosaProduct(op, constants); })
       .Case([](tosa::ReshapeOp) { return describeReshape(0); })
       .Case([](tosa::ConcatOp op) { return describeConcat(op, op.getAxis()); })
       .Case([](tosa::SliceOp op) { return describeTosaSlice(op); })

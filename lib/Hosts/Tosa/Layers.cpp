@@ -12,6 +12,7 @@
 
 #include "Hosts/Common/Constants.h"
 #include "Hosts/Tosa/Tosa.h"
+#include "Interfaces/Answers.h"
 #include "Support/Shapes.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 
@@ -78,19 +79,54 @@ static void readCrops(Operation *op, LinearForm &form) {
   form.isPaddedByProducer = true;
 }
 
+static TapWindow readTosaTaps(Operation *op) {
+  TapWindow window;
+  llvm::append_range(window.strides, getWindowAttr(op, "stride"));
+  llvm::append_range(window.dilations, getWindowAttr(op, "dilation"));
+  for (auto [index, size] : llvm::enumerate(getWindowAttr(op, "pad")))
+    (index % 2 ? window.padEnd : window.padBegin).push_back(size);
+  return window;
+}
+
+bool hosts::hasTosaWindow(OperationName name) {
+  return llvm::is_contained({TypeID::get<tosa::Conv2DOp>(),
+                             TypeID::get<tosa::Conv3DOp>(),
+                             TypeID::get<tosa::DepthwiseConv2DOp>()},
+                            name.getTypeID());
+}
+
+Outcome<WindowForm> hosts::describeTosaWindow(Operation *op) {
+  WindowForm form;
+  form.taps = readTosaTaps(op);
+  ArrayRef<int64_t> filter = getShape(op->getOperand(1));
+  size_t count = form.taps.strides.size();
+  if (filter.size() != count + 2 || ShapedType::isDynamicShape(filter) ||
+      getShape(op->getOperand(0)).size() != filter.size() ||
+      getShape(op->getResult(0)).size() != filter.size())
+    return Refusal("the shapes of {op} are not known", op);
+  form.kernel.assign(filter.slice(!isa<tosa::DepthwiseConv2DOp>(op), count));
+  llvm::append_range(form.spatialAxes, llvm::seq_inclusive<int64_t>(1, count));
+  return form;
+}
+
+void hosts::setTosaWindow(Operation *op, const TapWindow &taps) {
+  SmallVector<int64_t> pads;
+  for (auto [begin, end] : llvm::zip_equal(taps.padBegin, taps.padEnd))
+    pads.append({begin, std::max<int64_t>(end, 0)});
+  Builder builder(op->getContext());
+  op->setAttr("pad", builder.getDenseI64ArrayAttr(pads));
+  op->setAttr("dilation", builder.getDenseI64ArrayAttr(taps.dilations));
+}
+
 static void describeWindow(Operation *op, LinearForm &form) {
   if (isa<tosa::TransposeConv2DOp>(op)) {
     form.whyNoInputShift = "its outputs gather different numbers of taps";
     return;
   }
-  TapWindow &window = form.window.emplace();
-  llvm::append_range(window.strides, getWindowAttr(op, "stride"));
-  llvm::append_range(window.dilations, getWindowAttr(op, "dilation"));
-  for (auto [index, size] : llvm::enumerate(getWindowAttr(op, "pad"))) {
-    (index % 2 ? window.padEnd : window.padBegin).push_back(size);
-    if (size != 0)
-      form.whyNoInputShift = "it pads its input with zeros";
-  }
+  form.window = readTosaTaps(op);
+  if (llvm::any_of(getWindowAttr(op, "pad"),
+                   [](int64_t size) { return size != 0; }))
+    form.whyNoInputShift = "it pads its input with zeros";
   readCrops(op, form);
 }
 
@@ -124,15 +160,29 @@ static Objection describeConvolution(Operation *op, ArrayRef<int64_t> shape,
   return std::nullopt;
 }
 
-Outcome<LinearForm> hosts::describeTosaLinear(Operation *op,
-                                              ConstantEvaluator &constants) {
+static Objection checkPlainFloats(Operation *op, ConstantEvaluator &constants) {
   if (!llvm::all_of(op->getOperandTypes(), isFloatTensor) ||
       !isFloatTensor(op->getResult(0).getType()))
     return Refusal("{op} is quantized, or has no known rank", op);
   for (Value zeroPoint : op->getOperands().take_back(2))
     if (readUniform(zeroPoint, constants) != 0.0)
       return Refusal("a zero point of {op} is not known to be zero", op);
+  return std::nullopt;
+}
 
+Outcome<Crossing> hosts::describeTosaProduct(Operation *op,
+                                             ConstantEvaluator &constants) {
+  if (Objection objection = checkPlainFloats(op, constants))
+    return *objection;
+  if (!multipliesActivations(op, constants))
+    return refuseUnknown(op);
+  return multiplyTensors(Crossing::keepingAxes(3, {1, 2}));
+}
+
+Outcome<LinearForm> hosts::describeTosaLinear(Operation *op,
+                                              ConstantEvaluator &constants) {
+  if (Objection objection = checkPlainFloats(op, constants))
+    return *objection;
   LinearForm form;
   bool isProduct = isa<tosa::MatMulOp>(op);
   form.inputOperand = isProduct && !constants.isConstant(op->getOperand(1)) &&
@@ -159,12 +209,9 @@ static void setWindow(RewriterBase &rewriter, Operation *op,
   Value input = op->getOperand(0);
   if (form.isPaddedByProducer)
     input = skipCrops(input);
-  SmallVector<int64_t> pads, shape(getShape(input));
-  for (auto [index, begin, end] :
-       llvm::enumerate(window.padBegin, window.padEnd)) {
-    pads.append({begin, std::max<int64_t>(end, 0)});
+  SmallVector<int64_t> shape(getShape(input));
+  for (auto [index, end] : llvm::enumerate(window.padEnd))
     shape[index + 1] += std::min<int64_t>(end, 0);
-  }
   if (ArrayRef(shape) != getShape(input))
     input = tosa::SliceOp::create(
         rewriter, op->getLoc(), cast<ShapedType>(input.getType()).clone(shape),
@@ -173,8 +220,7 @@ static void setWindow(RewriterBase &rewriter, Operation *op,
         createTosaShape(rewriter, op, shape));
   rewriter.modifyOpInPlace(op, [&] {
     op->setOperand(0, input);
-    op->setAttr("pad", rewriter.getDenseI64ArrayAttr(pads));
-    op->setAttr("dilation", rewriter.getDenseI64ArrayAttr(window.dilations));
+    setTosaWindow(op, window);
   });
 }
 

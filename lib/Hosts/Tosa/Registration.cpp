@@ -28,6 +28,8 @@ static void attachTosaModels(MLIRContext *context, tosa::TosaDialect *dialect) {
          EvaluationModel<getTosaEvaluation>>(dialect);
   attach<LinearModel<describeTosaLinear, setTosaParameters>>(dialect,
                                                              isTosaLinear);
+  attach<WindowModel<describeTosaWindow, setTosaWindow>>(dialect,
+                                                         hasTosaWindow);
 }
 
 void hosts::registerTosaModels(DialectRegistry &registry) {

@@ -17,6 +17,11 @@ Outcome<LinearForm> describeTosaLinear(Operation *op,
                                        ConstantEvaluator &constants);
 void setTosaParameters(Operation *op, RewriterBase &rewriter,
                        const LinearForm &form, const LinearUpdate &update);
+Outcome<Crossing> describeTosaProduct(Operation *op,
+                                      ConstantEvaluator &constants);
+bool hasTosaWindow(OperationName name);
+Outcome<WindowForm> describeTosaWindow(Operation *op);
+void setTosaWindow(Operation *op, const TapWindow &taps);
 
 // Elementwise.cpp: elementwise ops, and those among them that are affines.
 std::optional<Formula> readTosaElementwise(Operation *op);

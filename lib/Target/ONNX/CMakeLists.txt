@@ -21,6 +21,7 @@ nn_add_library(TargetONNX SOURCES
   OpExporter.cpp
   Order.cpp
   Reader.cpp
+  RewriteFunctions.cpp
   Simplify/Idioms.cpp
   Simplify/OnnxRules.cpp
   Simplify/ReduceNodes.cpp

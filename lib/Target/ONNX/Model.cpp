@@ -102,10 +102,16 @@ ModelHandle::getDeclaredTypes(MLIRContext *context) const {
 }
 
 void ModelHandle::forEachOperator(function_ref<void(StringRef)> visit) const {
-  visitGraphs(model->proto.graph(), [&](const pb::GraphProto &graph) {
+  auto visitNodes = [&](const pb::GraphProto &graph) {
     for (const pb::NodeProto &node : graph.node())
       visit(node.op_type());
-  });
+  };
+  visitGraphs(model->proto.graph(), visitNodes);
+  for (const pb::FunctionProto &function : model->proto.functions()) {
+    pb::GraphProto body;
+    *body.mutable_node() = function.node();
+    visitGraphs(body, visitNodes);
+  }
 }
 
 //===----------------------------------------------------------------------===//

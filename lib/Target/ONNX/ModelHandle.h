@@ -27,6 +27,14 @@ struct WriteOptions {
   std::function<void(int64_t)> onProgress;
 };
 
+/// What to do with the bodies of a model's own functions.
+struct FunctionRewriter {
+  /// Gets a body as a module of its own, and says whether it changed that.
+  std::function<bool(ModuleOp)> rewrite;
+  /// Hears of each node in a function that cannot be rewritten, and why not.
+  std::function<void(StringRef kind, StringRef name, StringRef reason)> skip;
+};
+
 /// Owns a `Model`, and hides protobuf. It starts empty.
 class ModelHandle {
 public:
@@ -43,6 +51,13 @@ public:
   importToIR(MLIRContext *context, const OnnxImportOptions &options) const;
   /// Emits an error on the op that ONNX cannot express.
   LogicalResult exportFromIR(ModuleOp module);
+  /// The same for a `module` that came from `source`, whose functions are
+  /// rewritten on the way. A call loses the arguments that its function no
+  /// longer needs.
+  LogicalResult exportFromIR(ModuleOp module, const ModelHandle &source,
+                             const FunctionRewriter &rewriter);
+  /// A copy of the model at `path`, in which bodies replace all calls.
+  Outcome<ModelHandle> withFunctionsInlined(StringRef path) const;
 
   /// The external data files that were read.
   ArrayRef<std::string> getDataFiles() const;
@@ -50,7 +65,8 @@ public:
   int64_t getNumNodes() const;
   /// The types that the model declares for tensors, in subgraphs too.
   llvm::StringMap<Type> getDeclaredTypes(MLIRContext *context) const;
-  /// Calls `visit` with the operator of each node, in subgraphs too.
+  /// Calls `visit` with the operator of each node, in subgraphs and functions
+  /// too.
   void forEachOperator(function_ref<void(StringRef)> visit) const;
 
 private:

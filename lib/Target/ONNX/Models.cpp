@@ -97,11 +97,68 @@ static Outcome<Crossing> crossGather(const Subject &subject) {
   int64_t rank = subject.input.getRank();
   int64_t added = subject.result.getRank() - rank + 1;
   auto axis = resolveAxis(subject.node.getInt("axis", 0), rank);
-  if (!axis || added < 0)
+  if (!axis || added < 0 || !subject.node.getInput(1))
     return subject.refuse();
-  Crossing crossing = Crossing::keepingAxes(rank);
-  auto &axes = crossing.sourceAxes;
-  axes.insert(axes.erase(axes.begin() + *axis), added, Crossing::mixed);
+  return describeGather(subject.node.getInput(0), subject.node.getInput(1),
+                        added, *axis, subject.constants);
+}
+
+static Outcome<Crossing> crossDepthAndSpace(const Subject &subject) {
+  constexpr int64_t largestBlock = 1024;
+  int64_t block = subject.node.getInt("blocksize", 0);
+  StringRef mode = subject.node.getString("mode", "DCR");
+  if (subject.input.getRank() != 4 || subject.result.getRank() != 4 ||
+      block < 1 || block > largestBlock || (mode != "DCR" && mode != "CRD"))
+    return subject.refuse();
+  bool fits = true;
+  auto divide = [&](int64_t axis, int64_t by) {
+    int64_t size = subject.input.getDimSize(axis);
+    fits &= ShapedType::isDynamic(size) || size % by == 0;
+    return ShapedType::isDynamic(size) ? size : size / by;
+  };
+  Crossing crossing;
+  crossing.kind = Crossing::Kind::Shuffle;
+  if (subject.node.is("SpaceToDepth")) {
+    crossing.factorSizes = {divide(0, 1), divide(1, 1),     divide(2, block),
+                            block,        divide(3, block), block};
+    crossing.operandFactors = {{0}, {1}, {2, 3}, {4, 5}};
+    crossing.resultFactors = {{0}, {3, 5, 1}, {2}, {4}};
+    if (mode == "CRD")
+      crossing.resultFactors[1] = {1, 3, 5};
+  } else {
+    crossing.factorSizes = {divide(0, 1), block,
+                            block,        divide(1, block * block),
+                            divide(2, 1), divide(3, 1)};
+    crossing.operandFactors = {{0}, {1, 2, 3}, {4}, {5}};
+    crossing.resultFactors = {{0}, {3}, {4, 1}, {5, 2}};
+    if (mode == "CRD") {
+      std::swap(crossing.factorSizes[1], crossing.factorSizes[3]);
+      crossing.resultFactors = {{0}, {1}, {4, 2}, {5, 3}};
+    }
+  }
+  if (!fits)
+    return subject.refuse();
+  return crossing;
+}
+
+/// A Pad whose widths are all negative or zero is a slice.
+static Outcome<Crossing> crossCroppingPad(const Subject &subject) {
+  ArrayRef<int64_t> shape = subject.input.getShape();
+  std::optional<Ints> pads = subject.node.getList("pads", 1, subject.constants);
+  if (!pads || pads->size() != 2 * shape.size() || subject.node.getInput(3) ||
+      subject.result.getRank() != subject.input.getRank() ||
+      subject.node.getString("mode", "constant") != "constant" ||
+      llvm::any_of(*pads, [](int64_t pad) {
+        return pad > 0 || pad < -maxWindowSetting;
+      }))
+    return subject.refuse();
+  Crossing crossing;
+  crossing.kind = Crossing::Kind::Slice;
+  crossing.padBegin.assign(ArrayRef(*pads).take_front(shape.size()));
+  crossing.padEnd.assign(ArrayRef(*pads).drop_front(shape.size()));
+  crossing.ranges.emplace_back();
+  for (auto [begin, end] : llvm::zip_equal(crossing.padBegin, crossing.padEnd))
+    crossing.ranges[0].push_back({-begin, 1, begin == 0 && end == 0});
   return crossing;
 }
 
@@ -118,6 +175,10 @@ static Outcome<Crossing> cross(const Subject &subject) {
   }
   if (node.isAnyOf({"Resize", "Upsample"}))
     return crossResize(subject);
+  if (node.isAnyOf({"DepthToSpace", "SpaceToDepth"}))
+    return crossDepthAndSpace(subject);
+  if (node.is("Pad"))
+    return crossCroppingPad(subject);
   if (!isEvaluable(node))
     return subject.refuse();
   if (node.is("Dropout"))

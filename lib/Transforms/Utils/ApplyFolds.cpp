@@ -65,6 +65,7 @@ private:
                         function_ref<bool(Operation *)> filter);
   bool applyRules(Fold fold, Populate populate);
   bool runEngine();
+  bool foldBorders();
 
   Operation *root;
   const FoldOptions &options;
@@ -159,6 +160,8 @@ bool FoldDriver::runEngine() {
       (engine.isEnabled(Fold::MergeBranches) &&
        mergeBranches(engine, root, report)) ||
       (propagates && propagateAffines(engine, root, Reach::Private, report)) ||
+      (engine.isEnabled(Fold::Permutation) &&
+       foldPermutations(engine, root, report)) ||
       (propagates && !options.forQuantization &&
        propagateAffines(engine, root, Reach::Shared, report))) {
   }
@@ -170,20 +173,33 @@ bool FoldDriver::runEngine() {
   return addedBiasOp || freedActivation;
 }
 
+/// The folds that change only where windows lie.
+bool FoldDriver::foldBorders() {
+  // A dilation brings a convolution next to the pad of its input, and that pad
+  // makes room for the crop of its result.
+  for (bool changed = false;; changed = true) {
+    changed |= applyRules(Fold::Pad, populateFusePadPatterns);
+    FoldEngine engine(rewriter, options, hooks);
+    if (!foldIntoWindows(engine, root, report))
+      return changed;
+    deadOps.sweep(rewriter);
+  }
+}
+
 void FoldDriver::run() {
   // The engine goes before the patterns, since it rounds a whole chain of folds
   // once. The patterns then take what it cannot: a shift after a layer whose
   // weights are not constant.
   bool needsEngine = llvm::any_of(options.folds, [](Fold fold) {
     return fold != Fold::BiasAdd && fold != Fold::Activation &&
-           fold != Fold::Pad;
+           fold != Fold::Pad && fold != Fold::Dilation;
   });
-  applyRules(Fold::Pad, populateFusePadPatterns);
+  foldBorders();
   for (bool changed = true; changed;) {
     changed = needsEngine && runEngine();
     changed |= applyRules(Fold::BiasAdd, populateFuseBiasAddPatterns);
     changed |= applyRules(Fold::Binary, populateFuseAddSubPatterns);
-    changed |= applyRules(Fold::Pad, populateFusePadPatterns);
+    changed |= foldBorders();
   }
   applyRules(Fold::Activation, populateFuseActivationPatterns);
 }

@@ -7,13 +7,27 @@
 using namespace mlir;
 using namespace mlir::nn;
 
-static void emitLeftoverRemark(const FoldReport::Leftover &leftover) {
+static StringRef getRemarkHeading(FoldReport::Leftover::Kind kind) {
   using Kind = FoldReport::Leftover::Kind;
+  switch (kind) {
+  case Kind::BatchNorm:
+    return "batch norm stays: ";
+  case Kind::MulAdd:
+    return "mul and add stay: ";
+  case Kind::Branches:
+    return "branches stay apart: ";
+  case Kind::Scale:
+    return "scale stays: ";
+  case Kind::Rearrangement:
+    return "rearrangement stays: ";
+  }
+  llvm_unreachable("unknown kind of leftover");
+}
+
+static void emitLeftoverRemark(const FoldReport::Leftover &leftover) {
   // A remark on the op itself would print it, weights and all.
   InFlightDiagnostic remark = emitRemark(leftover.op->getLoc());
-  remark << (leftover.kind == Kind::BatchNorm ? "batch norm stays: "
-             : leftover.kind == Kind::MulAdd  ? "mul and add stay: "
-                                              : "branches stay apart: ");
+  remark << getRemarkHeading(leftover.kind);
   llvm::ListSeparator separator("; ");
   for (const Refusal &reason : leftover.reasons)
     remark << (StringRef(separator) + reason.str()).str();

@@ -8,7 +8,7 @@
 namespace mlir::nn {
 
 /// Applies `folds` inside `root`. With `explain`, emits a remark with the
-/// reason for each batch norm, mul and add, or sum of branches that stays.
+/// reason for each leftover.
 void runFoldPass(Operation *root, std::set<Fold> folds, bool explain = false,
                  bool forQuantization = false);
 

@@ -3,8 +3,10 @@
 #ifndef NN_LIB_TRANSFORMS_UTILS_NNHOOKS_H
 #define NN_LIB_TRANSFORMS_UTILS_NNHOOKS_H
 
+#include "Dialect/FoldModels.h"
 #include "Fold/Engine/DialectHooks.h"
 #include "Hosts/Common/ChannelArithmetic.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "nn/Dialect/NNOps.h"
 
 namespace mlir::nn {
@@ -26,6 +28,16 @@ public:
   bool isVariadicSum(Operation *op) const override { return isa<AddNOp>(op); }
   MutableOperandRange getAddends(Operation *op) const override {
     return cast<AddNOp>(op).getInputsMutable();
+  }
+
+  bool canCreateScaling(Operation *op) const override {
+    return isa<AddOp, SubOp, AddNOp>(op);
+  }
+  Value createScaling(OpBuilder &builder, Location loc, Value input,
+                      double factor) const override {
+    Value constant =
+        createConstant(builder, loc, {}, getElementTypeOrSelf(input), factor);
+    return MulOp::create(builder, loc, input.getType(), input, constant);
   }
 
   bool canUnfuseActivation(Operation *op) const override {
