@@ -95,7 +95,8 @@ FOLDS = {
     "branches": (repvgg, f"{LAYER} relu"),
     "dilated_branches": (lambda f, x: f.conv(x, 4, 3, rhs_dilation=(2, 2)) - f.conv(x, 4), "convolution"),
     "attention": (attention, "dot_general dot_general"),
-    "reversed_channels": (lambda f, x: f.conv(lax.rev(x, [3]), 4, 3), "convolution"),
+    "reversed_inputs": (lambda f, x: f.conv(lax.rev(x, [3]), 4, 3), "convolution"),
+    "reversed_channels": (after(lambda f, y: lax.rev(y, [3])), "convolution reverse add"),
     "crop": (lambda f, x: lax.slice(f.conv(x, 4, 3), (0, 1, 0, 0), (2, 5, 5, 4)), "convolution"),
     "space_to_batch": (through_the_batch, "convolution"),
     "norm_in_a_call": (norm_in_a_call, f"{LAYER} maximum"),
@@ -190,7 +191,7 @@ REFUSALS = {
     "algorithm": (contract("nhwc,co->nhwo", 3, 4, precision="BF16_BF16_F32"), "by an algorithm of its own"),
     "scattered_outputs": (scattered_outputs, "have an unsupported layout"),
     "batch_in_another_order": (batch_after_outputs, "have an unsupported layout"),
-    "weights_from_data": (lambda f, x: f.norm_op(x @ x[0, 0, :3]), "not constant"),
+    "weights_from_data": (lambda f, x: f.norm_op(x @ x[0, 0, :3]), "neither of its operands is constant"),
     "scale_from_data": (scale_from_data, "gamma of stablehlo.batch_norm_inference is not constant"),
     "narrow_layer": (narrow_layer, "converts bf16 to f32"),
     "integer_layer": (integer_layer, "is quantized"),
@@ -213,7 +214,6 @@ REFUSALS = {
     "shift_at_pad": (stuck_after(lambda f, y: jnp.pad(y, BORDER)), "pads with zeros"),
     "interior_pad": (stuck_after(lambda f, y: lax.pad(y, 0.0, [(0, 0, 0), (0, 0, 1), (0, 0, 0), (0, 0, 0)])), "zeros"),
     "pad_value": (stuck_after(lambda f, y: jnp.pad(y, BORDER, constant_values=2)), "other than zero"),
-    "reversed_channels": (stuck_after(lambda f, y: lax.rev(y, [3])), "mixes values"),
     "unknown_op": (stuck_after(lambda f, y: jnp.sin(y)), "stablehlo.sine"),
 }
 

@@ -12,6 +12,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Fold/Sweeps/Sweeps.h"
+#include "Support/Shapes.h"
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -53,7 +54,8 @@ static bool isNotableScale(FoldEngine &engine, Operation *op) {
   };
   Operation *producer =
       op->getOperand(pending.original.inputOperand).getDefiningOp();
-  return pending.affine.hasScale() &&
+  // The body of a reduction may compute on tensors of rank 0.
+  return pending.affine.hasScale() && !getShape(op->getResult(0)).empty() &&
          (pending.isSumOfInput || contracts(producer) ||
           contracts(*op->user_begin()) || hasOnlyScales(producer));
 }
