@@ -53,6 +53,8 @@ Objection Propagation::queueUsers(Value value, const Change &change,
       search.exceededBudget = true;
       return refuseLongSearch();
     }
+    if (user->hasTrait<OpTrait::IsTerminator>())
+      returned[user] = value;
     users.push(user, -engine.getPosition(user));
   }
   metWideValue |= count > maxFanOut;
@@ -226,9 +228,13 @@ Refusal Propagation::refuseUnknown(Operation *op, bool isBackward) {
 
 Objection Propagation::visit(Operation *op, bool isBackward) {
   if (!isBackward && op->getNumOperands() > maxFanOut &&
-      !visitedBackward.contains(op) && !op->hasTrait<OpTrait::IsTerminator>())
-    return Refusal(
-        "{op} has more operands than the limit of " + Twine(maxFanOut), op);
+      !visitedBackward.contains(op)) {
+    if (!returned.contains(op))
+      return Refusal(
+          "{op} has more operands than the limit of " + Twine(maxFanOut), op);
+    current = returned[op];
+    return refuseUnknown(op, isBackward);
+  }
   for (Value value :
        isBackward ? ValueRange(op->getResults()) : op->getOperands()) {
     if (auto *known = changes.find(value); known != changes.end()) {

@@ -131,6 +131,8 @@ private:
   DenseSet<Operation *> visitedBackward;
   /// The changed values that another op must undo, each with one such op.
   llvm::MapVector<Value, Operation *> shared;
+  /// For each terminator reached, a changed value that it takes.
+  DenseMap<Operation *, Value> returned;
   /// The changed value that led to the op being visited.
   Value current;
   int64_t visited = 0, queued = 0;
