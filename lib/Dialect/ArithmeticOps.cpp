@@ -1,6 +1,7 @@
 //===- ArithmeticOps.cpp - Shape rules of products, sums and norms --------===//
 
 #include "Dialect/ShapeRules.h"
+#include "nn/Dialect/NNIntegerOps.h"
 
 #include <cmath>
 
@@ -20,25 +21,40 @@ static SmallVector<T, 5> getBatch(ArrayRef<T> shape) {
   return SmallVector<T, 5>(shape.drop_back(std::min<size_t>(2, shape.size())));
 }
 
-FailureOr<Shapes> MatMulOp::inferShapes(ArrayRef<Shape> operands) {
+static FailureOr<Shapes> inferProduct(Operation *op, ArrayRef<Shape> operands) {
   ArrayRef<int64_t> lhs = operands[0], rhs = operands[1];
   if (lhs.empty() || rhs.empty())
-    return emitOpError("cannot multiply a scalar");
-  if (failed(checkInnerSizes(*this, lhs.back(), rhs.take_back(2).front())))
+    return op->emitOpError("cannot multiply a scalar");
+  if (failed(checkInnerSizes(op, lhs.back(), rhs.take_back(2).front())))
     return failure();
-  if (failed(inferBroadcastShape(*this, {getBatch(lhs), getBatch(rhs)})))
+  if (failed(inferBroadcastShape(op, {getBatch(lhs), getBatch(rhs)})))
     return failure();
-  return computeShapes(*this, operands);
+  return computeShapes(op, operands);
 }
 
-ResultSizes MatMulOp::computeSizes(ArrayRef<Sizes> operands) {
-  ArrayRef<Size> lhs = operands[0], rhs = operands[1];
+static ResultSizes computeProductSizes(ArrayRef<Size> lhs, ArrayRef<Size> rhs) {
   Sizes result = getBroadcastSizes({getBatch(lhs), getBatch(rhs)});
   if (lhs.size() > 1)
     result.push_back(lhs.drop_back().back());
   if (rhs.size() > 1)
     result.push_back(rhs.back());
   return {result};
+}
+
+FailureOr<Shapes> MatMulOp::inferShapes(ArrayRef<Shape> operands) {
+  return inferProduct(*this, operands);
+}
+
+ResultSizes MatMulOp::computeSizes(ArrayRef<Sizes> operands) {
+  return computeProductSizes(operands[0], operands[1]);
+}
+
+FailureOr<Shapes> IntegerMatMulOp::inferShapes(ArrayRef<Shape> operands) {
+  return inferProduct(*this, operands);
+}
+
+ResultSizes IntegerMatMulOp::computeSizes(ArrayRef<Sizes> operands) {
+  return computeProductSizes(operands[0], operands[1]);
 }
 
 FailureOr<Shapes> DenseOp::inferShapes(ArrayRef<Shape> operands) {

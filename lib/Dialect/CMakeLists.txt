@@ -11,6 +11,7 @@ nn_add_library(Dialect SOURCES
   Folders.cpp
   GeneralOps.cpp
   Geometry.cpp
+  IntegerOps.cpp
   LinearModels.cpp
   NNDialect.cpp
   NormModels.cpp

@@ -3,6 +3,7 @@
 #include "nn/Dialect/NNOps.h"
 
 #include "Dialect/FoldModels.h"
+#include "Dialect/ListSyntax.h"
 #include "mlir/Bytecode/BytecodeImplementation.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -10,6 +11,7 @@
 #include "mlir/Transforms/InliningUtils.h"
 #include "nn/Dialect/NNBitOps.h"
 #include "nn/Dialect/NNControlOps.h"
+#include "nn/Dialect/NNIntegerOps.h"
 #include "nn/Dialect/NNSelectionOps.h"
 #include "nn/Dialect/NNSizeOps.h"
 
@@ -18,16 +20,6 @@ using namespace mlir::nn;
 
 #include "nn/Dialect/NNDialect.cpp.inc"
 #include "nn/Dialect/NNInterfaces.cpp.inc"
-
-template <typename ListAttr>
-static ParseResult parseList(OpAsmParser &parser, ListAttr &values) {
-  return parser.parseCustomAttributeWithFallback(values, Type());
-}
-
-template <typename ListAttr>
-static void printList(OpAsmPrinter &printer, Operation *, ListAttr values) {
-  printer.printStrippedAttrOrType(values);
-}
 
 #define GET_OP_CLASSES
 #include "nn/Dialect/NNOps.cpp.inc"
@@ -83,6 +75,7 @@ void NNDialect::initialize() {
 #include "nn/Dialect/NNOps.cpp.inc"
       >();
   nn::detail::registerBitOps(*this);
+  nn::detail::registerIntegerOps(*this);
   nn::detail::registerSizeOps(*this);
   nn::detail::registerControlOps(*this);
   nn::detail::registerSelectionOps(*this);

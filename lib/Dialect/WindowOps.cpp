@@ -1,6 +1,7 @@
 //===- WindowOps.cpp - Shape rules of convolutions and pools --------------===//
 
 #include "Dialect/ShapeRules.h"
+#include "nn/Dialect/NNIntegerOps.h"
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -182,6 +183,20 @@ ResultSizes ConvOp::computeSizes(ArrayRef<Sizes> operands) {
 FailureOr<Shapes> ConvOp::inferShapes(ArrayRef<Shape> operands) {
   if (getRounding() == Rounding::Onnx)
     return emitOpError("rounding must be floor or ceil");
+  return inferConvolution(*this, operands);
+}
+
+FilterShape IntegerConvOp::getFilterShape() { return decodeFilter(*this); }
+
+Window IntegerConvOp::getWindow() {
+  return makeWindow(*this, getFilterShape().kernel);
+}
+
+ResultSizes IntegerConvOp::computeSizes(ArrayRef<Sizes> operands) {
+  return computeConvolutionSizes(*this, operands[0]);
+}
+
+FailureOr<Shapes> IntegerConvOp::inferShapes(ArrayRef<Shape> operands) {
   return inferConvolution(*this, operands);
 }
 

@@ -33,6 +33,7 @@ if(NN_ENABLE_CODEGEN)
     Edits.cpp
     Model.cpp
     RunMain.cpp
+    Summaries.cpp
     Targets.cpp
     Timing.cpp
     LINK NNPipelines NNTargetObject NNToolSupport $<$<BOOL:${NN_ENABLE_ONNX}>:NNTargetONNX>)

@@ -111,6 +111,7 @@ lowerModel(ModuleOp module, const CodegenOptions &options, bool runsHere,
   CPUPipelineOptions cpuOptions;
   cpuOptions.triple = options.triple;
   cpuOptions.winograd = options.winograd;
+  cpuOptions.bf16 = options.bf16;
   cpuOptions.runtime = true;
   cpuOptions.threads = !options.singleThreaded;
   cpuOptions.profile = options.profile;

@@ -22,7 +22,7 @@ struct CodegenOptions {
   std::string cpu, triple;
   /// Run on the caller's thread alone.
   bool singleThreaded = false;
-  bool fuse = true, winograd = true;
+  bool fuse = true, winograd = true, bf16 = false;
   /// As in `cpu::LinkJob`.
   std::string lld;
   /// Time each kernel. Only the JIT can.

@@ -40,7 +40,14 @@ ModelFlags::ModelFlags()
           "cpu", cl::value_desc("NAME"), cl::cat(getToolCategory()),
           cl::desc(
               "avx512, avx2, neon or an LLVM processor name, or several, as in "
-              "avx2,avx512 (default: the host's)")) {}
+              "avx2,avx512+vnni (default: the host's)")),
+      precision(
+          "precision", cl::cat(getToolCategory()), cl::init(Precision::F32),
+          cl::desc("The type in which layers of f32 multiply"),
+          cl::values(
+              clEnumValN(Precision::F32, "f32", "As the model says (default)"),
+              clEnumValN(Precision::BF16, "bf16",
+                         "Faster and less exact, if the processor can"))) {}
 
 CodegenOptions ModelFlags::getCodegenOptions() const {
   CodegenOptions options;
@@ -48,6 +55,7 @@ CodegenOptions ModelFlags::getCodegenOptions() const {
   options.fuse = !noFuse;
   options.winograd = !noWinograd;
   options.showProgress = true;
+  options.bf16 = precision == Precision::BF16;
   return options;
 }
 

@@ -14,6 +14,8 @@
 
 namespace mlir::nn {
 
+enum class Precision { F32, BF16 };
+
 /// The command-line options of both tools.
 struct ModelFlags {
   ModelFlags();
@@ -32,6 +34,7 @@ struct ModelFlags {
   EditFlags edits;
   llvm::cl::opt<bool> noFuse, noWinograd;
   llvm::cl::opt<std::string> processor;
+  llvm::cl::opt<Precision> precision;
 };
 
 /// From `nn.name`, or else "input0" and so on.

@@ -6,14 +6,12 @@
 #include "Driver/Model.h"
 #include "Driver/NamedFiles.h"
 #include "Driver/Npy.h"
+#include "Driver/Summaries.h"
 #include "Driver/Timing.h"
 #include "Reference/Reference.h"
 #include "Support/Memory.h"
 #include "Support/Text.h"
 #include "llvm/ADT/SmallVectorExtras.h"
-#include "llvm/Support/Format.h"
-
-#include <cmath>
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -45,6 +43,10 @@ struct RunFlags : ModelFlags {
   cl::opt<bool> profile{
       "profile", cl::cat(getToolCategory()),
       cl::desc("Print each kernel's time, GFLOP/s and share")};
+  cl::opt<bool> comparePrecision{
+      "compare-precision", cl::cat(getToolCategory()),
+      cl::desc(
+          "Run in bf16 and in f32, and print how far each output differs")};
 
   bool staysDynamic() const { return dynamic || !typicalShapes.empty(); }
 };
@@ -78,33 +80,6 @@ static FailureOr<Tensors> readInputs(const RunFlags &flags, ModuleOp module) {
     return failure();
   onnxio::bindShapeArguments(function, arguments);
   return arguments;
-}
-
-static void printSummary(raw_ostream &os, StringRef name,
-                         const Tensor &tensor) {
-  constexpr int64_t shown = 8;
-  os << escapeText(name) << ": " << describeTensorType(tensor.getType());
-  int64_t count = tensor.getNumElements(), nans = 0, peak = 0;
-  double low = HUGE_VAL, high = -HUGE_VAL, sum = 0;
-  for (int64_t i : llvm::seq(count)) {
-    double value = tensor.getDouble(i);
-    nans += std::isnan(value);
-    sum += value;
-    low = std::fmin(low, value);
-    peak = value > high ? i : peak;
-    high = std::fmax(high, value);
-  }
-  if (count > nans)
-    os << llvm::format(", min %g, mean %g, max %g at index ", low, sum / count,
-                       high)
-       << peak;
-  if (nans)
-    os << ", " << nans << " NaN";
-  os << "\n  [";
-  llvm::interleaveComma(llvm::seq(std::min(count, shown)), os, [&](int64_t i) {
-    os << llvm::format("%g", tensor.getDouble(i));
-  });
-  os << (count > shown ? ", ...]\n" : "]\n");
 }
 
 /// No file is replaced until all are written.
@@ -159,8 +134,9 @@ static LogicalResult checkRoom(const RunFlags &flags,
          << describeTensorType(largest.type) << ", a run " << objection->reason;
 }
 
+/// `exact` is the same model in f32, for `--compare-precision`.
 static LogicalResult execute(const RunFlags &flags, JitModel &model,
-                             Tensors arguments,
+                             JitModel *exact, Tensors arguments,
                              ArrayRef<RankedTensorType> madeUp,
                              MLIRContext &context) {
   const cpu::Signature &signature = model.getSignature();
@@ -187,6 +163,13 @@ static LogicalResult execute(const RunFlags &flags, JitModel &model,
   if (failed(
           writeOutputs(*paths, names, invocation.getResults(), log, context)))
     return failure();
+  if (exact) {
+    Invocation wanted(*exact, arguments);
+    if (failed(wanted.run()))
+      return emitError(FileLineColLoc::get(&context, flags.model, 0, 0),
+                       exact->getError());
+    printDifferences(log, names, invocation.getResults(), wanted.getResults());
+  }
   if (!flags.benchmark && !flags.profile)
     return success();
 
@@ -216,12 +199,22 @@ static LogicalResult run(const RunFlags &flags, MLIRContext &context) {
     return failure();
 
   CodegenOptions options = flags.getCodegenOptions();
+  FailureOr<std::unique_ptr<JitModel>> exact = std::unique_ptr<JitModel>();
+  if (flags.comparePrecision) {
+    options.bf16 = false;
+    exact = compileInMemory(*OwningOpRef<ModuleOp>(module->clone()), options,
+                            flags.threads);
+    options.bf16 = true;
+  }
+  if (failed(exact))
+    return failure();
   options.profile = flags.profile;
   FailureOr<std::unique_ptr<JitModel>> model =
       compileInMemory(*module, options, flags.threads);
   if (failed(model))
     return failure();
-  return execute(flags, **model, std::move(*arguments), *madeUp, context);
+  return execute(flags, **model, exact->get(), std::move(*arguments), *madeUp,
+                 context);
 }
 
 int nn::runMain(int argc, char **argv) {

@@ -17,7 +17,9 @@ FailureOr<std::vector<std::string>> nn::splitProcessors(StringRef list,
                                                         MLIRContext &context) {
   if (!list.contains(','))
     return std::vector{list.str()};
-  std::map<int, StringRef> byLevel;
+  // By level, number of extensions, and those. The fastest comes first.
+  using Rank = std::tuple<int, size_t, StringRef>;
+  std::map<Rank, std::pair<StringRef, cpu::TargetAttr>, std::greater<>> ranked;
   for (StringRef name : llvm::split(list, ',')) {
     if (name.empty())
       return emitToolError(context) << "--cpu=" << list << " has an empty name";
@@ -29,20 +31,19 @@ FailureOr<std::vector<std::string>> nn::splitProcessors(StringRef list,
       return emitToolError(context) << "--cpu takes a list only for x86-64, "
                                        "which '"
                                     << name << "' is not";
-    if (auto [other, isNew] = byLevel.try_emplace(level, name); !isNew)
+    StringRef extensions = target->getExtensions();
+    Rank rank(level, extensions.count(',') + !extensions.empty(), extensions);
+    if (auto [other, isNew] = ranked.try_emplace(rank, name, *target); !isNew)
       return emitToolError(context)
-             << "in --cpu, '" << other->second << "' and '" << name
+             << "in --cpu, '" << other->second.first << "' and '" << name
              << "' have the same instructions";
   }
   std::vector<std::string> names;
-  for (auto [level, name] : llvm::reverse(byLevel))
+  for (auto [name, target] : llvm::make_second_range(ranked)) {
+    if (runsHere && cpu::runsOnHost(target))
+      return std::vector{name.str()};
     names.push_back(name.str());
-  if (!runsHere)
-    return names;
-  FailureOr<cpu::TargetAttr> host = cpu::getTarget("", "", &context);
-  if (failed(host))
-    return failure();
+  }
   // If none runs, the lowest gives the error.
-  auto best = byLevel.upper_bound(cpu::getX86Level(*host));
-  return std::vector{(best == byLevel.begin() ? best : --best)->second.str()};
+  return runsHere ? std::vector{names.back()} : names;
 }

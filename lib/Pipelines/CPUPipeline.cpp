@@ -28,13 +28,16 @@ using namespace mlir::nn;
 
 void nn::addCPUPlanningPasses(OpPassManager &passes,
                               const CPUPipelineOptions &options) {
-  passes.addPass(cpu::createAttachTargetPass(
-      {options.cpu, options.triple, /*entryOnly=*/options.runtime}));
+  passes.addPass(
+      cpu::createAttachTargetPass({options.cpu, options.triple, options.bf16,
+                                   /*entryOnly=*/options.runtime}));
   passes.addPass(cpu::createInlineCallsPass());
   passes.addPass(cpu::createConvertLinalgToCPUPass());
   passes.addPass(createSymbolDCEPass());
 
   OpPassManager &program = passes.nest<cpu::ProgramOp>();
+  program.addPass(
+      cpu::createPrepareDotProductsPass({options.bf16, options.winograd}));
   program.addPass(cpu::createFusePass());
   program.addPass(cpu::createElideCopiesPass());
   program.addPass(cpu::createPadRowsPass());

@@ -11,6 +11,8 @@ void nn::buildLinalgPipeline(OpPassManager &passes,
                              const LinalgPipelineOptions &options) {
   passes.addPass(createConvertONNXToNNPass());
   passes.addPass(createNNInferShapes());
+  if (options.fuse)
+    passes.addPass(createNNFuseQuantization());
   // The folds then see dequantized weights, and the scales of norms.
   passes.addPass(createNNDecompose());
   // Widened weights are folded without the rounding and the range of f16.

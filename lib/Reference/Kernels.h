@@ -9,7 +9,7 @@
 #define NN_LIB_REFERENCE_KERNELS_H
 
 #include "Reference/Reference.h"
-#include "nn/Dialect/NNOps.h"
+#include "nn/Dialect/NNIntegerOps.h"
 
 namespace mlir::nn::reference {
 
@@ -72,6 +72,8 @@ Tensor compute(MaxPoolOp op, Inputs inputs, RankedTensorType type);
 Tensor compute(AvgPoolOp op, Inputs inputs, RankedTensorType type);
 Tensor compute(MatMulOp op, Inputs inputs, RankedTensorType type);
 Tensor compute(DenseOp op, Inputs inputs, RankedTensorType type);
+Tensor compute(IntegerConvOp op, Inputs inputs, RankedTensorType type);
+Tensor compute(IntegerMatMulOp op, Inputs inputs, RankedTensorType type);
 
 // Norms.cpp
 

@@ -160,7 +160,9 @@ static Tensor convolve(OpT op, Inputs inputs, RankedTensorType type) {
             sum = sumPresentTaps(
                 ArrayRef(weights).slice((first + o) * depth, depth),
                 &columns[i], &places[i], planes.taps, count);
-          sum = activate(activation, sum + bias);
+          sum = std::is_same_v<OpT, IntegerConvOp>
+                    ? int32_t(int64_t(sum))
+                    : activate(activation, sum + bias);
         }
         planes.output.write((block * outputs + o) * planes.outputSize + start,
                             row);
@@ -171,6 +173,11 @@ static Tensor convolve(OpT op, Inputs inputs, RankedTensorType type) {
 }
 
 Tensor reference::compute(ConvOp op, Inputs inputs, RankedTensorType type) {
+  return convolve(op, inputs, type);
+}
+
+Tensor reference::compute(IntegerConvOp op, Inputs inputs,
+                          RankedTensorType type) {
   return convolve(op, inputs, type);
 }
 
@@ -285,6 +292,11 @@ Tensor reference::compute(MatMulOp, Inputs inputs, RankedTensorType type) {
     return Tensor::fromDoubles(type, multiplyStacks<double>(lhs, rhs));
   std::vector<uint64_t> sums = multiplyStacks<uint64_t>(lhs, rhs);
   return Tensor::fromInts(type, std::vector<int64_t>(sums.begin(), sums.end()));
+}
+
+Tensor reference::compute(IntegerMatMulOp, Inputs inputs,
+                          RankedTensorType type) {
+  return compute(MatMulOp(), inputs, type);
 }
 
 Tensor reference::compute(DenseOp op, Inputs inputs, RankedTensorType type) {

@@ -76,13 +76,14 @@ static double getCost(Operation *op, Inputs inputs, const Shapes &shapes) {
         }
         return steps;
       })
-      .Case<ConvOp, ConvTransposeOp>([&](auto conv) {
+      .Case<ConvOp, ConvTransposeOp, IntegerConvOp>([&](auto conv) {
         FilterShape filter = conv.getFilterShape();
         return repeat(filter.inputsPerGroup * countElements(filter.kernel));
       })
       .Case<MaxPoolOp, AvgPoolOp>(
           [&](auto pool) { return repeat(countElements(pool.getKernel())); })
-      .Case([&](MatMulOp) { return repeat(inputs[0].getShape().back()); })
+      .Case<MatMulOp, IntegerMatMulOp>(
+          [&](auto) { return repeat(inputs[0].getShape().back()); })
       .Case([&](DenseOp dense) {
         return repeat(inputs[0].getShape()[!dense.getTransposeInput()]);
       })
@@ -169,7 +170,8 @@ void nn::registerReferenceModels(DialectRegistry &registry) {
                   ConcatOp, PadOp, GatherOp, ConvOp, ConvTransposeOp, MaxPoolOp,
                   AvgPoolOp, MatMulOp, DenseOp, MeanOp, ReduceOp, TopKOp,
                   SoftmaxOp, LogSoftmaxOp, LayerNormOp, RmsNormOp, GroupNormOp,
-                  InstanceNormOp, ResizeOp>(*context);
+                  InstanceNormOp, ResizeOp, IntegerConvOp, IntegerMatMulOp>(
+        *context);
     attachKernels<AccumulateOp, ExtractOp, FromElementsOp, IotaOp,
                   DynamicReshapeOp, DynamicBroadcastOp, DynamicSliceOp,
                   DynamicPadOp>(*context);

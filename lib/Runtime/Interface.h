@@ -27,6 +27,16 @@ struct TensorInfo {
   int64_t rank, type, elementBytes;
 };
 
+/// The instructions that a variant may need beyond its level.
+enum Extension {
+  AvxVnni = 1 << 0,
+  Avx512Vnni = 1 << 1,
+  Avx512Bf16 = 1 << 2,
+  ArmDotProduct = 1 << 3,
+  ArmI8mm = 1 << 4,
+  ArmBf16 = 1 << 5,
+};
+
 /// The model's code for one kind of processor.
 struct VariantInfo {
   /// The generated `nn.main`. The first argument is the handle.
@@ -34,6 +44,8 @@ struct VariantInfo {
   int64_t arenaBytes, scratchBytes;
   /// From 1 to 4, as in x86-64-v3.
   int64_t x86Level;
+  /// Of `Extension`.
+  int64_t extensions;
 };
 
 /// The constant `nn.info`, which Target/Object/Runtime.cpp writes.

@@ -32,9 +32,12 @@ static Model *allocateModel(int64_t threads) {
 }
 
 static const struct VariantInfo *chooseVariant(void) {
-  for (int64_t i = 0; i < info.numVariants; ++i)
-    if (isSupported(info.variants[i].x86Level))
-      return &info.variants[i];
+  for (int64_t i = 0; i < info.numVariants; ++i) {
+    const struct VariantInfo *variant = &info.variants[i];
+    if (isSupported(variant->x86Level) &&
+        (!variant->extensions || !(variant->extensions & ~getExtensions())))
+      return variant;
+  }
   return NULL;
 }
 

@@ -3,6 +3,8 @@
 #ifndef NN_LIB_RUNTIME_PROCESSOR_H
 #define NN_LIB_RUNTIME_PROCESSOR_H
 
+#include "Interface.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -42,6 +44,18 @@ static inline bool isSupported(int64_t x86Level) {
                           hasAll(saved, 0xe0));
 }
 
+/// For a processor of level 3 or more.
+static inline unsigned getExtensions(void) {
+  unsigned a, b, c, d;
+  __cpuid_count(7, 0, a, b, c, d);
+  unsigned found = hasAll(c, bit_AVX512VNNI) ? Avx512Vnni : 0;
+  if (a < 1)
+    return found;
+  __cpuid_count(7, 1, a, b, c, d);
+  return found | (hasAll(a, bit_AVXVNNI) ? AvxVnni : 0) |
+         (hasAll(a, bit_AVX512BF16) ? Avx512Bf16 : 0);
+}
+
 static inline void relax(void) { __builtin_ia32_pause(); }
 
 /// The rounding mode, and whether subnormals are flushed.
@@ -52,7 +66,15 @@ static inline void setFloatMode(uint64_t mode) { __builtin_ia32_ldmxcsr(mode); }
 
 #else
 
+unsigned long getauxval(unsigned long type);
+
 static inline bool isSupported(int64_t x86Level) { return true; }
+static inline unsigned getExtensions(void) {
+  // Linux's AT_HWCAP and AT_HWCAP2.
+  unsigned long first = getauxval(16), second = getauxval(26);
+  return (first >> 20 & 1 ? ArmDotProduct : 0) |
+         (second >> 13 & 1 ? ArmI8mm : 0) | (second >> 14 & 1 ? ArmBf16 : 0);
+}
 static inline void relax(void) { __asm__ volatile("isb"); }
 static inline uint64_t getFloatMode(void) {
   return __builtin_arm_rsr64("fpcr");

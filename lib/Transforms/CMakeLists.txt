@@ -15,6 +15,7 @@ nn_add_library(TransformPasses SOURCES
   FuseDilation.cpp
   FusePad.cpp
   FusePermutation.cpp
+  FuseQuantization.cpp
   InferShapes.cpp
   MergeBranches.cpp
   PropagateAffine.cpp
@@ -32,6 +33,7 @@ nn_add_library(TransformPasses SOURCES
   Utils/Decompositions.cpp
   Utils/FoldAffinePatterns.cpp
   Utils/FoldPass.cpp
+  Utils/IntegerLayers.cpp
   Utils/LocalRules.cpp
   Utils/Resample.cpp
   Utils/ShapeInference.cpp

@@ -29,6 +29,7 @@ class CodeOptions(EditOptions, total=False):
     typical_shape: Mapping[str, Sequence[int]]
     no_fuse: bool
     no_winograd: bool
+    precision: str
     cpu: str | Sequence[str]
 
 

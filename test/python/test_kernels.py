@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from linalg_text import DTYPES, Function
+from processors import run_under_qemu
 from running import BIN, needs_codegen, tool
 
 COMPILER = BIN / "nn-compile"
@@ -192,6 +193,7 @@ def test_ir_survives_text_between_any_two_passes(problem):
     passes = [
         "--cpu-attach-target=cpu=avx2 entry-only",
         "--convert-linalg-to-cpu",
+        "--cpu-prepare-dot-products",
         "--cpu-fuse",
         "--cpu-elide-copies",
         "--cpu-pad-rows",
@@ -222,19 +224,8 @@ def test_x86(problem, tmp_path, cpu):
 
 def test_neon(problem, tmp_path):
     f, expected = problem
-    model = compile_text(f.text(), tmp_path / "model.o", "--target=aarch64-linux-gnu", "--threads=1")
-    driver, program = Path(__file__).parents[1] / "Target/Object/Inputs/pipe.c", tmp_path / "pipe"
-    subprocess.run(["aarch64-linux-gnu-gcc", "-static", driver, model, "-lm", "-o", program], check=True)
-    sizes = [str(array.nbytes) for array in (*f.feeds, *expected)]
-    data = subprocess.run(
-        ["qemu-aarch64", program, str(len(f.feeds)), *sizes],
-        input=b"".join(array.tobytes() for array in f.feeds),
-        stdout=subprocess.PIPE,
-        check=True,
-    ).stdout
-    starts = np.cumsum([0, *(want.nbytes for want in expected)])
-    pairs = zip(expected, starts, strict=False)
-    check([np.frombuffer(data, want.dtype, want.size, start).reshape(want.shape) for want, start in pairs], expected)
+    (tmp_path / "model.mlir").write_text(f.text())
+    check(run_under_qemu(tmp_path / "model.mlir", f.feeds, expected, "--no-fuse"), expected)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 nn_tablegen(NNBitOps.h.inc NNBitOps.td -gen-op-decls)
 nn_tablegen(NNBitOps.cpp.inc NNBitOps.td -gen-op-defs)
+nn_tablegen(NNIntegerOps.h.inc NNIntegerOps.td -gen-op-decls)
+nn_tablegen(NNIntegerOps.cpp.inc NNIntegerOps.td -gen-op-defs)
 nn_tablegen(NNDialect.h.inc NNBase.td -gen-dialect-decls)
 nn_tablegen(NNDialect.cpp.inc NNBase.td -gen-dialect-defs)
 nn_tablegen(NNEnums.h.inc NNOps.td -gen-enum-decls)

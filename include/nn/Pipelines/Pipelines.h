@@ -32,6 +32,8 @@ struct CPUPipelineOptions : PassPipelineOptions<CPUPipelineOptions> {
       *this, "triple", llvm::cl::desc("The platform (default: the host's)")};
   Option<bool> winograd{*this, "winograd", llvm::cl::init(true),
                         llvm::cl::desc("Allow Winograd's algorithm")};
+  Option<bool> bf16{*this, "bf16", llvm::cl::init(false),
+                    llvm::cl::desc("Multiply in bf16, if the processor can")};
   Option<bool> runtime{
       *this, "runtime", llvm::cl::init(false),
       llvm::cl::desc("Keep only the entry function, as the steps that the "

@@ -108,6 +108,17 @@ def NNResolveBatchNorm : Pass<"nn-resolve-batch-norm"> {
   }];
 }
 
+def NNFuseQuantization : Pass<"nn-fuse-quantization"> {
+  let summary = "Compute layers between dequantizers and quantizers in integers";
+  let description = [{
+    A convolution or product whose input and constant weights are dequantized
+    from bytes becomes `nn.integer_conv` or `nn.integer_matmul`, with its scales
+    behind it. Pools, reshapes, transposes, slices and gathers move the bytes
+    instead of the floats. A quantizer's division goes into the scales before it,
+    so a result that lies next to a tie may move by one step.
+  }];
+}
+
 def NNDecompose : Pass<"nn-decompose"> {
   let summary = "Write softmax, norms, resize and quantization with simpler ops";
   let description = [{

@@ -110,6 +110,8 @@ void simplify(Block &body) {
 std::optional<AtomicRMWKind> getCombiner(Operation *op) {
   return llvm::TypeSwitch<Operation *, std::optional<AtomicRMWKind>>(op)
       .Case([](arith::AddIOp) { return AtomicRMWKind::addi; })
+      .Case([](arith::MaxSIOp) { return AtomicRMWKind::maxs; })
+      .Case([](arith::MaxUIOp) { return AtomicRMWKind::maxu; })
       .Case([](arith::AddFOp) { return AtomicRMWKind::addf; })
       .Case([](arith::MulFOp) { return AtomicRMWKind::mulf; })
       .Case([](arith::MaximumFOp) { return AtomicRMWKind::maximumf; })
@@ -121,9 +123,15 @@ std::optional<AtomicRMWKind> getCombiner(Operation *op) {
 
 TypedAttr getIdentity(AtomicRMWKind combiner, Type type) {
   using Limits = std::numeric_limits<double>;
+  if (combiner == AtomicRMWKind::maxs && !isa<FloatType>(type))
+    return IntegerAttr::get(
+        type, APInt::getSignedMinValue(type.isIndex()
+                                           ? IndexType::kInternalStorageBitWidth
+                                           : type.getIntOrFloatBitWidth()));
   if (!isa<FloatType>(type))
-    return combiner == AtomicRMWKind::addi ? IntegerAttr::get(type, 0)
-                                           : TypedAttr();
+    return combiner == AtomicRMWKind::addi || combiner == AtomicRMWKind::maxu
+               ? IntegerAttr::get(type, 0)
+               : TypedAttr();
   switch (combiner) {
   case AtomicRMWKind::addf:
     return FloatAttr::get(type, 0.0);

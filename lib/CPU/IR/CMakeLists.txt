@@ -11,6 +11,7 @@ nn_add_library(CPUDialect SOURCES
   Access.cpp
   Body.cpp
   CPUDialect.cpp
+  DotProducts.cpp
   KernelOps.cpp
   ProgramOps.cpp
   Schedule.cpp

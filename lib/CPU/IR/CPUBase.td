@@ -88,7 +88,8 @@ def CPU_TargetAttr : CPU_Attr<"Target", "target"> {
     A vector register holds `lanes` elements of 32 bits. `l1` and `l2` are the
     bytes in the data caches of one core. The strings are LLVM's names for the
     platform, the instruction set, and the processor to order instructions for.
-    Only object files depend on them.
+    `extensions` lists LLVM's names, with commas, for the further instructions
+    that may multiply narrow types.
 
     As the attribute `cpu.target` of a function, it asks for that function to
     be compiled. `cpu.entry` beside it says that the runtime of `nn-compile`
@@ -99,7 +100,8 @@ def CPU_TargetAttr : CPU_Attr<"Target", "target"> {
     CPU_Number<"32768">:$l1, CPU_Number<"524288">:$l2,
     StringRefParameter<"", [{""}]>:$triple,
     StringRefParameter<"", [{""}]>:$cpu,
-    StringRefParameter<"", [{""}]>:$tune);
+    StringRefParameter<"", [{""}]>:$tune,
+    StringRefParameter<"", [{""}]>:$extensions);
   let genVerifyDecl = 1;
 }
 
@@ -169,11 +171,13 @@ def CPU_DirectScheduleAttr : CPU_Attr<"DirectSchedule", "direct"> {
     A tile of up to `rows` outputs along the last axis, by `vectors` vectors of
     `lanes` filters, stays in registers. Each panel of weights, which is as wide
     as a tile, is used for `block` tiles in a row. Weights that are `resident`
-    stay in cache, and need no prefetching.
+    stay in cache, and need no prefetching. A step adds the products of `depth`
+    neighbouring channels to each lane, as a dot-product instruction does.
   }];
   let parameters = (ins
     "int64_t":$rows, "int64_t":$vectors, "int64_t":$lanes,
-    CPU_Number<"1">:$block, DefaultValuedParameter<"bool", "false">:$resident);
+    CPU_Number<"1">:$block, DefaultValuedParameter<"bool", "false">:$resident,
+    CPU_Number<"1">:$depth);
 }
 
 def CPU_WinogradScheduleAttr : CPU_Attr<"WinogradSchedule", "winograd"> {

@@ -118,7 +118,8 @@ void cpu::mapSizes(Operation *op,
 
 LogicalResult TargetAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                  int64_t lanes, int64_t registers, int64_t l1,
-                                 int64_t l2, StringRef, StringRef, StringRef) {
+                                 int64_t l2, StringRef, StringRef, StringRef,
+                                 StringRef) {
   if (!llvm::is_contained({4, 8, 16}, lanes))
     return emitError() << "expected 4, 8 or 16 lanes";
   if (registers < 8 || registers > 64)

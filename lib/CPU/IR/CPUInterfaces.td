@@ -48,6 +48,7 @@ def CPU_ConvInterface : OpInterface<"ConvOpInterface", [CPU_KernelInterface]> {
     InterfaceMethod<"The layout of packed weights, or null.",
       "::mlir::DenseI64ArrayAttr", "getPackingAttr">,
     InterfaceMethod<"", "void", "setPackingAttr", (ins "::mlir::DenseI64ArrayAttr":$packing)>,
+    InterfaceMethod<"", "bool", "getUnsignedInput">,
     InterfaceMethod<"", "::mlir::Region &", "getInit">,
     InterfaceMethod<"", "::mlir::Region &", "getPrologue">];
   let extraClassDeclaration = [{

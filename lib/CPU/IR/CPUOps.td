@@ -241,9 +241,10 @@ class CPU_ConvOp<string mnemonic, Attr schedules>
     DefaultValuedAttr<CPU_SizeAttr, "1">:$filters,
     Arg<Optional<CPU_Buffer>, "", [MemRead]>:$weights,
     OptionalAttr<CPU_ViewAttr>:$view, OptionalAttr<DenseI64ArrayAttr>:$packing,
-    OptionalAttr<schedules>:$schedule), kernelArguments);
+    OptionalAttr<schedules>:$schedule, UnitAttr:$unsigned_input), kernelArguments);
   string convFormat = [{
     $axes (`groups` $groups^)? (`channels` $channels^)? (`filters` $filters^)?
+    (`unsigned_input` $unsigned_input^)?
     (`packed` $packing^)? (`weights` $weights^ $view `:` type($weights))?
   }] # kernelFormat # "`init` $init `prologue` $prologue `epilogue` $epilogue";
   let regions = (region SizedRegion<1>:$init, SizedRegion<1>:$prologue,
@@ -279,11 +280,12 @@ def CPU_ContractionOp : CPU_ConvOp<"contraction",
 
     Sums start from `init`, which is the same all along the last axis. Inputs
     and weights are extended to its type, so they may be narrower; integers are
-    signed. A prologue that does more than load needs one group, static channels
+    signed, apart from an `unsigned_input`. A prologue that does more than load needs one group, static channels
     and no window. Constant weights have static sizes.
 
     Weights that are `packed` are one row, in a layout that must be the
-    schedule's: `[lanes, vectors]`, and then `height, width` for Winograd.
+    schedule's: `[lanes, vectors]`, and then `height, width` for Winograd, or a
+    `depth` above 1.
   }];
   let arguments = convArguments;
   let assemblyFormat = convFormat;

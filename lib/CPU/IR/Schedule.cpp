@@ -3,6 +3,7 @@
 #include "CPU/IR/Schedule.h"
 
 #include "CPU/IR/Body.h"
+#include "CPU/IR/DotProducts.h"
 #include "mlir/IR/Matchers.h"
 
 #include <functional>
@@ -75,11 +76,24 @@ WinogradLayout::WinogradLayout(const Geometry &geometry,
               roundUp(geometry.filters.getConstant(), schedule.getLanes());
 }
 
+int64_t getStepDepth(ConvOpInterface op) {
+  auto direct = dyn_cast<DirectScheduleAttr>(op.getScheduleAttr());
+  return direct ? direct.getDepth() : 1;
+}
+
+int64_t getPackedDepth(ConvOpInterface op) {
+  Geometry geometry = op.getGeometry();
+  return geometry.getTaps() *
+         roundUp(geometry.channels.getConstant(), getStepDepth(op));
+}
+
 DenseI64ArrayAttr getPacking(ConvOpInterface op) {
   Panels panels = getPanels(op);
   Shape numbers = {panels.lanes, panels.vectors};
   if (auto winograd = dyn_cast<WinogradScheduleAttr>(op.getScheduleAttr()))
     numbers.append({winograd.getHeight(), winograd.getWidth()});
+  if (getStepDepth(op) > 1)
+    numbers.push_back(getStepDepth(op));
   return DenseI64ArrayAttr::get(op.getContext(), numbers);
 }
 
@@ -91,8 +105,8 @@ int64_t getPackedSize(ConvOpInterface op) {
   if (auto winograd = dyn_cast<WinogradScheduleAttr>(schedule))
     return groups * WinogradLayout(geometry, winograd).groupSize +
            geometry.channels.getConstant();
-  return (isa<DirectScheduleAttr>(schedule) ? groups : 1) *
-         geometry.getDepth().getConstant() * getPanels(op).getPaddedFilters();
+  return (isa<DirectScheduleAttr>(schedule) ? groups : 1) * getPackedDepth(op) *
+         getPanels(op).getPaddedFilters();
 }
 
 bool readsInPlace(bool isWindow, const Geometry &geometry,
@@ -193,8 +207,13 @@ bool ScheduleVerifier::verify(ConvOpInterface conv) const {
   Geometry geometry = conv.getGeometry();
   Attribute schedule = conv.getScheduleAttr();
   if (auto direct = dyn_cast<DirectScheduleAttr>(schedule))
-    return tile(direct, geometry.filters,
-                [&](int64_t rows) { return countTiles(geometry.axes, rows); });
+    return tile(
+               direct, geometry.filters,
+               [&](int64_t rows) { return countTiles(geometry.axes, rows); }) &&
+           count("depth", direct.getDepth(), 8) &&
+           require(direct.getDepth() == 1 || suitsDotProducts(conv),
+                   "constant weights and contiguous channels for a `depth` "
+                   "above 1");
   if (auto winograd = dyn_cast<WinogradScheduleAttr>(schedule)) {
     int64_t height = winograd.getHeight(), width = winograd.getWidth();
     if (!require(llvm::is_contained({2, 4}, height) &&

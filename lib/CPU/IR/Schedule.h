@@ -68,6 +68,11 @@ struct WinogradLayout {
   int64_t groupSize;
 };
 
+/// The channels that one step of a scheduled op adds up.
+int64_t getStepDepth(ConvOpInterface op);
+/// The terms of a sum as the packed weights have them: the channels of each tap
+/// are filled up with zeros to whole steps.
+int64_t getPackedDepth(ConvOpInterface op);
 /// The numbers of a schedule that the layout of packed weights depends on.
 DenseI64ArrayAttr getPacking(ConvOpInterface op);
 /// The elements of the packed weights of a scheduled op.

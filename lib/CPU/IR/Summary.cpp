@@ -51,8 +51,12 @@ static std::string describeAlgorithm(KernelOpInterface kernel) {
                                                : "elementwise";
   Geometry geometry = op.getGeometry();
   Panels panels = getPanels(op);
+  Value weights = op.getWeightView().buffer;
+  Type type = weights ? getScalarType(weights.getType()) : op.getInputType();
+  std::string prefix = type.isF32() ? "" : llvm::formatv("{0} ", type).str();
   auto withTile = [&](const Twine &name, const SymInt &length, int64_t rows) {
-    return llvm::formatv("{0} {1}x{2}", name, getTileWidth(length, rows),
+    return llvm::formatv("{0} {1}x{2}", prefix + name.str(),
+                         getTileWidth(length, rows),
                          panels.vectors * panels.lanes)
         .str();
   };
@@ -61,9 +65,9 @@ static std::string describeAlgorithm(KernelOpInterface kernel) {
     return withTile(geometry.isPointwise() ? "matmul" : "direct", length,
                     direct.getRows());
   if (auto sliding = dyn_cast<SlidingScheduleAttr>(op.getScheduleAttr()))
-    return withTile(!op.getWeightView().buffer ? "pool"
-                    : geometry.channels == 1   ? "depthwise"
-                                               : "grouped",
+    return withTile(!weights                 ? "pool"
+                    : geometry.channels == 1 ? "depthwise"
+                                             : "grouped",
                     length, sliding.getRows());
   auto winograd = cast<WinogradScheduleAttr>(op.getScheduleAttr());
   int64_t height = winograd.getHeight(), width = winograd.getWidth();

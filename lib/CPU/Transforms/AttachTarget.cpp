@@ -95,6 +95,10 @@ struct AttachTarget : impl::AttachTargetPassBase<AttachTarget> {
     FailureOr<TargetAttr> target = getTarget(cpu, triple, &getContext());
     if (failed(target))
       return signalPassFailure();
+    if (bf16 && !multipliesBF16(*target))
+      emitWarning(UnknownLoc::get(&getContext()))
+          << "the processor (" << describeInstructions(*target)
+          << ") has no instructions for bf16, so the model stays in f32";
     SmallVector<func::FuncOp> models;
     if (entryOnly) {
       FailureOr<func::FuncOp> entry = getEntryFunction(module);

@@ -12,6 +12,7 @@ nn_add_library(CPUTransforms SOURCES
   PackWeights.cpp
   PadRows.cpp
   PlanArena.cpp
+  PrepareDotProducts.cpp
   Processors.cpp
   SelectSchedule.cpp
   Uses.cpp

@@ -6,6 +6,7 @@
 
 #include "CPU/Transforms/CostModel.h"
 
+#include "CPU/IR/DotProducts.h"
 #include "CPU/IR/Schedule.h"
 #include "llvm/ADT/bit.h"
 
@@ -58,7 +59,7 @@ struct RegisterTile {
 
 /// The fastest tile for `pixels` in a row by `filters`.
 static RegisterTile chooseTile(int64_t pixels, int64_t filters,
-                               TargetAttr target) {
+                               TargetAttr target, DotProduct dot = {}) {
   int64_t lanes = chooseLanes(filters, target);
   int64_t registers = target.getRegisters();
   std::optional<RegisterTile> best;
@@ -66,8 +67,11 @@ static RegisterTile chooseTile(int64_t pixels, int64_t filters,
     Panels panels{filters, lanes, vectors};
     // A quarter of the registers is left for inputs, weights and constants, and
     // each column needs one of them.
-    int64_t rows =
-        std::min(registers * 3 / 4 / vectors, (registers - 1) / vectors - 1);
+    int64_t temporaries = dot.instruction == DotProduct::Sdot      ? vectors + 2
+                          : dot.instruction == DotProduct::Pmaddwd ? 2
+                                                                   : 1;
+    int64_t rows = std::min(registers * 3 / 4 / vectors,
+                            (registers - temporaries) / vectors - 1);
     rows = std::clamp<int64_t>(rows, 1, 12);
     int64_t tiles = ceilDiv(pixels, rows);
     int64_t narrow = pixels / tiles, wide = pixels % tiles;
@@ -84,39 +88,49 @@ static RegisterTile chooseTile(int64_t pixels, int64_t filters,
   return *best;
 }
 
-DirectScheduleAttr chooseDirect(const Geometry &geometry, ProgramOp program) {
+DirectScheduleAttr chooseDirect(ConvOpInterface op, ProgramOp program) {
   TargetAttr target = program.getTarget();
+  Geometry geometry = op.getGeometry();
   const Axis &last = geometry.axes.back();
   // Dynamic filters are computed in whole panels, so those are narrow.
+  int64_t filters = geometry.filters.isConstant()
+                        ? geometry.filters.getConstant()
+                        : 2 * target.getLanes();
+  DotProduct dot = findDotProduct(op, chooseLanes(filters, target));
   RegisterTile tile =
       chooseTile(last.isStatic() ? last.outputs.getConstant() : evenLength,
-                 geometry.filters.isConstant() ? geometry.filters.getConstant()
-                                               : 2 * target.getLanes(),
-                 target);
-  double tileBytes =
-      double(tile.rows) * getTypical(geometry.channels, program) * floatBytes;
+                 filters, target, dot);
+  double tileBytes = double(tile.rows) *
+                     getTypical(geometry.channels, program) *
+                     Tensor::getElementSize(op.getInputType());
   for (const Axis &axis : geometry.axes)
     tileBytes *= axis.stride;
   // Weights that stay in L2 can pass by a few tiles that stay in L1, and then
   // the output is written almost in order. Others should be read seldom.
-  bool resident = program.estimate(geometry.getNumWeights()) * floatBytes <=
+  int64_t weightBytes = Tensor::getElementSize(
+      getScalarType(op.getWeightView().buffer.getType()));
+  bool resident = program.estimate(geometry.getNumWeights()) * weightBytes <=
                   target.getL2() / 4;
   int64_t budget = resident ? target.getL1() / 4 : target.getL2() / 2;
   std::optional<int64_t> tiles = countTiles(geometry.axes, tile.rows);
   int64_t block = std::clamp<int64_t>(budget / tileBytes, 1,
                                       resident ? 8 : tiles.value_or(1024));
   return DirectScheduleAttr::get(target.getContext(), tile.rows, tile.vectors,
-                                 tile.lanes, balance(tiles, block), resident);
+                                 tile.lanes, balance(tiles, block), resident,
+                                 dot.depth);
 }
 
-SlidingScheduleAttr chooseSliding(const Geometry &geometry, bool hasWeights,
-                                  ProgramOp program) {
+SlidingScheduleAttr chooseSliding(ConvOpInterface op, ProgramOp program) {
+  Geometry geometry = op.getGeometry();
   TargetAttr target = program.getTarget();
   const Axis &last = geometry.axes.back();
   int64_t length = (geometry.groups * geometry.filters).getConstant();
   int64_t lanes = chooseLanes(length, target);
   int64_t taps = balance(last.taps, target.getRegisters() / 2 - 1);
-  int64_t spare = target.getRegisters() - 1 - (hasWeights ? taps : 3);
+  // A product of integers needs a register before it is added.
+  int64_t held =
+      op.getWeightView().buffer ? taps + op.getSumType().isInteger() : 3;
+  int64_t spare = target.getRegisters() - 1 - held;
   int64_t rows = getTileWidth(
       last.outputs, std::min<int64_t>(spare, last.isStatic() ? 16 : 12));
 
@@ -125,7 +139,7 @@ SlidingScheduleAttr chooseSliding(const Geometry &geometry, bool hasWeights,
   int64_t vectors = ceilDiv(length, lanes);
   int64_t vectorBytes = geometry.getTaps() / last.taps *
                         std::max<int64_t>(getTypical(last.inputs, program), 1) *
-                        lanes * floatBytes;
+                        lanes * Tensor::getElementSize(op.getInputType());
   int64_t blocks =
       ceilDiv(vectors, std::max<int64_t>(target.getL2() / 4 / vectorBytes, 2));
   // A few tiles are too few to share evenly.
@@ -180,8 +194,8 @@ estimateWinograd(const Geometry &geometry, bool isStatic, TargetAttr target,
           cycles};
 }
 
-WinogradScheduleAttr chooseWinograd(const Geometry &geometry,
-                                    ProgramOp program) {
+WinogradScheduleAttr chooseWinograd(const Geometry &geometry, ProgramOp program,
+                                    double directSpeed) {
   TargetAttr target = program.getTarget();
   Geometry typical = geometry;
   for (Axis &axis : typical.axes)
@@ -200,7 +214,7 @@ WinogradScheduleAttr chooseWinograd(const Geometry &geometry,
                          estimateWinograd(typical, isStatic, target, 2, 4),
                          estimateWinograd(typical, isStatic, target, 4, 4)};
   auto [schedule, cycles] = *llvm::min_element(variants, llvm::less_second());
-  return cycles < direct ? schedule : nullptr;
+  return cycles * directSpeed < direct ? schedule : nullptr;
 }
 
 } // namespace mlir::nn::cpu

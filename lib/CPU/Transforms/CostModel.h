@@ -13,15 +13,14 @@ namespace mlir::nn::cpu {
 int64_t chooseLanes(const SymInt &size, TargetAttr target);
 
 /// These go by the target and the typical sizes of `program`.
-DirectScheduleAttr chooseDirect(const Geometry &geometry, ProgramOp program);
+DirectScheduleAttr chooseDirect(ConvOpInterface op, ProgramOp program);
 
-SlidingScheduleAttr chooseSliding(const Geometry &geometry, bool hasWeights,
-                                  ProgramOp program);
+SlidingScheduleAttr chooseSliding(ConvOpInterface op, ProgramOp program);
 
 /// For a convolution that `suitsWinograd`. Null if a direct one is expected to
-/// be faster.
-WinogradScheduleAttr chooseWinograd(const Geometry &geometry,
-                                    ProgramOp program);
+/// be faster, if that runs at `directSpeed` times the speed of f32.
+WinogradScheduleAttr chooseWinograd(const Geometry &geometry, ProgramOp program,
+                                    double directSpeed = 1);
 
 } // namespace mlir::nn::cpu
 

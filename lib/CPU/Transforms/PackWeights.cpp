@@ -107,6 +107,31 @@ static Tensor transformWeights(const Tensor &taps,
   return points;
 }
 
+/// From [taps, channels, filters] to [taps, steps, filters, depth]. Zeros fill
+/// the last step of each tap.
+static Tensor interleaveChannels(const Tensor &weights, int64_t taps,
+                                 int64_t channels, int64_t depth) {
+  int64_t filters = weights.getNumElements() / (taps * channels);
+  int64_t steps = ceilDiv(channels, depth);
+  Tensor result = Tensor::allocate(RankedTensorType::get(
+      {taps, steps, filters, depth}, weights.getElementType()));
+  int64_t bytes = Tensor::getElementSize(weights.getElementType());
+  const char *in = weights.getBytes().data();
+  for (int64_t tap = 0; tap < taps; ++tap) {
+    for (int64_t channel = 0; channel < channels; ++channel) {
+      char *out = result.getMutableBytes().data() +
+                  ((tap * steps + channel / depth) * filters * depth +
+                   channel % depth) *
+                      bytes;
+      for (int64_t byte = 0; byte < bytes; ++byte)
+        for (int64_t filter = 0; filter < filters; ++filter)
+          out[filter * depth * bytes + byte] = in[filter * bytes + byte];
+      in += filters * bytes;
+    }
+  }
+  return result;
+}
+
 static Tensor packWeights(ConvOpInterface op) {
   Tensor weights = readConstant(op.getWeightView());
   if (auto winograd = dyn_cast<WinogradScheduleAttr>(op.getScheduleAttr()))
@@ -114,14 +139,19 @@ static Tensor packWeights(ConvOpInterface op) {
   Tensor packed = Tensor::allocate(
       RankedTensorType::get(getPackedSize(op), weights.getElementType()));
 
-  // Each row of `weights` has all filters of all groups.
   Geometry geometry = op.getGeometry();
+  int64_t depth = getStepDepth(op);
+  if (depth > 1)
+    weights = interleaveChannels(weights, geometry.getTaps(),
+                                 geometry.channels.getConstant(), depth);
+
+  // Each row of `weights` has one step for all filters of all groups.
   Panels panels = getPanels(op);
   int64_t pitch = (geometry.groups * geometry.filters).getConstant();
-  int64_t bytes = Tensor::getElementSize(weights.getElementType());
+  int64_t bytes = depth * Tensor::getElementSize(weights.getElementType());
   const char *in = weights.getBytes().data();
   char *out = packed.getMutableBytes().data();
-  int64_t end = weights.getNumElements();
+  int64_t end = weights.getNumElements() / depth;
   for (int64_t group = 0; group < pitch; group += panels.filters)
     for (int64_t panel = 0; panel < panels.getCount(); ++panel)
       for (int64_t row = group; row < end; row += pitch)

@@ -19,6 +19,8 @@ def AttachTargetPass : Pass<"cpu-attach-target", "::mlir::ModuleOp"> {
            "avx512, avx2, neon or an LLVM processor (default: the host's)">,
     Option<"triple", "triple", "std::string", "",
            "The platform (default: the host's)">,
+    Option<"bf16", "bf16", "bool", "false",
+           "Warn if the processor lacks the instructions for bf16">,
     Option<"entryOnly", "entry-only", "bool", "false",
            "Mark the only public function, or @main, as the cpu.entry, and make all else private">];
   let dependentDialects = ["::mlir::nn::cpu::CPUDialect"];
@@ -30,6 +32,19 @@ def InlineCallsPass : Pass<"cpu-inline-calls", "::mlir::ModuleOp"> {
     Unlike `--inline`, it leaves the calls of those functions alone. A call that
     cannot be inlined is an error.
   }];
+}
+
+def PrepareDotProductsPass : CPU_ProgramPass<"cpu-prepare-dot-products"> {
+  let summary = "Gives contractions the types and layout of the target's dot products";
+  let description = [{
+    Bytes get contiguous channels. Where the target cannot multiply them as they
+    are, they are extended to i16. Only contractions with constant weights change.
+  }];
+  let options = [
+    Option<"bf16", "bf16", "bool", "false",
+           "Round the inputs and weights of f32 contractions to bf16, if the target has its instructions">,
+    Option<"winograd", "winograd", "bool", "true",
+           "Keep f32 where Winograd's algorithm is expected to beat bf16">];
 }
 
 def FusePass : CPU_ProgramPass<"cpu-fuse"> {

@@ -2,7 +2,9 @@
 
 #include "CPU/Transforms/Processors.h"
 
+#include "CPU/IR/DotProducts.h"
 #include "mlir/IR/Diagnostics.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/MC/MCSubtargetInfo.h"
@@ -12,6 +14,7 @@
 #include "llvm/TargetParser/Triple.h"
 
 #include <mutex>
+#include <set>
 #include <unistd.h>
 
 namespace mlir::nn::cpu {
@@ -48,6 +51,56 @@ static int findX86Level(function_ref<bool(StringRef)> has) {
              : 3;
 }
 
+namespace {
+struct Extension {
+  /// Ours and LLVM's.
+  StringRef name, feature;
+  /// The x86 level that it belongs to, or 0 for Arm.
+  int level;
+};
+} // namespace
+
+constexpr Extension allExtensions[] = {
+    {"vnni", "avxvnni", 3},    {"vnni", "avx512vnni", 4},
+    {"bf16", "avx512bf16", 4}, {"dotprod", "dotprod", 0},
+    {"i8mm", "i8mm", 0},       {"bf16", "bf16", 0}};
+
+TargetAttr keepUsedExtensions(TargetAttr target, ModuleOp module) {
+  std::set<StringRef> used;
+  for (ProgramOp program : module.getOps<ProgramOp>())
+    for (auto op : program.getOps<ConvOpInterface>())
+      used.insert(getScheduledDotProduct(op).extension);
+  used.erase("");
+  return TargetAttr::get(target.getContext(), target.getLanes(),
+                         target.getRegisters(), target.getL1(), target.getL2(),
+                         target.getTriple(), target.getCpu(), target.getTune(),
+                         llvm::join(used, ","));
+}
+
+bool multipliesBF16(TargetAttr target) {
+  Builder builder(target.getContext());
+  return findDotProduct(target, builder.getBF16Type(), /*isUnsigned=*/false,
+                        builder.getBF16Type(), builder.getF32Type())
+             .depth > 1;
+}
+
+std::string describeInstructions(TargetAttr target) {
+  std::string text = getX86Level(target) ? target.getCpu().str() : "armv8-a";
+  for (const Extension &extension : allExtensions)
+    if (hasExtension(target, extension.feature))
+      text += "+" + extension.name.str();
+  return text;
+}
+
+bool runsOnHost(TargetAttr target) {
+  llvm::StringMap<bool> features = llvm::sys::getHostCPUFeatures();
+  auto has = [&](StringRef name) {
+    return name.empty() || features.lookup(name);
+  };
+  return getX86Level(target) <= findX86Level(has) &&
+         llvm::all_of(llvm::split(target.getExtensions(), ','), has);
+}
+
 static void readHostCaches(int64_t &l1, int64_t &l2) {
 #ifdef _SC_LEVEL2_CACHE_SIZE
   if (long bytes = sysconf(_SC_LEVEL1_DCACHE_SIZE); bytes > 0)
@@ -78,9 +131,13 @@ static llvm::Triple getTriple(StringRef cpu, StringRef given) {
   return triple;
 }
 
-FailureOr<TargetAttr> getTarget(StringRef cpu, StringRef givenTriple,
+FailureOr<TargetAttr> getTarget(StringRef name, StringRef givenTriple,
                                 MLIRContext *context) {
   initializeLLVM();
+  SmallVector<StringRef> wanted(llvm::split(name, '+'));
+  StringRef cpu = wanted.empty() ? name : wanted.front();
+  if (!wanted.empty())
+    wanted.erase(wanted.begin());
   Location loc = UnknownLoc::get(context);
   llvm::Triple triple = getTriple(cpu, givenTriple);
   bool x86 = triple.getArch() == llvm::Triple::x86_64;
@@ -107,18 +164,32 @@ FailureOr<TargetAttr> getTarget(StringRef cpu, StringRef givenTriple,
     return emitError(loc) << "unknown CPU '" << cpu << "' for "
                           << triple.getArchName();
 
-  int level = 0;
-  if (x86) {
-    // A virtual machine may hide features that its processor's name implies.
-    llvm::StringMap<bool> features = llvm::sys::getHostCPUFeatures();
-    Subtarget named(backend->createMCSubtargetInfo(triple, tune, ""));
-    level = findX86Level([&](StringRef feature) {
-      return host ? features.lookup(feature)
-                  : named->checkFeatures("+" + feature.str());
-    });
-    if (!named->checkFeatures("+64bit"))
-      tune = "generic";
+  // A virtual machine may hide features that its processor's name implies.
+  llvm::StringMap<bool> features = llvm::sys::getHostCPUFeatures();
+  Subtarget named(backend->createMCSubtargetInfo(triple, tune, ""));
+  auto has = [&](StringRef feature) {
+    return host ? features.lookup(feature)
+                : named->checkFeatures("+" + feature.str());
+  };
+  int level = x86 ? findX86Level(has) : 0;
+  if (x86 && !named->checkFeatures("+64bit"))
+    tune = "generic";
+
+  SmallVector<StringRef> extensions, known;
+  for (const Extension &extension : allExtensions) {
+    if (extension.level != level)
+      continue;
+    known.push_back(extension.name);
+    if (has(extension.feature) || llvm::is_contained(wanted, extension.name))
+      extensions.push_back(extension.feature);
   }
+  for (StringRef extension : wanted)
+    if (!llvm::is_contained(known, extension))
+      return emitError(loc)
+             << "unknown extension '" << extension << "' in the CPU '" << name
+             << "', which takes "
+             << (known.empty() ? "none" : llvm::join(known, ", "));
+
   int64_t lanes = level == 4 ? 16 : level == 3 ? 8 : 4;
   int64_t registers = level == 4 || !x86 ? 32 : 16;
   int64_t l1 = 32 << 10, l2 = level == 4 ? 1 << 20 : 512 << 10;
@@ -126,7 +197,7 @@ FailureOr<TargetAttr> getTarget(StringRef cpu, StringRef givenTriple,
     readHostCaches(l1, l2);
   return TargetAttr::get(context, lanes, registers, l1, l2, triple.str(),
                          x86 ? StringRef(x86Levels[level - 1]) : "generic",
-                         tune);
+                         tune, llvm::join(extensions, ","));
 }
 
 } // namespace mlir::nn::cpu

@@ -210,9 +210,9 @@ static Attribute scheduleConv(ConvOpInterface op, ProgramOp program,
       return schedule;
   mergeAxes(op);
   moveBiasToInit(op);
-  if (auto window = dyn_cast<WindowOp>(*op))
-    return chooseSliding(op.getGeometry(), bool(window.getWeights()), program);
-  return chooseDirect(op.getGeometry(), program);
+  if (isa<WindowOp>(*op))
+    return chooseSliding(op, program);
+  return chooseDirect(op, program);
 }
 
 namespace {

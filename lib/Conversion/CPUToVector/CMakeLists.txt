@@ -4,6 +4,7 @@ nn_add_library(CPUToVector SOURCES
   Body.cpp
   CPUToVector.cpp
   Direct.cpp
+  DotStep.cpp
   Emitter.cpp
   LongSums.cpp
   Map.cpp

@@ -64,6 +64,9 @@ private:
   int64_t maxBlockTiles;
   Int blockTiles;
   bool packed, resident, prefetches;
+  DotStep step;
+  /// The weights of a tap, for one filter.
+  SymInt tapWeights;
 };
 } // namespace
 
@@ -80,7 +83,13 @@ DirectKernel::DirectKernel(Emitter &e, ConvOpInterface op,
       blockTiles(tiling.getBlockTiles(maxBlockTiles)), packed(op.isPacked()),
       resident(schedule.getResident()),
       prefetches(packed && !resident &&
-                 countTiles(geometry.axes, schedule.getRows()) != 1) {}
+                 countTiles(geometry.axes, schedule.getRows()) != 1),
+      step{getScheduledDotProduct(op), lanes, op.getUnsignedInput()},
+      tapWeights(packed ? getPackedDepth(op) / geometry.getTaps()
+                        : geometry.channels) {
+  if (!e.target)
+    step.instruction = DotProduct::None;
+}
 
 void DirectKernel::emitPrologue(Int begin, Int end) const {
   int64_t channels = geometry.channels.getConstant();
@@ -104,14 +113,14 @@ void DirectKernel::emitPrologue(Int begin, Int end) const {
 
 Product DirectKernel::getWeights(const Task &task) const {
   Product product;
-  product.lanes = panels.lanes;
-  product.steps = geometry.channels;
+  product.step = step;
+  product.channels = geometry.channels;
   product.overlaps = hasAtMostChannels(7) && geometry.getTaps() > 1;
   Pointer base = e.getPointer(weightView);
   if (packed) {
     Int filter = task.group * (panels.getNumVectors() * panels.lanes);
     filter = filter + task.panel * (panels.vectors * panels.lanes);
-    base = base + filter * geometry.getDepth().getConstant();
+    base = base + filter * (geometry.getTaps() * tapWeights.getConstant());
     product.weightStride = task.vectors * panels.lanes;
   } else {
     ArrayRef<SymInt> strides = ArrayRef(weightView.strides).take_back(3);
@@ -122,7 +131,7 @@ Product DirectKernel::getWeights(const Task &task) const {
   }
   for (int64_t vector = 0; vector < task.vectors; ++vector)
     product.weights.push_back(base +
-                              (packed ? vector * panels.lanes
+                              (packed ? vector * panels.lanes * step.depth
                                       : panels.getFilter(task.panel, vector)));
   return product;
 }
@@ -140,6 +149,7 @@ Values DirectKernel::emitTapRow(LongSums &sums, const Tile &tile,
     });
   };
   bool seamless =
+      tapWeights == geometry.channels &&
       axis.dilation * pixelStride == geometry.channels * product.inputStride;
   for (int64_t begin = 0, end; begin < axis.taps; begin = end) {
     SmallVector<bool> skipped = getSkipped(begin);
@@ -149,14 +159,14 @@ Values DirectKernel::emitTapRow(LongSums &sums, const Tile &tile,
       continue;
     auto emitTaps = [&](Int tap, const Values &old) {
       Product part = product;
-      part.steps *= seamless ? end - begin : 1;
+      part.channels *= seamless ? end - begin : 1;
       part.inputs.assign(tile.width, std::nullopt);
       Pointer first = origin + e.dot(tap, axis.dilation * pixelStride);
       for (int64_t pixel = 0; pixel < tile.width; ++pixel)
         if (!skipped[pixel])
           part.inputs[pixel] = first + e.get(pixel * axis.stride * pixelStride);
       for (Pointer &weights : part.weights)
-        weights = weights + e.dot(tap, geometry.channels * part.weightStride);
+        weights = weights + e.dot(tap, tapWeights * part.weightStride);
       return emitProduct(e, sums, part, old);
     };
     if (seamless) {
@@ -180,15 +190,18 @@ void DirectKernel::prefetchActivations(const Task &task,
           blockPixels = maxBlockTiles * tiling.getMaxWidth();
   int64_t outputs = program.estimate(geometry.getNumPixels() * geometry.groups *
                                      geometry.filters);
-  if (outputs * floatBytes < program.getTarget().getL2() / 2 ||
+  if (outputs * Tensor::getElementSize(inputType) <
+          program.getTarget().getL2() / 2 ||
       !areConstant({geometry.channels, geometry.filters}))
     return;
   auto fetch = [&](const View &view, int64_t ahead, Int first, int64_t count) {
     for (int64_t pixel = 0; pixel < tile.width; ++pixel) {
       SmallVector<Int> index = tile.getPosition(pixel + ahead);
       index.append({task.group, first});
-      for (int64_t i = 0; i < count; i += lineFloats)
-        e.prefetch(e.getPointer(view) + e.dot(index, view.strides) + i);
+      Pointer base = e.getPointer(view);
+      for (int64_t i = 0; i < count;
+           i += cacheLineBytes / Tensor::getElementSize(base.type))
+        e.prefetch(base + e.dot(index, view.strides) + i);
     }
   };
   // A short tile ends before its own lines would arrive.
@@ -242,8 +255,7 @@ void DirectKernel::emitTile(const Task &task, Int number,
           Product row = product;
           row.inputs.push_back(base + offset);
           for (Pointer &weights : row.weights)
-            weights =
-                weights + e.dot(tap, geometry.channels * row.weightStride);
+            weights = weights + e.dot(tap, tapWeights * row.weightStride);
           return emitTapRow(sums, tile, row, input->strides[last], old);
         });
   } else {
@@ -269,7 +281,8 @@ void DirectKernel::emit() const {
       Task task{begin, index[1], index[2], vectors};
       if (prefetches)
         task.prefetch.emplace(vectors * panels.lanes,
-                              geometry.getDepth().getConstant(), blockTiles);
+                              geometry.getTaps() * tapWeights.getConstant(),
+                              blockTiles);
       e.loop(begin, end, [&](Int number) {
         tiling.dispatch(
             number, [&](const Tile &tile) { emitTile(task, number, tile); });

@@ -310,11 +310,13 @@ Value Emitter::fma(Value a, Value b, Value c) {
   return vector::FMAOp::create(*this, a, b, c);
 }
 
-Value Emitter::extend(Value value, Type wide) {
+Value Emitter::extend(Value value, Type wide, bool isUnsigned) {
   if (value.getType() == wide)
     return value;
   if (isa<FloatType>(getElementTypeOrSelf(wide)))
     return arith::ExtFOp::create(*this, wide, value);
+  if (isUnsigned)
+    return arith::ExtUIOp::create(*this, wide, value);
   return arith::ExtSIOp::create(*this, wide, value);
 }
 
@@ -323,7 +325,22 @@ Value Emitter::multiplyAdd(Value a, Value b, Value c) {
   b = extend(b, c.getType());
   if (isa<FloatType>(getElementTypeOrSelf(c)))
     return fma(a, b, c);
-  return arith::AddIOp::create(*this, arith::MulIOp::create(*this, a, b), c);
+  return addInOrder(c, arith::MulIOp::create(*this, a, b));
+}
+
+Value Emitter::addInOrder(Value sum, Value term) {
+  sum = arith::AddIOp::create(*this, sum, term);
+  // Arm multiplies and adds in one instruction.
+  auto type = cast<VectorType>(sum.getType());
+  if (!target || !target.getCpu().starts_with("x86-64") ||
+      !type.getElementType().isInteger(32) || type.getNumElements() < 4 ||
+      type.getNumElements() > target.getLanes())
+    return sum;
+  return LLVM::InlineAsmOp::create(*this, type, sum, "", "=v,0",
+                                   /*has_side_effects=*/false,
+                                   /*is_align_stack=*/false,
+                                   LLVM::TailCallKind::None, nullptr, nullptr)
+      .getResult(0);
 }
 
 Values Emitter::loop(Int begin, Int end, const Values &init,

@@ -104,10 +104,13 @@ public:
   /// `a * b + c`.
   Value fma(Value a, Value b, Value c);
   /// The same for vectors of any type, after extending `a` and `b` to `c`'s.
-  /// This is the portable form of a dot-product instruction.
-  Value multiplyAdd(Value a, Value b, Value c);
   /// Integers are signed.
-  Value extend(Value value, Type wide);
+  Value multiplyAdd(Value a, Value b, Value c);
+  /// `sum + term` for integers, in just this order. LLVM would rather add up
+  /// the terms of several steps first, even if it must spill accumulators to do
+  /// so.
+  Value addInOrder(Value sum, Value term);
+  Value extend(Value value, Type wide, bool isUnsigned = false);
 
   using CarryingBody = function_ref<Values(Int, const Values &)>;
   /// Loops over [begin, end). A single iteration needs no loop.
@@ -132,6 +135,10 @@ public:
   /// computes some elements twice, but needs no masks.
   void forEachVector(Int length, int64_t lanes, Int begin, Int end,
                      function_ref<void(Int)> body);
+
+  /// Null unless the code will be compiled for it, and so may name its
+  /// instructions.
+  TargetAttr target;
 
 private:
   Value bind(const Binding &binding, Type type);

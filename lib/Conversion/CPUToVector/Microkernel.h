@@ -10,6 +10,7 @@
 #define NN_LIB_CONVERSION_CPUTOVECTOR_MICROKERNEL_H
 
 #include "CPU/IR/Schedule.h"
+#include "Conversion/CPUToVector/DotStep.h"
 #include "Conversion/CPUToVector/LongSums.h"
 
 namespace mlir::nn::cpu {
@@ -63,17 +64,18 @@ struct Product {
   SymInt inputStride;
   /// The first weights of each column.
   SmallVector<Pointer> weights;
-  SymInt weightStride, steps;
-  int64_t lanes;
+  /// The stride is that from one channel to the next.
+  SymInt weightStride, channels;
+  DotStep step;
   std::optional<Prefetch> prefetch;
   /// Whether nearby steps read the same input for different rows.
   bool overlaps = false;
 };
 
-/// Adds `product` to the row-major accumulators in `state`. If it prefetches,
-/// `state` ends with the address to go on from.
+/// Adds `product` to the row-major accumulators in `start`. If it prefetches,
+/// `start` ends with the address to go on from.
 Values emitProduct(Emitter &e, LongSums &sums, const Product &product,
-                   const Values &state);
+                   const Values &start);
 
 } // namespace mlir::nn::cpu
 

@@ -148,6 +148,8 @@ func::FuncOp ProgramLowering::createPhase(ArrayRef<KernelOpInterface> kernels) {
   for (size_t number : llvm::seq(kernels.size())) {
     KernelOpInterface kernel = kernels[number];
     Emitter emitter(program.getLoc(), estimateWork(kernel), claim);
+    if (module.hasRuntime)
+      emitter.target = program.getTarget();
     emitKernel(emitter, kernel);
     func::FuncOp callee = module.kernels.insert(emitter.finish());
     SmallVector<Value> arguments(phase.getArguments().drop_back());

@@ -41,7 +41,7 @@ private:
   View input, weightView;
   int64_t lanes, heldTaps, blockVectors;
   Tiling tiling;
-  bool packed;
+  bool packed, isUnsigned;
 };
 } // namespace
 
@@ -54,7 +54,8 @@ WindowKernel::WindowKernel(Emitter &e, WindowOp op,
       epilogue(op.getEpilogueBlock()), input(*conv.getInputView()),
       weightView(conv.getWeightView()), lanes(schedule.getLanes()),
       heldTaps(schedule.getTaps()), blockVectors(schedule.getBlock()),
-      tiling(e, geometry.axes, schedule.getRows()), packed(conv.isPacked()) {}
+      tiling(e, geometry.axes, schedule.getRows()), packed(conv.isPacked()),
+      isUnsigned(op.getUnsignedInput()) {}
 
 /// Gives each lane input `channel` of its group.
 Value WindowKernel::loadInput(const Pointer &group, Int channel) const {
@@ -94,11 +95,10 @@ Values WindowKernel::emitTapRow(const Tile &tile, const Pointer &inputs,
     }
     for (const auto &[column, met] : meetings) {
       Value value = loadInput(inputs + e.get(column * pixelStride), channel);
+      value = e.extend(value, sums[0].getType(), isUnsigned);
       for (auto [pixel, weight] : met)
-        sums[pixel] =
-            weight ? e.multiplyAdd(value, weight, sums[pixel])
-                   : emitCombiner(e, combiner, sums[pixel],
-                                  e.extend(value, sums[pixel].getType()));
+        sums[pixel] = weight ? e.multiplyAdd(value, weight, sums[pixel])
+                             : emitCombiner(e, combiner, sums[pixel], value);
     }
   }
   return sums;

@@ -165,7 +165,7 @@ void WinogradKernel::emitProducts(Int begin, Int end, Int group, Int panel,
     e.loop(begin, end, [&](Int number) {
       tiling.dispatch(number, [&](const Tile &tile) {
         Int patch = tile.position[0] - firstPatch;
-        Product product{{}, 1, {}, vectors * lanes, channels, lanes};
+        Product product{{}, 1, {}, vectors * lanes, channels, {{}, lanes}};
         Pointer inputs = getInputs() + point * layout.pointStride;
         for (int64_t row = 0; row < tile.width; ++row)
           product.inputs.push_back(inputs + (patch + row) * layout.patchStride);

@@ -70,7 +70,7 @@ private:
   OpOperand *image = nullptr, *filter = nullptr;
   arith::AtomicRMWKind combiner = arith::AtomicRMWKind::addf;
   Geometry geometry;
-  bool isWindow = false;
+  bool isWindow = false, isUnsigned = false;
   /// For each axis; -1 where there is no loop.
   Shape outputLoops, tapLoops;
   Shape groupLoops, channelLoops, filterLoops;
@@ -96,17 +96,34 @@ OpOperand *ConvolutionMatcher::findOperand(Value scalar) const {
   return nullptr;
 }
 
+/// The byte that `factor` is extended from, or else `factor`.
+static Value skipExtension(Value factor) {
+  Operation *op = factor.getDefiningOp();
+  return isa_and_present<arith::ExtSIOp, arith::ExtUIOp>(op) &&
+                 op->getOperand(0).getType().isInteger(8)
+             ? op->getOperand(0)
+             : factor;
+}
+
 bool ConvolutionMatcher::matchBody(Block &body) {
   std::optional<Reduction> reduction = matchReduction(body);
-  if (!reduction || !reduction->term.getType().isF32() ||
-      product(nest.extents) == 0)
+  if (!reduction || product(nest.extents) == 0)
     return false;
   combiner = reduction->combiner;
-  auto multiply = reduction->term.getDefiningOp<arith::MulFOp>();
-  if (!multiply || combiner != arith::AtomicRMWKind::addf)
-    return (image = findOperand(reduction->term)) != nullptr;
-  image = findOperand(multiply.getLhs());
-  filter = findOperand(multiply.getRhs());
+  Value term = reduction->term;
+  Operation *multiply = term.getDefiningOp();
+  if (!isa_and_present<arith::MulFOp, arith::MulIOp>(multiply) ||
+      combiner != getAddition(term.getType())) {
+    bool poolsBytes =
+        term.getType().isInteger(8) && combiner != arith::AtomicRMWKind::addi;
+    return (term.getType().isF32() || poolsBytes) &&
+           (image = findOperand(term)) != nullptr;
+  }
+  if (!term.getType().isF32() && !term.getType().isInteger(32))
+    return false;
+  Value lhs = multiply->getOperand(0), rhs = multiply->getOperand(1);
+  image = findOperand(skipExtension(lhs));
+  filter = findOperand(skipExtension(rhs));
   if (!image || !filter)
     return false;
 
@@ -116,9 +133,12 @@ bool ConvolutionMatcher::matchBody(Block &body) {
         !nest.op.getMatchingIndexingMap(operand).isProjectedPermutation(true),
         !isConstant(access(operand).buffer), -int(operand->getOperandNumber()));
   };
-  if (rank(filter) > rank(image))
+  if (rank(filter) > rank(image)) {
     std::swap(image, filter);
-  return true;
+    std::swap(lhs, rhs);
+  }
+  isUnsigned = bool(lhs.getDefiningOp<arith::ExtUIOp>());
+  return !rhs.getDefiningOp<arith::ExtUIOp>();
 }
 
 /// Looks through padding whose taps may be skipped.
@@ -247,6 +267,10 @@ bool ConvolutionMatcher::chooseKind() {
       geometry.groups != 1 && lanes % filters == 0 &&
       geometry.channels.getConstant() <= 2 * filters &&
       (geometry.getTaps() > 1 || filters < lanes);
+  // A dot product takes the channels of a small group in a step or two.
+  if (combiner == arith::AtomicRMWKind::addi && filters >= 4 &&
+      geometry.channels.getConstant() >= 4)
+    narrow = false;
   isWindow = (narrow || !filter) && geometry.axes.back().taps <= maxWindowTaps;
   // Without filters to fill a vector, a reduction along the channels is better.
   return isWindow ||
@@ -317,17 +341,18 @@ void ConvolutionMatcher::addKernel() {
                                  getViewAttr(b.getContext(), view))});
   View weights = filter ? layOutWeights() : View();
   buildEpilogue(epilogue);
-  init.yield({arith::ConstantOp::create(init, getIdentity(combiner, type))});
+  Type sum = epilogue.getBody().getArgument(0).getType();
+  init.yield({arith::ConstantOp::create(init, getIdentity(combiner, sum))});
 
   AxesAttr axes = getAxesAttr(b.getContext(), geometry.axes);
   ViewAttr weightView = filter ? getViewAttr(b.getContext(), weights) : nullptr;
   auto create = [&](auto op, auto... leading) -> Operation * {
-    return decltype(op)::create(b, leading..., axes.getValue(), geometry.groups,
-                                geometry.channels, geometry.filters,
-                                weights.buffer, weightView,
-                                /*packing=*/DenseI64ArrayAttr(),
-                                /*schedule=*/Attribute(), /*serial=*/false,
-                                /*label=*/StringAttr());
+    return decltype(op)::create(
+        b, leading..., axes.getValue(), geometry.groups, geometry.channels,
+        geometry.filters, weights.buffer, weightView,
+        /*packing=*/DenseI64ArrayAttr(),
+        /*schedule=*/Attribute(), isUnsigned, /*serial=*/false,
+        /*label=*/StringAttr());
   };
   Operation *kernel =
       isWindow ? create(WindowOp(), combiner) : create(ContractionOp());

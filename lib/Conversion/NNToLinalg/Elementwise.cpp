@@ -100,13 +100,28 @@ static Value combine(Emitter &b, BinaryKind kind, Type type, Value lhs,
   return b.select(b.compare(type, Comparison::Equal, rhs, zero), zero, rest);
 }
 
-/// The conversion is poison out of range, where a select discards it.
 static Value saturate(Emitter &b, Value x, Type to) {
   Type from = x.getType(), type = getSignless(to);
   bool isUnsigned = to.isUnsignedInteger();
   double limit = std::ldexp(1, to.getIntOrFloatBitWidth() - !isUnsigned);
-  Value result = isUnsigned ? Value(arith::FPToUIOp::create(b, type, x))
-                            : arith::FPToSIOp::create(b, type, x);
+  auto toInteger = [&](Value value) {
+    return isUnsigned ? Value(arith::FPToUIOp::create(b, type, value))
+                      : arith::FPToSIOp::create(b, type, value);
+  };
+  // Where floats hold the bounds, each clamp is one instruction. The first
+  // takes a NaN to the lower bound.
+  if (to.getIntOrFloatBitWidth() <= 16) {
+    Value low = b.getNumber(from, isUnsigned ? 0 : -limit),
+          high = b.getNumber(from, limit - 1);
+    if (!isUnsigned)
+      x = b.select(b.compare(from, Comparison::Equal, x, x), x,
+                   b.getNumber(from, 0));
+    x = b.select(b.compare(from, Comparison::Less, low, x), x, low);
+    return toInteger(
+        b.select(b.compare(from, Comparison::Less, x, high), x, high));
+  }
+  // The conversion is poison out of range, where a select discards it.
+  Value result = toInteger(x);
   auto replaceIf = [&](Comparison kind, Value lhs, Value rhs, double number) {
     Value condition = b.compare(from, kind, lhs, rhs);
     result = b.select(condition, b.getNumber(to, number), result);

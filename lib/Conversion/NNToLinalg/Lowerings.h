@@ -10,6 +10,7 @@
 
 #include "Conversion/NNToLinalg/Emitter.h"
 #include "mlir/IR/PatternMatch.h"
+#include "nn/Dialect/NNIntegerOps.h"
 
 namespace mlir::nn {
 class SizeAnalysis;
@@ -90,6 +91,7 @@ SmallVector<Value> lower(Emitter &b, AssertOp op, ValueRange operands);
 // Windows.cpp
 
 Value lower(Emitter &b, ConvOp op, ValueRange operands);
+Value lower(Emitter &b, IntegerConvOp op, ValueRange operands);
 Value lower(Emitter &b, MaxPoolOp op, ValueRange operands);
 Value lower(Emitter &b, AvgPoolOp op, ValueRange operands);
 /// Whether a window may lie wholly in the padding.
@@ -103,7 +105,10 @@ Value lower(Emitter &b, ConvTransposeOp op, ValueRange operands);
 // Products.cpp
 
 Value lower(Emitter &b, MatMulOp op, ValueRange operands);
+Value lower(Emitter &b, IntegerMatMulOp op, ValueRange operands);
 Value lower(Emitter &b, DenseOp op, ValueRange operands);
+/// The product, as i32, of an unsigned with a signed byte.
+Value multiplyBytes(Emitter &b, Value lhs, Value rhs);
 
 // Reductions.cpp
 

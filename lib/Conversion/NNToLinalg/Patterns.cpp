@@ -38,7 +38,7 @@ static SmallVector<Value> lowerOp(Emitter &b, Operation *op,
       .Case<BiasAddOp, AddNOp, BatchNormOp, ConstantOp, ReshapeOp, TransposeOp,
             BroadcastOp, ConcatOp, SplitOp, SliceOp, PadOp, GatherOp, ConvOp,
             ConvTransposeOp, MaxPoolOp, AvgPoolOp, MatMulOp, DenseOp, MeanOp,
-            ReduceOp, TopKOp>(
+            ReduceOp, TopKOp, IntegerConvOp, IntegerMatMulOp>(
           [&](auto typed) { return Values{lower(b, typed, operands)}; })
       .Case<BitAndOp, BitOrOp, BitXorOp, ShiftLeftOp, ShiftRightOp, BitcastOp,
             NextDrawOp>(

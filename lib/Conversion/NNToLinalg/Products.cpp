@@ -41,7 +41,14 @@ static Value createNamed(Emitter &b, const Emitter::Access &lhs,
   return named ? named(b, {lhs.tensor, rhs.tensor}, init) : nullptr;
 }
 
-Value lowering::lower(Emitter &b, MatMulOp op, ValueRange operands) {
+Value lowering::multiplyBytes(Emitter &b, Value lhs, Value rhs) {
+  Value left = arith::ExtUIOp::create(b, b.getI32Type(), lhs);
+  return b.multiply(left, arith::ExtSIOp::create(b, b.getI32Type(), rhs));
+}
+
+/// With `widensBytes`, that of `nn.integer_matmul`, for which linalg has no
+/// named op.
+static Value lowerProduct(Emitter &b, ValueRange operands, bool widensBytes) {
   Sizes left = b.getSizes(operands[0]), right = b.getSizes(operands[1]);
   bool hasRows = left.size() > 1, hasColumns = right.size() > 1;
   Sizes batch =
@@ -59,22 +66,35 @@ Value lowering::lower(Emitter &b, MatMulOp op, ValueRange operands) {
   if (hasColumns)
     rightLoops.push_back(depth - 1);
 
-  Type element = getElementTypeOrSelf(operands[0]),
+  Type element =
+           widensBytes ? b.getI32Type() : getElementTypeOrSelf(operands[0]),
        type = getComputeType(element);
   Emitter::Access lhs =
       accessStack(b, operands[0], batch, leftLoops, depth + 1);
   Emitter::Access rhs =
       accessStack(b, operands[1], batch, rightLoops, depth + 1);
   Value init = b.startSum(sizes, type);
-  Value result = left.back().is(0) ? init : createNamed(b, lhs, rhs, init);
+  Value result = left.back().is(0) ? init
+                 : widensBytes     ? Value()
+                                   : createNamed(b, lhs, rhs, init);
   if (!result)
     result = b.generic(
         {lhs, rhs}, {{init, b.getMap(depth + 1, listAxes(0, depth))}},
         [&](ValueRange x) -> SmallVector<Value> {
+          if (widensBytes)
+            return {b.add(x[2], multiplyBytes(b, x[0], x[1]))};
           Value factor = b.convertFloat(x[0], type);
           return {b.add(x[2], b.multiply(factor, b.convertFloat(x[1], type)))};
         })[0];
   return b.finish(result, Activation::None, element);
+}
+
+Value lowering::lower(Emitter &b, MatMulOp, ValueRange operands) {
+  return lowerProduct(b, operands, /*widensBytes=*/false);
+}
+
+Value lowering::lower(Emitter &b, IntegerMatMulOp, ValueRange operands) {
+  return lowerProduct(b, operands, /*widensBytes=*/true);
 }
 
 Value lowering::lower(Emitter &b, DenseOp op, ValueRange operands) {

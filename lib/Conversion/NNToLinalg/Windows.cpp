@@ -45,7 +45,7 @@ struct PlacedAxis : WindowAxis {
 };
 
 /// Pools have no weights.
-enum class Kind { Conv, Sum, Max, UnsignedMax };
+enum class Kind { Conv, IntegerConv, Sum, Max, UnsignedMax };
 
 struct NamedOp {
   Kind kind;
@@ -207,9 +207,9 @@ Value Slider::slide(Kind kind, ValueRange inputs, StringRef filter,
                          b.getI64TensorAttr(dilations));
   }
 
+  bool isPool = kind != Kind::Conv && kind != Kind::IntegerConv;
   auto getLetters = [&](char role) {
-    std::string channels =
-        kind != Kind::Conv || filter.contains('G') ? "G" : "";
+    std::string channels = isPool || filter.contains('G') ? "G" : "";
     channels.append(filter.count(role), role);
     return layout == ChannelLayout::ChannelsFirst ? "N" + channels + "S"
                                                   : "NS" + channels;
@@ -221,6 +221,8 @@ Value Slider::slide(Kind kind, ValueRange inputs, StringRef filter,
        {inputs[1], getMap(loops, filter, /*slides=*/false)}},
       {{init, getMap(loops, getLetters('O'), /*slides=*/false)}},
       [&](ValueRange x) -> SmallVector<Value> {
+        if (kind == Kind::IntegerConv)
+          return {b.add(x[2], multiplyBytes(b, x[0], x[1]))};
         Value term = b.convertFloat(x[0], type);
         if (kind == Kind::Conv)
           term = b.multiply(term, b.convertFloat(x[1], type));
@@ -232,7 +234,9 @@ Value Slider::slide(Kind kind, ValueRange inputs, StringRef filter,
       })[0];
 }
 
-Value lowering::lower(Emitter &b, ConvOp op, ValueRange operands) {
+template <typename OpT>
+static Value lowerConvolution(Emitter &b, OpT op, Kind kind,
+                              ValueRange operands) {
   FilterShape shape = op.getFilterShape();
   // Roles that the named ops leave out have size 1.
   bool isGrouped = shape.groups > 1;
@@ -259,7 +263,8 @@ Value lowering::lower(Emitter &b, ConvOp op, ValueRange operands) {
   Type element = op.getType().getElementType();
   Slider slider(b, operands[0], op.getLayout(), op.getWindow());
   int64_t axis = slider.getChannels();
-  Value image = slider.getPaddedInput(b.getNumber(element, 0));
+  Value image =
+      slider.getPaddedInput(b.getNumber(getElementTypeOrSelf(operands[0]), 0));
   image = b.replaceAxes(image, axis, 1,
                         getChannels(hasInputs, shape.inputsPerGroup));
   Sizes outputs = getChannels(hasOutputs, shape.outputsPerGroup);
@@ -268,10 +273,18 @@ Value lowering::lower(Emitter &b, ConvOp op, ValueRange operands) {
                  op.getBias() ? operands[2] : nullptr,
                  listAxes(axis, axis + outputs.size()));
   Value result = slider.slide(
-      Kind::Conv, {image, b.reshape(operands[1], filterSizes)}, letters, init);
+      kind, {image, b.reshape(operands[1], filterSizes)}, letters, init);
   result =
       b.replaceAxes(result, axis, outputs.size(), {shape.getOutputChannels()});
   return b.finish(result, op.getActivation(), element);
+}
+
+Value lowering::lower(Emitter &b, ConvOp op, ValueRange operands) {
+  return lowerConvolution(b, op, Kind::Conv, operands);
+}
+
+Value lowering::lower(Emitter &b, IntegerConvOp op, ValueRange operands) {
+  return lowerConvolution(b, op, Kind::IntegerConv, operands);
 }
 
 Value Slider::pool(Kind kind, Type element, Value start) {

@@ -42,7 +42,8 @@ static const AttributeType *findAttributeType(StringRef name) {
       {"an integer", isI64Attribute,
        "align_corners allowzero antialias axis batch_axis batch_dims bits "
        "block_size blocksize broadcast ceil_mode center_point_box chunk_size "
-       "count_include_pad detect_negative detect_positive dilation dtype end "
+       "channels_last opset count_include_pad detect_negative detect_positive "
+       "dilation dtype end "
        "exclude_outside exclusive fmod group group_size hidden_size "
        "ignore_index input_forget interleaved inverse is_causal is_test k "
        "keepdims kv_num_heads largest layout left_window_size "
@@ -87,7 +88,7 @@ static const AttributeType *findAttributeType(StringRef name) {
 }
 
 Objection checkAttributeTypes(const Node &node) {
-  if (!node.settings || !node.isStandard() ||
+  if (!node.settings || (node.domain.empty() && !node.isStandard()) ||
       (!findExpansionRule(node) && !findStructureRule(node)))
     return std::nullopt;
   for (NamedAttribute setting : node.settings) {

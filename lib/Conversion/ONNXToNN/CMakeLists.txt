@@ -13,6 +13,7 @@ nn_add_library(ONNXToNN SOURCES
   ExpandLosses.cpp
   ExpandMath.cpp
   ExpandProducts.cpp
+  ExpandQuantized.cpp
   ExpandRandom.cpp
   ExpandRecurrent.cpp
   ExpandReduce.cpp

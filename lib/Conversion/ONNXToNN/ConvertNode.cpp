@@ -20,9 +20,9 @@ static const std::map<StringRef, const ExpansionRule *> &getRules() {
     for (auto *list :
          {getArrangementRules, getAttentionRules, getBitRules, getDataRules,
           getIndexRules, getLossRules, getMathRules, getProductRules,
-          getRandomRules, getRecurrentRules, getReduceRules, getSamplingRules,
-          getScanRules, getSelectRules, getShapeRules, getSignalRules,
-          getWindowRules})
+          getQuantizedRules, getRandomRules, getRecurrentRules, getReduceRules,
+          getSamplingRules, getScanRules, getSelectRules, getShapeRules,
+          getSignalRules, getWindowRules})
       for (const ExpansionRule &rule : list())
         all[rule.kind] = &rule;
     return all;
@@ -42,9 +42,13 @@ void onnxio::printOperatorTable(raw_ostream &os) {
 }
 
 const ExpansionRule *onnxio::findExpansionRule(const Node &node) {
-  auto found = getRules().find(node.kind);
-  return node.domain.empty() && found != getRules().end() ? found->second
-                                                          : nullptr;
+  // The rules for other domains have the domain and a dot before their names.
+  if (node.kind.contains('.'))
+    return nullptr;
+  auto found = getRules().find(node.domain.empty()
+                                   ? node.kind.str()
+                                   : (node.domain + "." + node.kind).str());
+  return found != getRules().end() ? found->second : nullptr;
 }
 
 /// Whether the rules may compute with the type of `value`, if it is present.
@@ -89,7 +93,7 @@ static Term convertNode(Expansion &e) {
           {"GlobalAveragePool", "GlobalMaxPool", "Not", "Softplus", "Softsign"},
           node.kind))
     node.opset = std::max(node.opset, oldestOpset);
-  if (!node.isStandard())
+  if (node.domain.empty() && !node.isStandard())
     return e.fail("opset " + Twine(node.opset) + " is too old");
   if (!llvm::all_of(node.inputs, isSupported))
     return e.fail("the type of an input is not supported");

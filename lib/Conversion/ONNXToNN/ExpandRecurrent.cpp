@@ -13,6 +13,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/ONNXToNN/Formulas.h"
+#include "Conversion/ONNXToNN/Quantized.h"
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -29,6 +30,16 @@ enum RecurrentInput : size_t {
   FirstHidden,
   FirstCell,
   Peepholes,
+  /// DynamicQuantizeLSTM has a scale and a zero point for each kind of weights.
+  InputScales,
+  InputZeros,
+  StateScales,
+  StateZeros,
+};
+
+/// Weights that a row multiplies. They are floats unless they have a scale.
+struct Matrix {
+  Term values, zero, scale;
 };
 
 /// A function of the attribute `activations`, with its parameters.
@@ -58,6 +69,11 @@ private:
     return all.slice(all.getRank() - 1, first * hidden,
                      (first + count) * hidden);
   }
+  Matrix getMatrix(size_t input, size_t scales);
+  Term multiply(Term x, const Matrix &m) {
+    return m.scale ? multiplyDynamically(e, x, {m.values, m.zero}, m.scale)
+                   : multiplyMatrices(e, x, m.values);
+  }
   Term activate(size_t function, Term x, bool clips = true);
   Terms stepLstm(Term gates, Term h, Term c);
   Term stepGru(Term gates, Term h);
@@ -67,7 +83,8 @@ private:
   ArrayRef<GateFunction> functions;
   bool resetsLast;
   /// All that a step reads is computed before the loop.
-  Term weights, candidateWeights, candidateBias, peepholes[3];
+  Matrix weights;
+  Term candidateWeights, candidateBias, peepholes[3];
 };
 } // namespace
 
@@ -75,10 +92,10 @@ Cell::Cell(Expansion &e, int64_t direction, int64_t hidden,
            ArrayRef<GateFunction> functions)
     : e(e), direction(direction), hidden(hidden), functions(functions),
       resetsLast(e.node.getInt("linear_before_reset", 0)),
-      weights(getOwn(StateWeights).transpose({1, 0})) {
+      weights(getMatrix(StateWeights, StateScales)) {
   if (e.node.kind == "GRU" && !resetsLast) {
-    candidateWeights = getGates(weights, 2);
-    weights = getGates(weights, 0, 2);
+    candidateWeights = getGates(weights.values, 2);
+    weights.values = getGates(weights.values, 0, 2);
   }
   if (resetsLast)
     candidateBias = getGates(getOwn(Biases), 5);
@@ -86,8 +103,15 @@ Cell::Cell(Expansion &e, int64_t direction, int64_t hidden,
     peephole = getGates(getOwn(Peepholes), gate);
 }
 
+Matrix Cell::getMatrix(size_t input, size_t scales) {
+  if (!e[scales])
+    return {getOwn(input).transpose({1, 0})};
+  return {pickSlice(e[input], 0, direction),
+          pickSlice(e[scales + 1], 0, direction), getOwn(scales)};
+}
+
 Term Cell::projectInputs(Term x) {
-  Term gates = multiplyMatrices(e, x, getOwn(InputWeights).transpose({1, 0}));
+  Term gates = multiply(x, getMatrix(InputWeights, InputScales));
   Term biases = getOwn(Biases);
   if (!biases)
     return gates;
@@ -116,7 +140,7 @@ Term Cell::activate(size_t function, Term x, bool clips) {
 
 /// The gates come in the order input, output, forget, cell.
 Terms Cell::stepLstm(Term gates, Term h, Term c) {
-  gates = gates + multiplyMatrices(e, h, weights);
+  gates = gates + multiply(h, weights);
   auto open = [&](int64_t gate, Term cell) {
     Term sum = getGates(gates, gate);
     return activate(0, peepholes[gate] ? sum + cell * peepholes[gate] : sum);
@@ -131,7 +155,7 @@ Terms Cell::stepLstm(Term gates, Term h, Term c) {
 
 /// The gates come in the order update, reset, candidate.
 Term Cell::stepGru(Term gates, Term h) {
-  Term own = multiplyMatrices(e, h, weights);
+  Term own = multiply(h, weights);
   Term update = activate(0, getGates(gates, 0) + getGates(own, 0));
   Term reset = activate(0, getGates(gates, 1) + getGates(own, 1));
   Term recalled;
@@ -147,11 +171,11 @@ Term Cell::stepGru(Term gates, Term h) {
 }
 
 Terms Cell::step(Term gates, ArrayRef<Term> states) {
-  if (e.node.kind == "LSTM")
+  if (e.node.kind.ends_with("LSTM"))
     return stepLstm(gates, states[0], states[1]);
   if (e.node.kind == "GRU")
     return {stepGru(gates, states[0])};
-  return {activate(0, gates + multiplyMatrices(e, states[0], weights))};
+  return {activate(0, gates + multiply(states[0], weights))};
 }
 
 /// `defaults` are the functions of one direction. Empty after a failure.
@@ -210,6 +234,22 @@ static void expectShape(Expansion &e, size_t input, ArrayRef<Extent> shape) {
     e.node.inputs[input] = e[input].reshapeTo(shape).getValue();
 }
 
+/// The zero points follow the `scales`. Both are for each direction, or for
+/// each of its columns.
+static void expectQuantizedWeights(Expansion &e, size_t input, size_t scales,
+                                   ArrayRef<Extent> shape) {
+  if (!holdsBytes(e[input]) || !e[scales].isFloat() ||
+      e[scales + 1].getElementType() != e[input].getElementType()) {
+    e.fail("its weights need bytes, with scales and zero points");
+    return;
+  }
+  expectShape(e, input, shape);
+  for (size_t parameter : {scales, scales + 1})
+    expectShape(e, parameter,
+                e[parameter].getRank() == 1 ? Extents{shape[0]}
+                                            : Extents{shape[0], shape[2]});
+}
+
 /// Runs `cell` over time. Gives its last states, and then its outputs. `isLive`
 /// may tell which times of each sequence count.
 static Terms runCell(Expansion &e, Cell &cell, ArrayRef<Term> states,
@@ -235,21 +275,33 @@ static Term expandRecurrent(Expansion &e, int64_t numGates,
   int64_t directions = direction == "bidirectional" ? 2 : 1;
   SmallVector<GateFunction> functions =
       getGateFunctions(e, defaults, directions);
-  bool isLstm = e.node.kind == "LSTM",
+  bool isLstm = e.node.kind.ends_with("LSTM"),
+       isQuantized = !e.node.domain.empty(),
        isBatchFirst = e.node.getInt("layout", 0);
   if (e[Sequence].getRank() != 3 || e[StateWeights].getRank() != 3)
     return e.reject("its input and its weights need three axes");
-  int64_t hidden = e.node.getInt("hidden_size", e[StateWeights].getShape()[2]);
+  int64_t hidden = e.node.getInt(
+      "hidden_size", e[StateWeights].getShape()[isQuantized ? 1 : 2]);
   if (!e[Sequence].isFloat() || hidden < 1 || hidden > maxListSize ||
-      e.node.inputs.size() > (isLstm ? Peepholes : FirstHidden) + 1)
+      e.node.inputs.size() > (isQuantized ? StateZeros
+                              : isLstm    ? Peepholes
+                                          : FirstHidden) +
+                                 1)
     return e.fail("it needs floats, a static hidden size, and no more inputs");
   auto swapAxes = [&](Term x) {
     return isBatchFirst ? x.transpose({1, 0, 2}) : x;
   };
   Term x = swapAxes(e[Sequence].widen());
   Extent length = x.size(0), batch = x.size(1);
-  expectShape(e, InputWeights, {directions, numGates * hidden, x.size(2)});
-  expectShape(e, StateWeights, {directions, numGates * hidden, hidden});
+  if (isQuantized) {
+    expectQuantizedWeights(e, InputWeights, InputScales,
+                           {directions, x.size(2), numGates * hidden});
+    expectQuantizedWeights(e, StateWeights, StateScales,
+                           {directions, hidden, numGates * hidden});
+  } else {
+    expectShape(e, InputWeights, {directions, numGates * hidden, x.size(2)});
+    expectShape(e, StateWeights, {directions, numGates * hidden, hidden});
+  }
   expectShape(e, Biases, {directions, 2 * numGates * hidden});
   expectShape(e, Peepholes, {directions, 3 * hidden});
   expectShape(e, Lengths, batch);
@@ -309,6 +361,11 @@ ArrayRef<ExpansionRule> onnxio::getRecurrentRules() {
        3,
        "activation_alpha activation_beta activations clip direction "
        "hidden_size input_forget layout output_sequence"},
+      {"com.microsoft.DynamicQuantizeLSTM",
+       [](E &e) { return expandRecurrent(e, 4, {"Sigmoid", "Tanh", "Tanh"}); },
+       3,
+       "activation_alpha activation_beta activations clip direction "
+       "hidden_size input_forget"},
       {"RNN", [](E &e) { return expandRecurrent(e, 1, {"Tanh"}); }, 3,
        "activation_alpha activation_beta activations clip direction "
        "hidden_size layout output_sequence"},

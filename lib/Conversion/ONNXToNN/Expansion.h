@@ -108,6 +108,7 @@ ArrayRef<ExpansionRule> getIndexRules();
 ArrayRef<ExpansionRule> getLossRules();
 ArrayRef<ExpansionRule> getMathRules();
 ArrayRef<ExpansionRule> getProductRules();
+ArrayRef<ExpansionRule> getQuantizedRules();
 ArrayRef<ExpansionRule> getRandomRules();
 ArrayRef<ExpansionRule> getRecurrentRules();
 ArrayRef<ExpansionRule> getReduceRules();

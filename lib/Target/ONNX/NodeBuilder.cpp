@@ -73,12 +73,10 @@ static bool hasFixedSizes(OpaqueOp op, ConstantEvaluator &constants) {
   Node node = Node::of(op);
   const ExpansionRule *rule = findExpansionRule(node);
   bool followsInputSizes =
-      rule ? op->getNumRegions() == 0
-           : node.isAnyOf({"Attention", "ConvInteger", "DeformConv", "Det",
-                           "DynamicQuantizeLinear", "Einsum", "EyeLike",
-                           "GlobalLpPool", "LpPool", "MatMulInteger",
-                           "MaxRoiPool", "QLinearConv", "QLinearMatMul",
-                           "RoiAlign"});
+      rule
+          ? op->getNumRegions() == 0
+          : node.isAnyOf({"Attention", "DeformConv", "Det", "Einsum", "EyeLike",
+                          "GlobalLpPool", "LpPool", "MaxRoiPool", "RoiAlign"});
   if (!followsInputSizes)
     return false;
   size_t firstParameter = rule ? rule->firstParameter : ExpansionRule::none;

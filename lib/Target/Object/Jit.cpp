@@ -2,6 +2,7 @@
 
 #include "Target/Object/Jit.h"
 
+#include "CPU/Transforms/Processors.h"
 #include "Target/Object/Object.h"
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
@@ -108,7 +109,7 @@ llvm::Error LoadedModel::load(LoweredModel &model, SmallVector<char, 0> object,
     return llvm::createStringError(
         "it needs %lld MiB of memory and a processor that runs %s code",
         static_cast<long long>(ceilDiv(model.arenaBytes, 1 << 20)),
-        model.target.getCpu().str().c_str());
+        describeInstructions(model.target).c_str());
   if (!model.profile)
     return llvm::Error::success();
   int64_t *(*getTimes)(void *) = nullptr;

@@ -3,6 +3,7 @@
 #include "Target/Object/LoweredModel.h"
 
 #include "CPU/IR/Summary.h"
+#include "CPU/Transforms/Processors.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 
 namespace mlir::nn::cpu {
@@ -27,6 +28,7 @@ LoweredModel::LoweredModel(OwningOpRef<ModuleOp> planned, Signature signature,
                            user && user.isPacked()});
     }
   }
+  target = keepUsedExtensions(target, *code);
   // Programs share equal constants.
   llvm::sort(weights, [](auto &a, auto &b) { return a.offset < b.offset; });
   weights.erase(

@@ -37,6 +37,7 @@ public:
   Signature signature;
   /// The prefix of the C interface's names.
   std::string name;
+  /// With only the extensions that the code needs.
   TargetAttr target;
   bool threaded, profile;
   /// The static part of the arena, and the scratch memory of each thread.

@@ -6,6 +6,7 @@
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Linker/Linker.h"
@@ -28,10 +29,16 @@ static std::unique_ptr<llvm::TargetMachine> createMachine(TargetAttr target) {
 }
 
 static void setAttributes(llvm::Module &module, TargetAttr target) {
+  SmallVector<std::string> features;
+  for (StringRef name : llvm::split(target.getExtensions(), ','))
+    if (!name.empty())
+      features.push_back("+" + name.str());
   for (llvm::Function &function : module) {
     if (function.isDeclaration())
       continue;
     function.addFnAttr("target-cpu", target.getCpu());
+    if (!features.empty())
+      function.addFnAttr("target-features", llvm::join(features, ","));
     function.addFnAttr("tune-cpu", target.getTune());
     function.addFnAttr("prefer-vector-width",
                        std::to_string(32 * target.getLanes()));

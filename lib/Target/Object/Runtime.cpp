@@ -2,7 +2,9 @@
 
 #include "Target/Object/Object.h"
 
+#include "CPU/IR/DotProducts.h"
 #include "CPU/Transforms/Processors.h"
+#include "Runtime/Interface.h"
 #include "Support/Text.h"
 #include "nn/Support/Tensor.h"
 #include "llvm/ADT/StringExtras.h"
@@ -21,6 +23,17 @@ static const unsigned char x86Bitcode[] = {
 static const unsigned char armBitcode[] = {
 #include "Runtime/aarch64.inc"
 };
+
+static int64_t getExtensionMask(TargetAttr target) {
+  constexpr std::pair<StringLiteral, ::Extension> bits[] = {
+      {"avxvnni", AvxVnni},       {"avx512vnni", Avx512Vnni},
+      {"avx512bf16", Avx512Bf16}, {"dotprod", ArmDotProduct},
+      {"i8mm", ArmI8mm},          {"bf16", ArmBf16}};
+  int64_t mask = 0;
+  for (auto [name, bit] : bits)
+    mask |= hasExtension(target, name) ? bit : 0;
+  return mask;
+}
 
 /// Defines `nn.info`, a `ModelInfo` of Runtime/Interface.h.
 static void defineInfo(llvm::Module &module, Variants variants) {
@@ -61,7 +74,8 @@ static void defineInfo(llvm::Module &module, Variants variants) {
   for (auto [index, variant] : llvm::enumerate(variants))
     entries.push_back(record(
         {module.getFunction(getMainName(index)), number(variant.arenaBytes),
-         number(variant.scratchBytes), number(getX86Level(variant.target))}));
+         number(variant.scratchBytes), number(getX86Level(variant.target)),
+         number(getExtensionMask(variant.target))}));
   llvm::GlobalVariable *info = define(
       record({define(record(tensors)), define(record(entries)),
               text(getSignatureJson(signature)), number(variants.size()),

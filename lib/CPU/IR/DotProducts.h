@@ -1,0 +1,54 @@
+//===- DotProducts.h - The instructions that multiply narrow types --------===//
+//
+// Each adds the products of a few neighbouring elements of two vectors to one
+// 32-bit lane of a third. None that saturates is used.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef NN_LIB_CPU_IR_DOTPRODUCTS_H
+#define NN_LIB_CPU_IR_DOTPRODUCTS_H
+
+#include "CPU/IR/CPUOps.h"
+
+namespace mlir::nn::cpu {
+
+struct DotProduct {
+  enum Instruction {
+    /// Plain multiplications and additions.
+    None,
+    /// Pairs of i16. The weights are extended as they are loaded.
+    Pmaddwd,
+    /// Four unsigned bytes by four signed ones.
+    Vpdpbusd,
+    Usdot,
+    /// Four signed bytes by four signed ones.
+    Sdot,
+    /// Pairs of bf16.
+    Vdpbf16ps,
+    Bfdot,
+  };
+
+  Instruction instruction = None;
+  /// The products that go into a lane.
+  int64_t depth = 1;
+  /// What the target needs beyond its `cpu`.
+  StringRef extension;
+};
+
+bool hasExtension(TargetAttr target, StringRef name);
+
+/// The target's instruction for these types, if it has one.
+DotProduct findDotProduct(TargetAttr target, Type input, bool isUnsigned,
+                          Type weights, Type sum);
+/// The same for the types of `op`, if vectors of `lanes` suit the instruction.
+DotProduct findDotProduct(ConvOpInterface op, int64_t lanes);
+/// The one that a scheduled kernel runs on.
+DotProduct getScheduledDotProduct(ConvOpInterface op);
+
+/// Whether a step can load several channels of the input, and of the weights
+/// once they are packed.
+bool suitsDotProducts(ConvOpInterface op);
+
+} // namespace mlir::nn::cpu
+
+#endif // NN_LIB_CPU_IR_DOTPRODUCTS_H

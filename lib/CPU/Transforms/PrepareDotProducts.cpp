@@ -1,0 +1,152 @@
+//===- PrepareDotProducts.cpp - Gives contractions their narrow types -----===//
+//
+// For a target whose dot product takes pairs of i16,
+//
+//   cpu.contraction ... unsigned_input ... prologue { cpu.load %bytes ... }
+//
+// becomes
+//
+//   cpu.map { %0 = cpu.load %bytes; %1 = arith.extui %0; cpu.store %1, %words }
+//   cpu.contraction ... prologue { cpu.load %words ... }
+//
+// and --cpu-fuse then moves the map into a kernel beside it. The same happens
+// where an instruction needs contiguous channels, and where f32 becomes bf16.
+//
+//===----------------------------------------------------------------------===//
+
+#include "CPU/IR/DotProducts.h"
+#include "CPU/IR/Schedule.h"
+#include "CPU/Transforms/CostModel.h"
+#include "CPU/Transforms/Passes.h"
+#include "CPU/Transforms/Uses.h"
+
+namespace mlir::nn::cpu {
+#define GEN_PASS_DEF_PREPAREDOTPRODUCTSPASS
+#include "CPU/Transforms/Passes.h.inc"
+
+namespace {
+struct PrepareDotProducts
+    : impl::PrepareDotProductsPassBase<PrepareDotProducts> {
+  using Base::Base;
+
+  void runOnOperation() override;
+
+  /// The type that the input of `op` should have. Null to leave it alone.
+  Type chooseInputType(ConvOpInterface op);
+  /// A dense copy of `input` as `type`, which is made just before `op`.
+  View convertInput(ConvOpInterface op, const View &input, Type type);
+  Value roundWeights(Value weights);
+
+  struct Copy {
+    View from, to;
+    bool isUnsigned;
+  };
+  /// By the buffer that they read.
+  DenseMap<Value, SmallVector<Copy, 1>> copies;
+  DenseMap<Value, Value> rounded;
+};
+} // namespace
+
+Type PrepareDotProducts::chooseInputType(ConvOpInterface op) {
+  TargetAttr target = getOperation().getTarget();
+  Geometry geometry = op.getGeometry();
+  Type input = op.getInputType(), sum = op.getSumType();
+  Type weights = getScalarType(op.getWeightView().buffer.getType());
+  Builder builder(&getContext());
+  if (input.isInteger(8) && weights.isInteger(8) && sum.isInteger(32))
+    return findDotProduct(target, input, op.getUnsignedInput(), weights, sum)
+                       .depth > 1
+               ? input
+               : builder.getI16Type();
+
+  // A first layer has few channels, and its pixels need their digits most.
+  constexpr int64_t fewestChannels = 16;
+  Type half = builder.getBF16Type();
+  if (!bf16 || !input.isF32() || !weights.isF32() || !sum.isF32() ||
+      findDotProduct(target, half, /*isUnsigned=*/false, half, sum).depth ==
+          1 ||
+      geometry.channels.getConstant() < fewestChannels ||
+      chooseLanes(geometry.filters, target) < 4)
+    return nullptr;
+  if (winograd && suitsWinograd(op, target.getLanes()) &&
+      chooseWinograd(geometry, getOperation(), /*directSpeed=*/2))
+    return nullptr;
+  return half;
+}
+
+View PrepareDotProducts::convertInput(ConvOpInterface op, const View &input,
+                                      Type type) {
+  bool isUnsigned = op.getUnsignedInput();
+  for (const Copy &copy : copies[input.buffer])
+    if (copy.from == input && copy.isUnsigned == isUnsigned &&
+        getScalarType(copy.to.buffer.getType()) == type)
+      return copy.to;
+
+  ImplicitLocOpBuilder b(op.getLoc(), op);
+  View result = View::getDense(AllocOp::create(b, type, input.getNumElements()),
+                               input.shape);
+  auto map = MapOp::create(b, input.shape, /*schedule=*/nullptr,
+                           /*serial=*/false, /*label=*/nullptr);
+  b.createBlock(&map.getEpilogue());
+  Value value = LoadOp::create(b, op.getInputType(), input.buffer,
+                               getViewAttr(b.getContext(), input));
+  if (isa<FloatType>(type))
+    value = arith::TruncFOp::create(b, type, value);
+  else if (type != value.getType())
+    value = isUnsigned ? Value(arith::ExtUIOp::create(b, type, value))
+                       : arith::ExtSIOp::create(b, type, value);
+  StoreOp::create(b, value, result.buffer, getViewAttr(b.getContext(), result));
+  YieldOp::create(b);
+  copies[input.buffer].push_back({input, result, isUnsigned});
+  return result;
+}
+
+Value PrepareDotProducts::roundWeights(Value weights) {
+  Value &result = rounded[weights];
+  if (result)
+    return result;
+  auto constant = weights.getDefiningOp<ConstantOp>();
+  OpBuilder builder(constant);
+  Tensor data = constant.getData();
+  data = Tensor::fromDoubles(data.getType().clone(builder.getBF16Type()),
+                             data.toDoubles());
+  return result = ConstantOp::create(
+             builder, constant.getLoc(),
+             data.getNumElements() <= Tensor::maxInlineElements
+                 ? ElementsAttr(data.toDenseAttribute())
+                 : data.toResourceAttribute("rounded" +
+                                            std::to_string(rounded.size())));
+}
+
+void PrepareDotProducts::runOnOperation() {
+  ProgramOp program = getOperation();
+  copies.clear();
+  rounded.clear();
+  if (isPlaced(program))
+    return;
+  for (auto contraction : program.getOps<ContractionOp>()) {
+    ConvOpInterface op = contraction;
+    std::optional<View> input = op.getInputView();
+    View weights = op.getWeightView();
+    if (op.getScheduleAttr() || !input || !isConstant(weights.buffer) ||
+        isOverwritten(input->buffer) || input->getNumElements() == 0)
+      continue;
+    Type type = chooseInputType(op);
+    bool keepsType = type == op.getInputType();
+    if (!type || (keepsType && suitsDotProducts(op)))
+      continue;
+    View converted = convertInput(op, *input, type);
+    auto load = cast<LoadOp>(op.getPrologue().front().front());
+    Access(load.getBufferMutable()).setView(converted);
+    load.getResult().setType(type);
+    contraction.setUnsignedInput(keepsType && op.getUnsignedInput());
+    if (type.isBF16()) {
+      weights.buffer = roundWeights(weights.buffer);
+      op.setWeightView(weights);
+    }
+  }
+  if (!rounded.empty())
+    eraseDeadCode(program);
+}
+
+} // namespace mlir::nn::cpu
