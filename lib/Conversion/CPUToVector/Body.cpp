@@ -188,6 +188,8 @@ Value BodyEmitter::emitSpecialCase(Operation &op, ArrayRef<Value> operands) {
     return emitExp(e, operands[0]);
   if (isa<math::ErfOp>(op))
     return emitErf(e, operands[0]);
+  if (isa<math::TanhOp>(op))
+    return emitTanh(e, operands[0]);
   for (auto [i, operand] : llvm::enumerate(op.getOperands())) {
     // SiLU arrives as x * (1 / y).
     auto quotient = operand.getDefiningOp<arith::DivFOp>();

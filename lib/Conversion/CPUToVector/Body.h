@@ -32,13 +32,10 @@ inline Value emitCombiner(Emitter &e, arith::AtomicRMWKind combiner, Value a,
 /// place. `emitExp` gives 0 where the true result is below 2e-38.
 Value emitExp(Emitter &e, Value x);
 Value emitErf(Emitter &e, Value x);
+Value emitTanh(Emitter &e, Value x);
 /// `x`, or `bound` if `x` is beyond it. A NaN in `x` stays.
 Value emitAtLeast(Emitter &e, Value x, Value bound);
 Value emitAtMost(Emitter &e, Value x, Value bound);
-
-/// Replaces tanh and log1p on vectors of f32, for which libm would take one
-/// call for each lane.
-LogicalResult approximateMath(ModuleOp module);
 
 } // namespace mlir::nn::cpu
 

@@ -24,7 +24,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "CPU/IR/Summary.h"
-#include "Conversion/CPUToVector/Body.h"
 #include "Conversion/CPUToVector/Passes.h"
 #include "Conversion/CPUToVector/Program.h"
 #include "Conversion/CPUToVector/Runtime.h"
@@ -139,7 +138,7 @@ static LogicalResult convert(ModuleOp module, bool profile) {
     return failure();
   for (ProgramOp program : programs)
     lowerProgram(program, lowering);
-  return approximateMath(module);
+  return success();
 }
 
 namespace {

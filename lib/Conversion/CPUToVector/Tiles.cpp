@@ -77,9 +77,15 @@ void Tiling::cutDynamic() {
   else if (atEnd > 0)
     high = max(length - atEnd, 0);
 
-  // Narrow tiles at the ends also fit short rows.
+  // Narrow tiles at the ends also fit short rows. A signal with one axis is
+  // either short, or so long that its ends do not count.
+  bool isSignal =
+      llvm::all_of(ArrayRef(axes).drop_back(), std::mem_fn(&Axis::isPointwise));
   auto chooseWidth = [&](int64_t needed, int64_t wanted) {
-    return needed == 0 || needed > maxWidth ? 0 : std::max(needed, wanted);
+    return needed == 0 || needed > maxWidth
+               ? 0
+               : std::max(needed,
+                          isSignal ? std::min<int64_t>(wanted, 2) : wanted);
   };
   int64_t left = chooseWidth(low, std::min<int64_t>(ceilDiv(maxWidth, 2), 4));
   int64_t right = chooseWidth(spare.isConstant() ? atEnd : 0,
@@ -98,10 +104,12 @@ void Tiling::cutDynamic() {
   Int end = max(min(high, stop), begin), inside = end - begin;
 
   Shape widths = {maxWidth};
-  if (maxWidth > 2)
-    widths.push_back(ceilDiv(maxWidth, 2));
   if (maxWidth >= 8)
-    widths.push_back(maxWidth / 4);
+    widths.append({ceilDiv(maxWidth, 2), maxWidth / 4});
+  else if (maxWidth > 4)
+    widths.append({4, 2});
+  else if (maxWidth > 2)
+    widths.push_back(2);
   if (maxWidth > 1)
     widths.push_back(1);
   Int rest = inside;

@@ -1,16 +1,12 @@
-//===- VectorMath.cpp - Exp and erf without calls or branches -------------===//
+//===- VectorMath.cpp - Exp, erf and tanh without calls or branches -------===//
 //
-// MLIR's own approximations of these two take about twice the instructions, and
-// they dominate the networks that use SiLU or GELU.
+// MLIR's own approximations of the first two take about twice the instructions,
+// and they dominate the networks that use SiLU or GELU.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/CPUToVector/Body.h"
 
-#include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/Dialect/Math/Transforms/Passes.h"
-#include "mlir/IR/TypeUtilities.h"
-#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "llvm/Support/MathExtras.h"
 
 namespace mlir::nn::cpu {
@@ -84,21 +80,16 @@ Value emitErf(Emitter &e, Value x) {
   return arith::DivFOp::create(e, p, q);
 }
 
-LogicalResult approximateMath(ModuleOp module) {
-  SmallVector<Operation *> ops;
-  module.walk([&](Operation *op) {
-    if (isa<math::TanhOp, math::Log1pOp>(op) &&
-        isa<VectorType>(op->getResult(0).getType()) &&
-        getElementTypeOrSelf(op->getResult(0)).isF32())
-      ops.push_back(op);
-  });
-  RewritePatternSet patterns(module.getContext());
-  populateMathPolynomialApproximationPatterns(patterns, [](StringRef name) {
-    return name == "tanh" || name == "log1p";
-  });
-  return applyOpPatternsGreedily(ops, std::move(patterns),
-                                 GreedyRewriteConfig().setStrictness(
-                                     GreedyRewriteStrictness::ExistingOps));
+Value emitTanh(Emitter &e, Value x) {
+  // As for erf. Near the bounds, rounding could take the quotient beyond 1.
+  x = emitClamp(e, x, -9.02, 9.02);
+  Value square = e.mul(x, x);
+  Value p = e.mul(x, emitPolynomial(e, square,
+                                    {1.33840965e-08, 2.06356835e-05,
+                                     0.00349744922, 0.133826807, 1}));
+  Value q = emitPolynomial(
+      e, square, {7.79017e-07, 0.00032885035, 0.0258843284, 0.467160016, 1});
+  return emitClamp(e, arith::DivFOp::create(e, p, q), -1, 1);
 }
 
 } // namespace mlir::nn::cpu
