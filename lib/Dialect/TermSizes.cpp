@@ -31,8 +31,9 @@ std::string nn::describeTensor(Value tensor) {
   for (int step = 0; step < maxSteps; ++step) {
     Operation *op = source.getDefiningOp();
     if (!isa_and_present<IdentityOp, CastOp, ReshapeOp, TransposeOp, SliceOp,
-                         SplitOp, BroadcastOp, ExtractOp, DynamicReshapeOp,
-                         DynamicBroadcastOp, DynamicSliceOp>(op) &&
+                         SplitOp, BroadcastOp, GatherOp, ExtractOp,
+                         DynamicReshapeOp, DynamicBroadcastOp, DynamicSliceOp>(
+            op) &&
         !(isa_and_present<ConcatOp, FromElementsOp>(op) &&
           op->getNumOperands() == 1))
       break;

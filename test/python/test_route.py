@@ -89,9 +89,7 @@ def test_kind_of_model(build, dtype, tmp_path):
 
 
 # With every size of the first input dynamic, some case of each of these needs one.
-NEEDS_SIZES = """ArgMax ArgMin AveragePool ConstantOfShape ConvTranspose CumSum Expand GatherElements GatherND Hardmax
-    LRN MaxPool NonZero Range Reshape Resize Scatter ScatterElements ScatterND Shape Size Split Squeeze Trilu
-    Upsample"""
+NEEDS_SIZES = "AveragePool ConstantOfShape ConvTranspose DFT MaxPool STFT Squeeze"
 
 
 def make_dynamic(opset, left_out=()):

@@ -251,6 +251,19 @@ static const Rule *findRule(const Node &node) {
     add(inferReduce,
         "ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean "
         "ReduceMin ReduceProd ReduceSum ReduceSumSquare");
+    add(inferSame, "CausalConvWithState GeGLU LogCumSumExp SwiGLU "
+                   "TensorScatter");
+    add(inferSame, "Bernoulli EyeLike RandomNormalLike RandomUniformLike",
+        Element::Special);
+    add(inferRank, "Attention CenterCropPad DFT LinearAttention MaxUnpool "
+                   "RoiAlign");
+    add(inferRank, "Pack Unpack", Element::Special);
+    add(inferNothing,
+        "AffineGrid Col2Im Compress Det GroupedMatMul "
+        "NegativeLogLikelihoodLoss SoftmaxCrossEntropyLoss STFT Unique");
+    add(inferRange, "BlackmanWindow HammingWindow HannWindow", Element::Special,
+        false);
+    add(inferMatrix, "MelWeightMatrix", Element::Special, false);
     add(inferArg, "ArgMax ArgMin", Element::Index);
     add(inferNothing, "Einsum MatMul Squeeze Unsqueeze");
     add(inferRank, "Concat Gemm Transpose");
@@ -291,6 +304,13 @@ static Type inferElementType(const Node &node, Element element,
            : node.get("value") ? Type()
                                : builder.getF32Type();
   }
+  if (node.kind.ends_with("Like") || node.kind == "Bernoulli")
+    return getTypeSetting(node, "dtype", getElementTypeOf(node.getInput(0)));
+  if (node.kind.ends_with("Window") || node.kind == "MelWeightMatrix")
+    return getTypeSetting(node, "output_datatype", builder.getF32Type());
+  if (node.isAnyOf({"Pack", "Unpack"}))
+    return getTypeSetting(node, "output_type",
+                          builder.getIntegerType(8, /*isSigned=*/false));
   Type given = getElementTypeOf(node.getInput(1));
   if (node.kind == "QuantizeLinear")
     given = node.getInput(2) ? getElementTypeOf(node.getInput(2))
@@ -311,6 +331,15 @@ void inferUnconvertedTypes(OpaqueOp op, const Node &node,
   if (shape || !rule->needsFirstShape)
     shape = rule->infer(query);
 
+  if (node.isAnyOf({"CausalConvWithState", "LinearAttention", "Unique"})) {
+    // The others are states like the one that it is given, or else indices.
+    Type later = node.is("Unique")  ? builder.getI64Type()
+                 : node.getInput(3) ? getElementTypeOf(node.getInput(3))
+                                    : element;
+    for (OpResult result : op->getResults().drop_front())
+      if (later)
+        result.setType(UnrankedTensorType::get(later));
+  }
   for (OpResult result : op->getResults()) {
     if (result.getResultNumber() == 1 && node.isAnyOf({"TopK", "MaxPool"}))
       element = builder.getI64Type();
