@@ -186,8 +186,7 @@ static Crossing describe(SplitOp op) {
   Crossing crossing;
   crossing.kind = Kind::Slice;
   SmallVector<Crossing::Range> ranges(getRankOf(op.getInput()));
-  for (auto [axis, range] : llvm::enumerate(ranges))
-    range.isWhole = int64_t(axis) != op.getAxis();
+  crossing.cutAxes = {op.getAxis()};
   for (int64_t size : op.getSizes()) {
     crossing.ranges.push_back(ranges);
     ranges[op.getAxis()].start += size;

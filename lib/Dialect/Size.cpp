@@ -12,7 +12,8 @@ using namespace mlir;
 using namespace mlir::nn;
 
 Value Size::getValue(ImplicitLocOpBuilder &at) const {
-  return value ? value : arith::ConstantOp::create(at, at.getIndexAttr(constant));
+  return value ? value
+               : arith::ConstantOp::create(at, at.getIndexAttr(constant));
 }
 
 OpFoldResult Size::getMixed(Builder &at) const {

@@ -39,8 +39,8 @@ Crossing nn::describeReversal(Value data, ArrayRef<int64_t> axes) {
   ArrayRef<int64_t> shape = getShape(data);
   Crossing crossing;
   crossing.kind = Crossing::Kind::Slice;
-  crossing.ranges.emplace_back(shape.size(),
-                               Crossing::Range{0, 1, /*isWhole=*/true});
+  crossing.ranges.emplace_back(shape.size());
+  crossing.cutAxes.assign(axes.begin(), axes.end());
   for (int64_t axis : axes) {
     if (size_t(axis) >= shape.size() || shape[axis] < 1)
       return Crossing::keepingAxes(int64_t(shape.size()), axes);

@@ -165,7 +165,7 @@ def test_arm_library_refuses_a_processor_without_its_instructions(tmp_path):
     assert failure.value.returncode == 1
 
 
-@pytest.mark.parametrize(("mode", "stride"), itertools.product(["SAME_UPPER", "SAME_LOWER"], [1, 2]))
+@pytest.mark.parametrize(("mode", "stride"), list(itertools.product(["SAME_UPPER", "SAME_LOWER"], [1, 2])))
 def test_same_padding_holds_the_zero_point(tmp_path, mode, stride):
     net = Net()
     weights = draw_bytes(net.rng, (5, 6, 4), np.int8)

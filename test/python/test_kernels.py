@@ -201,6 +201,7 @@ def test_ir_survives_text_between_any_two_passes(problem):
         "--cpu-pack-weights",
         "--cpu-plan-arena",
         "--cpu-insert-barriers",
+        "--convert-elementwise-to-linalg",
         "--cpu-bufferize",
         "--convert-cpu-to-vector",
     ]

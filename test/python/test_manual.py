@@ -126,7 +126,7 @@ def test_passes_are_listed():
     rows = [row for row in (DOCS / "passes.md").read_text().splitlines() if row.startswith("| `--")]
     listed = {flag: set(re.findall(r"`(.*?)`", row.split("|")[2])) for row in rows for flag in flags_in_first_cell(row)}
     found = re.findall(rf"^ {{6}}({FLAG}).*\n((?: {{8}}.*\n)*)", tool("nn-opt", "--help").stdout, re.MULTILINE)
-    assert listed == {flag: set(re.findall(r"^ +--([a-z-]+)", options, re.MULTILINE)) for flag, options in found}
+    assert listed == {flag: set(re.findall(r"^ +--([a-z0-9-]+)", options, re.MULTILINE)) for flag, options in found}
 
 
 def anchors(page):

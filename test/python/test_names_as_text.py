@@ -80,7 +80,7 @@ def printed_by(*command):
     [
         ("Neg", "nn-run m.onnx --input-shape=1x2x3"),
         ("Neg", "nn-run m.onnx --input-shape=z=1"),
-        ("Neg", "nn-compile m.onnx -o m.so"),
+        ("Neg", "nn-run m.onnx"),
         ("Neg", "nn-translate --import-onnx m.onnx --input-shape=1x5x3"),
         (NAME, "nn-run m.onnx --input-shape=1x2x3"),
         (NAME, "nn-fold m.onnx --verify"),

@@ -196,8 +196,9 @@ def test_one_shape_is_enough_to_compile(tmp_path):
     onnx.save(make_two_inputs()[1], tmp_path / "m.onnx")
     succeed("nn-translate", "--import-onnx", tmp_path / "m.onnx", "-o", tmp_path / "m.mlir")
     for name in ("m.onnx", "m.mlir"):
-        assert "'y' is dynamic" in refuse("nn-compile", tmp_path / name, "-o", tmp_path / "m.o")
-        succeed("nn-compile", tmp_path / name, "--input-shape", "x=2x3", "-o", tmp_path / "m.o")
+        for flags, is_static in [([], False), (["--input-shape", "x=2x3"], True)]:
+            succeed("nn-compile", tmp_path / name, *flags, "-o", tmp_path / "m.o")
+            assert ("NN_MODEL_INPUT1_SHAPE" in (tmp_path / "m.h").read_text()) == is_static
 
 
 def write_op(op, element, opset=None):

@@ -22,6 +22,7 @@ pytestmark = needs_onnx
 OLDEST, NEWEST = 6, 29
 # In test_control_flow.py and test_generators.py.
 TESTED_ELSEWHERE = r"If|Loop|Scan|Optional.*|Sequence.*|.*(From|To)Sequence|Random.*|Bernoulli|Multinomial"
+TESTED_ELSEWHERE += r"|QLinear.*|.*Integer|DynamicQuantizeLinear"
 
 
 def as_input(value):

@@ -95,10 +95,10 @@ def test_outputs_never_replace_the_weights(tmp_path):
 
 @needs_onnx
 def test_unsupported_operators_are_listed_at_once(tmp_path):
-    body = "{ a = custom.Foo(x) b = Relu(a) c = Det(b) d = Det(x) y = Add(c, d) }"
+    body = "{ a = custom.Foo(x) b = Relu(a) c = custom.Bar(b) d = custom.Bar(x) y = Add(c, d) }"
     message = fails("nn-run", save_onnx(tmp_path / "m.onnx", "g (float[2, 2] x) => (float y) " + body))
     assert "custom.Foo (1 node" in message
-    assert "Det (2 nodes" in message
+    assert "custom.Bar (2 nodes" in message
     assert "Relu" not in message
 
 

@@ -33,8 +33,8 @@ def follow(title: str, names: Names) -> None:
 def count_steps(module: str) -> int:
     """The ops that are a batch norm or a step of one, other than an addition."""
     steps = (
-        r'\b(?:stablehlo\.(?:batch_norm_inference|multiply|r?sqrt|subtract)|tosa\.(?:mul|rsqrt|sub)'
-        r'|arith\.(?:mulf|subf)|math\.r?sqrt)\b'
+        r"\b(?:stablehlo\.(?:batch_norm_inference|multiply|r?sqrt|subtract)|tosa\.(?:mul|rsqrt|sub)"
+        r"|arith\.(?:mulf|subf)|math\.r?sqrt)\b"
     )
     # In the generic form, a layer of linalg shows its own multiplication. torch-mlir multiplies a bias by 1.
     others = r'"linalg\.\w*(?:conv|matmul|vecmat)\w*"|"stablehlo\.multiply".*-> tensor<\d+xf32>'

@@ -184,8 +184,6 @@ struct Crossing {
   /// Elements start, start + step, ... `start` may be dynamic.
   struct Range {
     int64_t start = 0, step = 1;
-    /// Whether that is known to be the whole axis, even if its size is dynamic.
-    bool isWhole = false;
   };
 
   /// A `ChannelWise` crossing that keeps all `rank` axes but `mixedAxes`.
@@ -206,6 +204,9 @@ struct Crossing {
   std::string whyNoShift;
   FusedActivation activation = FusedActivation::None;
 
+  /// For `Slice`: if there are any, all other axes are known to stay whole,
+  /// even if their sizes are dynamic.
+  SmallVector<int64_t> cutAxes;
   /// For `Gather`. They lie within the axis, whose size is static.
   SmallVector<int64_t> indices;
   /// For `Shuffle`: the size of each factor, which may be dynamic, and the

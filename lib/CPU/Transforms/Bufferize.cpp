@@ -65,7 +65,8 @@ findFunctions(ModuleOp module, const OneShotBufferizationOptions &options) {
   return functions;
 }
 
-/// Upstream's lowering crashes where one dimension becomes several dynamic ones.
+/// Upstream's lowering crashes where one dimension becomes several dynamic
+/// ones.
 static void spellOutStrides(memref::ExpandShapeOp op) {
   ImplicitLocOpBuilder builder(op.getLoc(), op);
   auto source = memref::ExtractStridedMetadataOp::create(builder, op.getSrc());

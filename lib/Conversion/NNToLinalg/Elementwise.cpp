@@ -188,7 +188,9 @@ static Value computeElement(Emitter &b, Operation *op, ValueRange x) {
         return b.compare(type, compare.getKind(), x[0], x[1]);
       })
       .Case([&](SelectOp) { return b.select(x[0], x[1], x[2]); })
-      .Default([](Operation *) -> Value { llvm_unreachable("an nn op has no lowering"); });
+      .Default([](Operation *) -> Value {
+        llvm_unreachable("an nn op has no lowering");
+      });
 }
 
 Value lowering::lowerElementwise(Emitter &b, Operation *op,

@@ -40,9 +40,9 @@ static std::optional<Borders> readBorders(FoldEngine &engine, Operation *op) {
   ArrayRef<int64_t> to = getShape(op->getResult(0));
   if (crossing.kind != Crossing::Kind::Slice || from.size() != to.size())
     return std::nullopt;
-  for (auto [range, whole, part] :
-       llvm::zip_equal(crossing.ranges[0], from, to)) {
-    bool isWhole = takesWholeAxis(range, whole, part);
+  for (auto [axis, range, whole, part] :
+       llvm::enumerate(crossing.ranges[0], from, to)) {
+    bool isWhole = takesWholeAxis(crossing, axis, range, whole, part);
     // Dynamic is negative.
     if (!isWhole &&
         (range.step != 1 || std::min({range.start, whole, part}) < 0))

@@ -12,9 +12,12 @@ using namespace mlir::nn;
 
 using Kind = Crossing::Kind;
 
-bool nn::takesWholeAxis(Crossing::Range range, int64_t from, int64_t to) {
-  return range.isWhole || (range.start == 0 && range.step == 1 && from == to &&
-                           ShapedType::isStatic(from));
+bool nn::takesWholeAxis(const Crossing &slice, int64_t axis,
+                        Crossing::Range range, int64_t from, int64_t to) {
+  if (!slice.cutAxes.empty() && !llvm::is_contained(slice.cutAxes, axis))
+    return true;
+  return range.start == 0 && range.step == 1 && from == to &&
+         ShapedType::isStatic(from);
 }
 
 //===----------------------------------------------------------------------===//
@@ -46,7 +49,7 @@ static bool appendSelection(FoldEngine &engine, Value part,
       crossing.ranges[cast<OpResult>(part).getResultNumber()];
   for (auto [axis, range] : llvm::enumerate(ranges))
     if (int64_t(axis) != found.axis &&
-        !takesWholeAxis(range, from[axis], to[axis]))
+        !takesWholeAxis(crossing, axis, range, from[axis], to[axis]))
       return false;
   Crossing::Range range = ranges[found.axis];
   for (int64_t i = 0; i < to[found.axis] && range.start >= 0; ++i)

@@ -19,7 +19,8 @@ namespace mlir::nn {
 
 /// Whether `range` takes all `from` elements of an axis, in order, to give
 /// `to`.
-bool takesWholeAxis(Crossing::Range range, int64_t from, int64_t to);
+bool takesWholeAxis(const Crossing &slice, int64_t axis, Crossing::Range range,
+                    int64_t from, int64_t to);
 
 /// An op whose element i along `axis` is element `order[i]` of `source`.
 struct Permutation {

@@ -32,7 +32,9 @@ bool hosts::isHostBatchNorm(Operation *op) {
 /// `value` may be a global's buffer.
 static size_t countLongAxes(Value value) {
   auto type = dyn_cast<ShapedType>(value.getType());
-  return type && type.hasRank() ? type.getRank() - llvm::count(type.getShape(), 1) : 0;
+  return type && type.hasRank()
+             ? type.getRank() - llvm::count(type.getShape(), 1)
+             : 0;
 }
 
 /// The values that `op` computes its elements from, if it is elementwise or

@@ -27,7 +27,9 @@ MathFunction hosts::getMathFunction(StringRef name) {
       .Case("log", [](double x, double) { return std::log(x); })
       .Case("tanh", [](double x, double) { return std::tanh(x); })
       .Case("sigmoid", [](double x, double) { return 1 / (1 + std::exp(-x)); })
-.Case("pow", power).Case("powf", power).Case("fpowi", power)
+      .Case("pow", power)
+      .Case("powf", power)
+      .Case("fpowi", power)
       .Default(nullptr);
 }
 

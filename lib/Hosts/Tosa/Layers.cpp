@@ -104,7 +104,8 @@ Outcome<WindowForm> hosts::describeTosaWindow(Operation *op) {
       getShape(op->getOperand(0)).size() != filter.size() ||
       getShape(op->getResult(0)).size() != filter.size())
     return Refusal("the shapes of {op} are not known", op);
-  llvm::append_range(form.kernel, filter.slice(!isa<tosa::DepthwiseConv2DOp>(op), count));
+  llvm::append_range(form.kernel,
+                     filter.slice(!isa<tosa::DepthwiseConv2DOp>(op), count));
   llvm::append_range(form.spatialAxes, llvm::seq_inclusive<int64_t>(1, count));
   return form;
 }

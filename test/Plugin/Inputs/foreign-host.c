@@ -16,7 +16,7 @@ int main(int argc, char **argv) {
     return 1;
   const char *names[] = {"mlirGetDialectPluginInfo", "mlirGetPassPluginInfo"};
   for (int i = 0; i < 2; ++i) {
-    PluginInfo info = ((PluginInfo(*)(void))dlsym(plugin, names[i]))();
+    PluginInfo info = ((PluginInfo (*)(void))dlsym(plugin, names[i]))();
     printf("%s: version %u\n", names[i], info.interfaceVersion);
   }
   return 0;
