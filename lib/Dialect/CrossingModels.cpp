@@ -222,10 +222,9 @@ static Crossing describe(SliceOp op) {
   crossing.ranges.emplace_back();
   for (auto [axis, size] : llvm::enumerate(getShape(op.getInput()))) {
     SliceOp::Range range = op.getRange(axis, size);
-    crossing.ranges[0].push_back(
-        {range.start, range.step,
-         !llvm::is_contained(op.getAxes(), int64_t(axis))});
+    crossing.ranges[0].push_back({range.start, range.step});
   }
+  llvm::append_range(crossing.cutAxes, op.getAxes());
   describeCrop(op, crossing);
   return crossing;
 }

@@ -66,6 +66,29 @@ static bool hasOnlyFilledWindows(MaxPoolOp pool) {
   });
 }
 
+/// The axis of the result of `move` that is just `axis` of its input.
+static std::optional<int64_t> followAxis(Operation *move, int64_t axis) {
+  if (isa<IdentityOp>(move))
+    return axis;
+  if (auto transpose = dyn_cast<TransposeOp>(move))
+    return llvm::find(transpose.getPermutation(), axis) -
+           transpose.getPermutation().begin();
+  auto from = cast<ShapedType>(move->getOperand(0).getType());
+  auto to = cast<ShapedType>(move->getResult(0).getType());
+  if (auto gather = dyn_cast<GatherOp>(move);
+      gather && gather.getAxis() != axis)
+    return axis < gather.getAxis() ? axis
+                                   : axis + to.getRank() - from.getRank();
+  if (!isa<ReshapeOp>(move) || !from.hasStaticShape() || !to.hasStaticShape())
+    return std::nullopt;
+  for (auto [other, size] : llvm::enumerate(to.getShape()))
+    if (size == from.getDimSize(axis) &&
+        multiplySizes(to.getShape().take_front(other)) ==
+            multiplySizes(from.getShape().take_front(axis)))
+      return other;
+  return std::nullopt;
+}
+
 namespace {
 class QuantizationFuser {
 public:
@@ -76,11 +99,13 @@ public:
 
   void visit(Operation *op);
   /// Whether `value` is constant once quantizers are decomposed.
-  bool isStored(Value value);
+  bool isStored(Value value, int depth = 32);
 
 private:
   void makeUnsigned(QuantizeOp op);
   void sinkThrough(Operation *op);
+  /// Rows of a table that has a scale for each.
+  Term gatherRows(GatherOp op, DequantizeOp source);
   bool cancelPair(QuantizeOp op);
   void absorbScale(QuantizeOp op);
   bool canDivide(Value value, int depth);
@@ -125,15 +150,22 @@ private:
   void replace(Operation *op, Term term);
 
   ConstantEvaluator constants;
+  DenseMap<Value, bool> stored;
   TermBuilder terms;
 };
 } // namespace
 
-bool QuantizationFuser::isStored(Value value) {
-  while (isa_and_present<QuantizeOp, DequantizeOp, TransposeOp, ReshapeOp>(
-      value.getDefiningOp()))
-    value = value.getDefiningOp()->getOperand(0);
-  return constants.isConstant(value);
+bool QuantizationFuser::isStored(Value value, int depth) {
+  if (auto known = stored.find(value); known != stored.end())
+    return known->second;
+  Operation *op = value.getDefiningOp();
+  bool result =
+      constants.isConstant(value) ||
+      (depth > 0 && isa_and_present<ShapeRuleOpInterface>(op) && isPure(op) &&
+       llvm::all_of(op->getOperands(), [&](Value operand) {
+         return isStored(operand, depth - 1);
+       }));
+  return stored[value] = result;
 }
 
 double QuantizationFuser::getNumber(Value value) {
@@ -177,25 +209,59 @@ void QuantizationFuser::makeUnsigned(QuantizeOp op) {
 
 void QuantizationFuser::sinkThrough(Operation *op) {
   DequantizeOp source = getByteSource(op->getOperand(0));
-  auto transpose = dyn_cast<TransposeOp>(op);
-  auto type = dyn_cast<RankedTensorType>(op->getResult(0).getType());
-  if (!source || !type || (!isPerTensor(source) && !transpose))
+  if (!source ||
+      !llvm::all_of(op->getResultTypes(), llvm::IsaPred<RankedTensorType>))
     return;
+  std::optional<int64_t> axis =
+      isPerTensor(source) ? source.getAxis() : followAxis(op, source.getAxis());
+  if (auto gather = dyn_cast<GatherOp>(op); gather && !axis)
+    return replace(op, gatherRows(gather, source));
   if (auto pool = dyn_cast<MaxPoolOp>(op);
-      pool &&
-      !(isOrdinaryScale(source.getScale()) && hasOnlyFilledWindows(pool)))
+      !axis || (pool && !(isOrdinaryScale(source.getScale()) &&
+                          hasOnlyFilledWindows(pool))))
     return;
-  Operation *move = terms.builder.clone(*op);
-  move->setOperand(0, source.getInput());
-  move->getResult(0).setType(
-      type.clone(getElementTypeOrSelf(source.getInput())));
-  int64_t axis = source.getAxis();
-  if (!isPerTensor(source))
-    axis = llvm::find(transpose.getPermutation(), axis) -
-           transpose.getPermutation().begin();
-  op->replaceAllUsesWith(
-      DequantizeOp::create(terms.builder, type, move->getResult(0),
-                           source.getScale(), source.getZeroPoint(), axis));
+
+  SmallVector<Value> moved;
+  if (auto pad = dyn_cast<PadOp>(op);
+      pad && pad.getMode() == PadMode::Constant) {
+    if (pad.getValue() != 0 || !isOrdinaryScale(source.getScale()))
+      return;
+    Bytes bytes = getBytes(source);
+    moved.push_back(
+        bytes.values
+            .padBy(Extents(pad.getPads()), PadMode::Constant, bytes.zero)
+            .getValue());
+  } else {
+    Operation *move = terms.builder.clone(*op);
+    move->setOperand(0, source.getInput());
+    for (Value result : move->getResults()) {
+      result.setType(cast<ShapedType>(result.getType())
+                         .clone(getElementTypeOrSelf(source.getInput())));
+      moved.push_back(result);
+    }
+  }
+  for (auto [old, bytes] : llvm::zip_equal(op->getResults(), moved))
+    if (bytes)
+      old.replaceAllUsesWith(DequantizeOp::create(
+          terms.builder, old.getType(), bytes, source.getScale(),
+          source.getZeroPoint(), *axis));
+}
+
+Term QuantizationFuser::gatherRows(GatherOp op, DequantizeOp source) {
+  Term indices = terms.wrap(op.getIndices());
+  int64_t later = source.getType().getRank() - 1 - op.getAxis();
+  auto pick = [&](Value value) {
+    Term parameter = getParameter(value);
+    if (parameter.getRank() == 0)
+      return parameter;
+    return parameter.gather(indices, 0)
+        .reshapeAxes(indices.getRank(), 0, Ints(later, 1));
+  };
+  Term rows =
+      terms.wrap(source.getInput()).gather(indices, op.getAxis()).widen();
+  if (source.getZeroPoint())
+    rows = rows - pick(source.getZeroPoint()).widen();
+  return rows * pick(source.getScale());
 }
 
 bool QuantizationFuser::cancelPair(QuantizeOp op) {
@@ -324,7 +390,7 @@ void QuantizationFuser::visit(Operation *op) {
       .Case<ConvOp, DenseOp, MatMulOp>(
           [&](auto layer) { replace(op, fuseLayer(layer)); })
       .Case<IdentityOp, ReshapeOp, DynamicReshapeOp, TransposeOp, SliceOp,
-            GatherOp, MaxPoolOp>([&](auto) { sinkThrough(op); })
+            SplitOp, PadOp, GatherOp, MaxPoolOp>([&](auto) { sinkThrough(op); })
       .Case([&](QuantizeOp quantize) {
         makeUnsigned(quantize);
         if (cancelPair(quantize))

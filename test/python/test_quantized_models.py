@@ -159,3 +159,33 @@ def test_zero_point_that_does_not_fit(tmp_path, zero, message):
     error = refuse("nn-compile", tmp_path / "model.onnx", "-o", tmp_path / "model.so")
     assert "MatMulInteger" in error
     assert message in error
+
+
+@pytest.mark.parametrize("route", ["identity", "reshape", "clip", "pad", "split", "table", "columns"])
+def test_bytes_pass_through_moves(tmp_path, route):
+    net = Net()
+    scale, zero, scales = net.constant(0.03), net.constant(101, np.uint8), net.scales(300)
+    x = net.node("DequantizeLinear", net.node("QuantizeLinear", net.input(4, 1000), scale, zero), scale, zero)
+    stored = net.constant(net.rng.integers(-127, 128, (1000, 300)), np.int8)
+    if route == "clip":
+        stored = net.node("QuantizeLinear", net.weights(1000, 300), scale, net.constant(0, np.int8))
+        stored = net.node("Clip", stored, net.constant(-3, np.int8), net.constant(127, np.int8))
+    zeros = net.constant(net.rng.integers(-9, 9, 300), np.int8)
+    weights = net.node("DequantizeLinear", stored, scales, zeros)
+    if route == "identity":
+        weights = net.node("Identity", weights)
+    elif route == "reshape":
+        weights = net.node("Reshape", net.node("Reshape", weights, net.ints([10, 100, 300])), net.ints([1000, 300]))
+    elif route == "pad":
+        x = net.node("Pad", x, net.ints([1, 0, 2, 0]))
+    elif route == "split":
+        x = net.node("Split", x, net.ints([1, 3]), results=2)[1]
+    if route in ("table", "columns"):
+        y = net.node("Gather", weights, net.input(value=np.array([[3, -1], [299, 0]])), axis=int(route == "table"))
+    else:
+        y = net.node("MatMul", x, weights)
+    path = tmp_path / "model.onnx"
+    onnx.save(net.model(y), path)
+    library, want = compile_model(path), evaluate(path, net.feeds)[0]
+    assert library.path.stat().st_size < 500_000
+    np.testing.assert_allclose(library(*net.feeds.values())[0], want, atol=1e-5 * np.abs(want).max())

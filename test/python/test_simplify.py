@@ -398,3 +398,26 @@ def test_random_dynamic_graph(seed, takes_empty, tmp_path):
         }
         for want, got in zip(evaluate(model, feeds), evaluate(folded, feeds), strict=True):
             np.testing.assert_allclose(got, want, rtol=0, atol=1e-4 * np.abs(want).max(initial=1), strict=True)
+
+
+# Sizes that only look equal
+
+
+@pytest.mark.parametrize("kind", ["ConvInteger", "MatMulInteger"])
+def test_sizes_behind_an_integer_layer(kind, tmp_path):
+    net = Net()
+    x = net.input(value=np.ones((2, 3, 4, 6), np.uint8), names=["n", None, "h", "w"])
+    if kind == "ConvInteger":
+        y = net.node(kind, x, net.constant(np.ones((2, 3, 3, 3)), np.uint8))
+    else:
+        y = net.node(kind, x, net.input(value=np.ones((6, 2), np.uint8), names=["w", "columns"]))
+    assert simplify(net, [net.node("Concat", net.node("Shape", x), net.node("Shape", y), axis=0)], tmp_path)[kind] == 1
+
+
+def test_size_that_is_zero_in_a_reshape(tmp_path):
+    """There it stands for the input's own size."""
+    net = Net()
+    x, empty = net.input(2, 4, names=["n"]), net.input(0, 4, names=["m"])
+    target = net.node("Concat", net.node("Shape", empty, end=1), net.ints([-1]), axis=0)
+    sizes = net.node("Shape", net.node("Reshape", x, target, shape=(2, 4)), end=1)
+    assert fold_and_compare(net, [sizes], tmp_path, "--simplify")[0]["Reshape"] == 1

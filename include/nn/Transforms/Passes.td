@@ -113,7 +113,7 @@ def NNFuseQuantization : Pass<"nn-fuse-quantization"> {
   let description = [{
     A convolution or product whose input and constant weights are dequantized
     from bytes becomes `nn.integer_conv` or `nn.integer_matmul`, with its scales
-    behind it. Pools, reshapes, transposes, slices and gathers move the bytes
+    behind it. Pools, reshapes, transposes, slices, pads and gathers move the bytes
     instead of the floats. A quantizer's division goes into the scales before it,
     so a result that lies next to a tie may move by one step.
   }];

@@ -125,13 +125,17 @@ Objection SumTree::checkShifts(const Cut &cut, ArrayRef<Term> terms,
   for (const Branch &branch : getBranches(terms, target))
     if (branch.linear && findLargest(branch.scale.getScale()) > 1)
       shifts.push_back(branch.linear->getForm().bias.then(branch.scale));
+  Type type = engine.getLinear(target.linear)->getStorageType();
+  Sensitivity sensitivity = Sensitivity::forSize(size);
+  // A layer may hold a larger shift only for terms that it summed before. Those
+  // of a merged identity were exact.
+  ShiftHolder holder = size ? ShiftHolder::Elementwise : ShiftHolder::Layer;
   RoundingErrors errors(engine);
   for (const ChannelAffine &shift : shifts) {
     errors.addTerms(nodes[0].value, getShiftSizes(shift),
                     ShiftHolder::Elementwise);
-    if (Objection objection = checkCancellation(
-            shift, Sensitivity::forSize(size), ShiftHolder::Layer,
-            engine.getLinear(target.linear)->getStorageType(), target.linear))
+    if (Objection objection =
+            checkCancellation(shift, sensitivity, holder, type, target.linear))
       return objection;
   }
   errors.addInexact(nodes[cut.top].value);

@@ -155,6 +155,18 @@ bool Propagation::hasNewInput(Operation *op) {
          (input->second.isRequested || input->second.source != plan.removedOp);
 }
 
+/// A scale that passes `op` on its way forward divides the shift of `old`. In a
+/// short type, the quotient of a large one is too far off.
+static Objection checkScaledShift(const ChannelAffine &old,
+                                  const ChannelAffine &updated, Type type,
+                                  Operation *op) {
+  auto isExact = [&](double shift) { return roundTo(type, shift) == shift; };
+  if (!isa<FloatType>(type) || type.getIntOrFloatBitWidth() >= 32 ||
+      llvm::all_of(updated.getShift(), isExact))
+    return std::nullopt;
+  return checkCancellation(old, {}, ShiftHolder::Elementwise, type, op);
+}
+
 /// Checks the shift that `op` will store, and adds the op to the plan.
 Objection Propagation::finishAffine(Operation *op) {
   const PendingAffine &pending = affines[op];
@@ -171,8 +183,13 @@ Objection Propagation::finishAffine(Operation *op) {
       return objection;
   }
   std::optional<Sensitivity> atResult = getSensitivity(op->getResult(0));
-  if (!atResult || !form.holdsShift || form.avoidsCancellation)
+  if (!form.holdsShift || form.avoidsCancellation)
     return std::nullopt;
+  if (!atResult)
+    return form.inputStatistics
+               ? Objection()
+               : checkScaledShift(engine.getAffine(op)->affine, pending.affine,
+                                  form.parameterType, op);
   current = op->getResult(0);
   if (!form.inputStatistics)
     return checkNewShift(engine.getAffine(op)->affine.withoutScale(),

@@ -157,8 +157,12 @@ static Outcome<Crossing> crossCroppingPad(const Subject &subject) {
   crossing.padBegin.assign(ArrayRef(*pads).take_front(shape.size()));
   crossing.padEnd.assign(ArrayRef(*pads).drop_front(shape.size()));
   crossing.ranges.emplace_back();
-  for (auto [begin, end] : llvm::zip_equal(crossing.padBegin, crossing.padEnd))
-    crossing.ranges[0].push_back({-begin, 1, begin == 0 && end == 0});
+  for (auto [axis, begin, end] :
+       llvm::enumerate(crossing.padBegin, crossing.padEnd)) {
+    crossing.ranges[0].push_back({-begin, 1});
+    if (begin != 0 || end != 0)
+      crossing.cutAxes.push_back(axis);
+  }
   return crossing;
 }
 

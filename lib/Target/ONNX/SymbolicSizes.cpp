@@ -3,6 +3,7 @@
 #include "Target/ONNX/SymbolicSizes.h"
 
 #include "Dialect/Resize.h"
+#include "nn/Dialect/NNIntegerOps.h"
 #include "llvm/Support/CheckedArithmetic.h"
 
 namespace mlir::nn::onnxio {
@@ -61,9 +62,14 @@ static int64_t findOpenSize(Shape input, ArrayRef<int64_t> target) {
 
 Shape traceReshape(const std::optional<Shape> &input, Shape target,
                    bool copiesZeros) {
-  for (auto [axis, size] : llvm::enumerate(target))
+  for (auto [axis, size] : llvm::enumerate(target)) {
     if (size == 0 && copiesZeros)
       size = input && axis < input->size() ? (*input)[axis] : unknownSize;
+    // Another tensor's size may be 0 while the input has elements.
+    else if (copiesZeros && !isNumber(size) &&
+             !(input && llvm::is_contained(*input, size)))
+      size = unknownSize;
+  }
   if (input && llvm::count(target, -1) == 1)
     *llvm::find(target, -1) = findOpenSize(*input, target);
   return target;
@@ -146,6 +152,8 @@ Shape SymbolicSizes::traceShape(Operation *op) {
   };
   if (auto conv = dyn_cast<ConvOp>(op)) {
     forgetWindow(conv.getWindow());
+  } else if (auto conv = dyn_cast<IntegerConvOp>(op)) {
+    forgetWindow(conv.getWindow());
   } else if (auto pool = dyn_cast<MaxPoolOp>(op)) {
     forgetWindow(pool.getWindow());
   } else if (auto pool = dyn_cast<AvgPoolOp>(op)) {
@@ -158,7 +166,7 @@ Shape SymbolicSizes::traceShape(Operation *op) {
       traced = broadcastSizes(traced, *getShape(operand));
   } else if (auto dense = dyn_cast<DenseOp>(op)) {
     traced = {input[dense.getTransposeInput()]};
-  } else if (isa<MatMulOp>(op)) {
+  } else if (isa<MatMulOp, IntegerMatMulOp>(op)) {
     Shape rhs = *getShape(op->getOperand(1));
     if (input.size() < 2 || rhs.size() < 2)
       return {};
@@ -194,8 +202,11 @@ Shape SymbolicSizes::traceShape(Operation *op) {
   } else if (auto reduce = dyn_cast<ReduceOp>(op);
              reduce && !reduce.getKeepDims()) {
     dropAxes(reduce.getAxes());
+  } else if (!op->hasTrait<nn::detail::KeepsSizes>() &&
+             !isa<IdentityOp, MeanOp, ReduceOp, SplitOp, TopKOp>(op)) {
+    // Only these are known to keep each size that stays dynamic.
+    return {};
   }
-  // The other ops that a node can become keep each size that stays dynamic.
   return traced;
 }
 
