@@ -95,9 +95,9 @@ Objection nn::checkNewShift(const ChannelAffine &old,
   if (!change.hasScale() && isa<FloatType>(type))
     for (auto [risk, shift] : llvm::zip_equal(risks, updated.getShift()))
       risk = roundTo(type, shift) == shift ? 0 : risk;
-  // Adding a constant near the data was exact, and the error of a short one is
+  // Adding a constant near the data was exact, and the error of a new one is
   // the same in all elements, so no later sum averages it out.
-  if (holder == ShiftHolder::Elementwise && type.getIntOrFloatBitWidth() < 32)
+  if (holder == ShiftHolder::Elementwise)
     sensitivity.gain *= 4;
   return checkCancellation({axes, {1}, std::move(risks)}, sensitivity, holder,
                            type, op);

@@ -110,6 +110,7 @@ Objection SumTree::checkShifts(const Cut &cut, ArrayRef<Term> terms,
                                const Term &target) {
   Affines shifts;
   std::optional<double> size;
+  DenseMap<int, double> sizes;
   for (int index : cut.erased) {
     const Node &node = nodes[index];
     if (node.children.empty())
@@ -119,8 +120,18 @@ Objection SumTree::checkShifts(const Cut &cut, ArrayRef<Term> terms,
     if (!pending)
       continue;
     shifts.push_back(node.shift);
-    size = std::max(size, getResultSize(pending->original,
-                                        pending->affine.then(node.weight)));
+    if (std::optional<double> own =
+            getResultSize(pending->original, pending->affine.then(node.weight)))
+      sizes[index] = *own;
+  }
+  // What lies under a batch norm may cancel before it reaches that.
+  for (auto [index, own] : sizes) {
+    int above = nodes[index].parent;
+    for (int steps = 0; steps < 16 && above >= 0 && !sizes.contains(above);
+         ++steps)
+      above = nodes[above].parent;
+    if (!sizes.contains(above))
+      size = std::max(size, std::optional(own));
   }
   for (const Branch &branch : getBranches(terms, target))
     if (branch.linear && findLargest(branch.scale.getScale()) > 1)

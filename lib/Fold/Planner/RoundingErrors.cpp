@@ -86,6 +86,23 @@ void RoundingErrors::addInexact(Value value) {
   add(value, error);
 }
 
+Objection RoundingErrors::checkRisk(Operation *op, std::optional<double> size) {
+  // Without statistics, the result is taken to be no larger than this. An
+  // affine that follows may tell more.
+  constexpr double unmeasuredSize = 16;
+  Value result = op->getResult(0);
+  if (!size && result.hasOneUse() && engine.getAffine(*result.user_begin()))
+    return std::nullopt;
+  ChannelAffine risks = errors.lookup(result).risk;
+  for (auto [channel, risk] : llvm::enumerate(risks.getScale()))
+    if (risk > size.value_or(unmeasuredSize))
+      return Refusal("{op} would magnify new rounding errors" +
+                         inChannel(risks, channel) + " too much for " +
+                         typeToString(getElementTypeOrSelf(result)),
+                     op);
+  return std::nullopt;
+}
+
 Objection RoundingErrors::visitAffine(const PendingAffine &pending) {
   Operation *op = pending.op;
   const AffineForm &form = pending.original;
@@ -104,15 +121,8 @@ Objection RoundingErrors::visitAffine(const PendingAffine &pending) {
     error.risk =
         pickLarger(error.risk, toRisk(terms, ShiftHolder::Elementwise, result));
   }
-  if (std::optional<double> size = getResultSize(form, pending.affine))
-    for (auto [channel, risk] : llvm::enumerate(error.risk.getScale()))
-      if (risk > *size)
-        return Refusal("{op} would magnify new rounding errors" +
-                           inChannel(error.risk, channel) + " too much for " +
-                           typeToString(getElementTypeOrSelf(result)),
-                       op);
   add(result, error);
-  return std::nullopt;
+  return checkRisk(op, getResultSize(form, pending.affine));
 }
 
 /// A layer's result is seldom exact, with or without the fold.
@@ -175,6 +185,8 @@ Objection RoundingErrors::check() {
       continue;
     if (const Outcome<PendingLinear> &linear = engine.getLinear(op)) {
       visitLinear(op, *linear);
+      if (Objection objection = checkRisk(op, std::nullopt))
+        return objection;
     } else if (const Outcome<PendingAffine> &pending = engine.getAffine(op)) {
       if (Objection objection = visitAffine(*pending))
         return objection;

@@ -8,8 +8,8 @@
 //
 // A rounding error is proportional to the largest term that was rounded. This
 // class carries the size of such terms forward, for each channel, through the
-// ops as they are before the fold. At each batch norm, it compares them with
-// the size of the result, so the gains of a chain multiply.
+// ops as they are before the fold. At each affine and layer, it compares them
+// with the size of the result, so the gains of a chain multiply.
 //
 //===----------------------------------------------------------------------===//
 
@@ -38,7 +38,7 @@ public:
   /// anew, even those that were exact, as in a dead channel.
   void addInexact(Value value);
 
-  /// Checks the batch norms among the next few dozen ops.
+  /// Checks the affines and layers among the next few dozen ops.
   Objection check();
 
 private:
@@ -50,6 +50,8 @@ private:
   };
 
   void add(Value value, const Error &error);
+  /// Compares the error in the result of `op` with that result's size.
+  Objection checkRisk(Operation *op, std::optional<double> size);
   Objection visitAffine(const PendingAffine &pending);
   void visitLinear(Operation *op, const PendingLinear &linear);
   void visitCrossing(Operation *op, const Crossing &crossing);
