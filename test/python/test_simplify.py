@@ -350,6 +350,14 @@ def test_report_says_why_a_norm_keeps_its_scale(tmp_path):
     assert ["norms and GELUs (1)" in hint for hint in report["hints"]] == [True]
 
 
+@pytest.mark.parametrize(("has_other_reader", "left"), [(False, 0), (True, 1)])
+def test_recent_norm_folds_only_wholly(has_other_reader, left, tmp_path):
+    net = Net(opset=17)
+    y = norm(net, net.input(2, 5, 8))
+    outputs = [linear(net, y, 4), *([net.node("Sin", y)] if has_other_reader else [])]
+    assert fold_and_compare(net, outputs, tmp_path)[0].get("Mul", 0) == left
+
+
 def test_reciprocal_becomes_the_division_that_runtimes_match(tmp_path):
     net = Net(opset=17)
     left = simplify(net, [norm(net, net.input(2, 5, 8), centred=False, inverts=True)], tmp_path)

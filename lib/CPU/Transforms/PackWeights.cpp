@@ -31,10 +31,11 @@ namespace mlir::nn::cpu {
 #include "CPU/Transforms/Passes.h.inc"
 
 template <int64_t ElementBytes>
-static void copyElements(const char *in, View rows, char *out) {
+static void copyElements(const char *in, const View &view, char *out) {
   // Blocks keep both sides in cache when the view is a transpose.
   constexpr int64_t block = 16;
-  mergeDims(&rows, 0, rows.getRank());
+  View rows = view;
+  mergeDims({&rows}, 0, rows.getRank());
   Shape shape = getConstants(rows.shape), strides = getConstants(rows.strides);
   int64_t length = shape.pop_back_val(), stride = strides.pop_back_val();
   int64_t count = product(shape);

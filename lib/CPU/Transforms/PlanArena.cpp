@@ -110,7 +110,7 @@ void WeightBlock::add(ConstantOp constant) {
         Tensor::fromAttribute(other.getValue())->getBytes() != bytes)
       continue;
     if (other->getBlock() != constant->getBlock()) {
-      constant.setOffset(*other.getOffset());
+      constant.setOffset(other.getOffset());
       constants.emplace(hash, constant);
       return;
     }

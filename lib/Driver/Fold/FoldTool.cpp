@@ -133,7 +133,7 @@ void FoldTool::countFoldsIfFrozen(ModuleOp module, FoldOptions options) {
     return;
   if (request.simplify)
     simplify(**frozen, {/*mergeWeights=*/false, /*mergeLayers=*/false});
-  addGuards(**frozen);
+  addGuards(**frozen, request.simplify);
   report.foldsIfFrozen = countApplied(applyFolds(**frozen, options).applied) -
                          countApplied(report.applied);
 }
@@ -148,7 +148,7 @@ void FoldTool::simplifyIfAsked(ModuleOp module, bool isFolded) {
 
 /// Returns whether any fold applied.
 bool FoldTool::foldModule(ModuleOp module, FoldOptions options) {
-  report.keptIdioms += addGuards(module);
+  report.keptIdioms += addGuards(module, request.simplify);
   NameKeeper names;
   options.listener = &names;
   options.onValueChanged = NameKeeper::forgetName;

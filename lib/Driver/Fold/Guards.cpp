@@ -47,9 +47,23 @@ static void holdOperand(OpOperand &operand, StringRef reason) {
                   ->getResult(0));
 }
 
+/// Whether only products with constant weights read the result of `norm`, so
+/// that they can take all of its scale and bias.
+static bool feedsOnlyProducts(const SpelledNorm &norm,
+                              ConstantEvaluator &constants) {
+  OpOperand *last = norm.bias ? norm.bias : norm.scale;
+  return last &&
+         llvm::all_of(last->getOwner()->getUsers(), [&](Operation *user) {
+           return isa<MatMulOp, DenseOp>(user) &&
+                  constants.isConstant(user->getOperand(1));
+         });
+}
+
 /// Runtimes run a spelled-out norm or GELU as one kernel, but only if all of
 /// its nodes are there.
-static int64_t guardIdioms(ModuleOp module) {
+static int64_t guardIdioms(ModuleOp module, bool keepsAllNorms) {
+  // From here on, exporters write a layer norm as one operator.
+  constexpr int64_t layerNormOpset = 17;
   ConstantEvaluator constants;
   SetVector<OpOperand *> parts;
   int64_t count = 0;
@@ -62,7 +76,9 @@ static int64_t guardIdioms(ModuleOp module) {
     count += parts.size() > before;
   };
   module.walk([&](Operation *op) {
-    if (std::optional<SpelledNorm> norm = matchNorm(op, constants))
+    if (std::optional<SpelledNorm> norm = matchNorm(op, constants);
+        norm && (keepsAllNorms || getOpset(op) < layerNormOpset ||
+                 !feedsOnlyProducts(*norm, constants)))
       guard(norm->input, {norm->scale, norm->bias});
     if (std::optional<SpelledActivation> gelu = matchGelu(op, constants))
       guard(gelu->input, gelu->constants);
@@ -96,9 +112,9 @@ static void guardFileSize(ModuleOp module) {
   });
 }
 
-int64_t addGuards(ModuleOp module) {
+int64_t addGuards(ModuleOp module, bool keepsAllNorms) {
   guardFileSize(module);
-  return guardIdioms(module);
+  return guardIdioms(module, keepsAllNorms);
 }
 
 void removeGuards(ModuleOp module) {

@@ -8,8 +8,9 @@
 namespace mlir::nn::onnxio {
 
 /// Adds markers that stop the folds which would bloat the file, or break up
-/// what a runtime fuses. Tells how many norms and GELUs that is.
-int64_t addGuards(ModuleOp module);
+/// what a runtime fuses. Tells how many norms and GELUs that is. Without
+/// `keepsAllNorms`, a norm of a recent opset may fold wholly into products.
+int64_t addGuards(ModuleOp module, bool keepsAllNorms);
 /// Removes them, since they cannot be exported.
 void removeGuards(ModuleOp module);
 

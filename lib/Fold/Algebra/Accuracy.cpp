@@ -113,8 +113,7 @@ Objection nn::checkGrowth(const ChannelAffine &change, Type type,
 
 Objection nn::checkShrinkage(const ChannelAffine &change, Type type,
                              Operation *op) {
-  // Each of two factors may shrink by the limit.
-  double limit = getScaleLimit(type) * getScaleLimit(type);
+  double limit = getScaleLimit(type);
   auto channel = findChannel(change, [&](double scale, double) {
     return std::abs(scale) * limit < 1;
   });

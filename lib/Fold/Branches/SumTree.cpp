@@ -104,6 +104,21 @@ SmallVector<Branch> SumTree::getBranches(ArrayRef<Term> terms,
   });
 }
 
+/// Checks the sums that lose only some of their terms. If such a sum is scaled
+/// up, its terms nearly cancel, and would then do so at the larger size.
+Objection SumTree::checkPartialSums(const Cut &cut, Type type,
+                                    Operation *target) const {
+  double limit = getCancellationLimit(type, ShiftHolder::Elementwise) *
+                 std::max(1.0, findLargest(nodes[cut.top].weight.getScale()));
+  for (auto [index, lost] : cut.lostChildren)
+    if (lost != 0 && size_t(lost) < nodes[index].children.size() &&
+        findLargest(nodes[index].weight.getScale()) > limit)
+      return Refusal("large terms would have to cancel behind {op}, which " +
+                         typeToString(type) + " cannot do accurately",
+                     target);
+  return std::nullopt;
+}
+
 /// Checks that no part of the merged bias is so large that it must cancel, and
 /// that no norm magnifies what the merge rounds anew.
 Objection SumTree::checkShifts(const Cut &cut, ArrayRef<Term> terms,
@@ -136,7 +151,15 @@ Objection SumTree::checkShifts(const Cut &cut, ArrayRef<Term> terms,
   for (const Branch &branch : getBranches(terms, target))
     if (branch.linear && findLargest(branch.scale.getScale()) > 1)
       shifts.push_back(branch.linear->getForm().bias.then(branch.scale));
+  // The deviation of a dead channel is only epsilon, so its gamma tells
+  // nothing.
+  if (size && llvm::any_of(cut.erased, [&](int index) {
+        return findLargest(nodes[index].weight.getScale()) > 100;
+      }))
+    size = std::min(*size, 2.0);
   Type type = engine.getLinear(target.linear)->getStorageType();
+  if (Objection objection = checkPartialSums(cut, type, target.linear))
+    return objection;
   Sensitivity sensitivity = Sensitivity::forSize(size);
   // A layer may hold a larger shift only for terms that it summed before. Those
   // of a merged identity were exact.

@@ -101,6 +101,8 @@ private:
   Objection checkTerm(const Term &term);
   Objection mergeGroup(ArrayRef<Term> group, bool dryRun);
   Objection merge(ArrayRef<Term> terms, const Term &target, bool dryRun);
+  Objection checkPartialSums(const Cut &cut, Type type,
+                             Operation *target) const;
   Objection checkShifts(const Cut &cut, ArrayRef<Term> terms,
                         const Term &target);
   Objection mergeMultiples(ArrayRef<Term> group, bool dryRun);
