@@ -248,6 +248,7 @@ nb::list Library::run(const nb::list &arrays) {
                     : runAndCopy(lease.get(), given);
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): nanobind declares it.
 NB_MODULE(_runtime, module) {
   // A daemon thread may hold a session when the interpreter exits.
   nb::set_leak_warnings(false);

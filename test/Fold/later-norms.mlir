@@ -93,7 +93,7 @@ func.func @shift_across_a_pool(%x: !x) -> !x {
 // CHECK: return
 func.func @shift_into_a_spelled_out_norm(%x: !x) -> !x {
   %t = nn.constant #level
-  %s = nn.constant dense<[[1.1], [50.0], [0.7]]> : !k
+  %s = nn.constant dense<[[1.1], [40.0], [0.7]]> : !k
   %u = nn.constant dense<0.3> : !k
   %m = nn.constant #small
   %v = nn.constant #variance

@@ -134,6 +134,7 @@ def test_rare_graphs(tmp_path):
     """Each needs a guard, or a rule of the oracle, that about one graph in 10,000 does."""
     seeds = [26349, 37736, 37834, 52257, 52717, 53188, 102886, 106122, 115371, 117583, 124097, 130570, 134421]
     seeds += [135580, 152956, 11081, 21724, 26018, 82951, 88602, 91364, 134406, 153097, 154461]
+    seeds += [163517]
     assert check_seeds(seeds, tmp_path)["graphs"]["failed"] == 0
 
 

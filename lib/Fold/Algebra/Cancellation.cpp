@@ -37,8 +37,16 @@ std::optional<double> nn::getResultSize(const AffineForm &form,
   if (!form.inputStatistics ||
       checkNested(*form.inputStatistics, affine, nullptr))
     return std::nullopt;
-  std::vector<double> sizes(
-      getMagnitude(form.inputStatistics->then(affine)).getScale());
+  // A deviation no larger than the usual epsilon gives is that of a dead
+  // channel, which does not vary at all.
+  constexpr double deadDeviation = 0.00317;
+  const ChannelAffine &given = *form.inputStatistics;
+  std::vector<double> deviations(given.getScale());
+  for (double &deviation : deviations)
+    deviation = std::abs(deviation) > deadDeviation ? deviation : 0;
+  ChannelAffine statistics(given.getAxes(), std::move(deviations),
+                           given.getShift().vec());
+  std::vector<double> sizes(getMagnitude(statistics.then(affine)).getScale());
   // The median ignores pruned channels. A channel far above it has a large
   // shift in its own right, which must not count as one that cancels.
   auto median = sizes.begin() + sizes.size() / 2;

@@ -66,7 +66,12 @@ void Propagation::noteAffineErrors(Operation *op) {
                     getShiftSizes(entering).then(
                         engine.getAffine(op)->affine.withoutShift()),
                     ShiftHolder::Activation);
-  if (pending.affine.hasShift())
+  // An op that subtracts first keeps what it subtracts, unless the shift
+  // changes.
+  const auto *known = changes.find(result);
+  bool keepsOffset = form.avoidsCancellation && entering.isIdentity() &&
+                     known != changes.end() && !known->second.affine.hasShift();
+  if (pending.affine.hasShift() && !keepsOffset)
     noteNewTerms(result, pending.affine, ShiftHolder::Elementwise);
 }
 
