@@ -23,7 +23,7 @@ TURNS, SECONDS_PER_TURN = 9, 0.03
 
 
 def compile_library(compiler: Path, model: Path, library: Path, flags: list[str]) -> tuple[Any, float, float]:
-    """The loaded library, and the seconds and MiB that compiling took."""
+    """The loaded library, and the seconds and MiB that compiling took. A child's peak is at least its parent's."""
     process = subprocess.Popen([compiler, model, "-o", library, *flags])
     _, status, usage = os.wait4(process.pid, 0)
     if status != 0:
@@ -62,9 +62,7 @@ def main() -> None:
     parser.add_argument("models", type=Path, nargs="+")
     parser.add_argument("--tools", type=Path, default=Path("build/bin"))
     args = parser.parse_args()
-    print(
-        "| Model | Time over that for a fixed size | Seconds to compile | MiB to compile |\n| --- | --- | --: | --: |"
-    )
+    print("| Model | Time over that for a fixed size | Seconds to compile | MiB, at most |\n| --- | --- | --: | --: |")
     means = []
     for model in args.models:
         with tempfile.TemporaryDirectory() as scratch:
