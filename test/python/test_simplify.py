@@ -408,6 +408,22 @@ def test_random_dynamic_graph(seed, takes_empty, tmp_path):
             np.testing.assert_allclose(got, want, rtol=0, atol=1e-4 * np.abs(want).max(initial=1), strict=True)
 
 
+@pytest.mark.parametrize(
+    ("sizes", "widths", "order", "convs"),
+    [
+        ([3, 3], [5, 5], [0, 1], 1),
+        ([2, 4], [5, 5], [0, 1], 2),
+        ([3, 3], [5, 4], [0, 1], 2),
+        ([3, 3], [5, 5], [1, 0], 2),
+    ],
+)
+def test_parts_of_a_split_become_groups(sizes, widths, order, convs, tmp_path):
+    net = Net()
+    parts = net.node("Split", net.input(2, 6, 7, 9), net.ints(sizes), axis=1, results=2)
+    joined = net.node("Concat", *(net.node("Relu", net.conv(parts[i], widths[i])) for i in order), axis=1)
+    assert simplify(net, [joined], tmp_path)["Conv"] == convs
+
+
 # Sizes that only look equal
 
 

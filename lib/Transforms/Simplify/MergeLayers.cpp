@@ -8,6 +8,9 @@
 // separate ways are merged too, with a split after them. A runtime copies for a
 // split, so that is only for results so small that the nodes cost more.
 //
+// Equal convolutions on the parts of a split, under a concat, become the groups
+// of one. OpenVINO does that itself, but not once a fold has given them biases.
+//
 // A product of two matrices and its bias become one nn.dense.
 //
 //===----------------------------------------------------------------------===//
@@ -164,14 +167,21 @@ static Value createMergedLayer(Simplifier &simplifier,
 namespace {
 /// An operand of a concat that comes from a layer, and serves nothing else.
 struct ConcatPart {
-  bool fits(const ConcatPart &other) const {
+  /// Whether the two differ at most in their inputs and their widths.
+  bool resembles(const ConcatPart &other) const {
     auto describe = [](Operation *op) {
       return op ? std::optional(
                       std::pair(op->getName(), op->getPropertiesAsAttribute()))
                 : std::nullopt;
     };
-    return layer.getKey() == other.layer.getKey() &&
+    SiblingLayer::Key key = other.layer.getKey();
+    std::get<Value>(key) = layer.op->getOperand(0);
+    return layer.getKey() == key &&
            describe(activation) == describe(other.activation);
+  }
+  bool fits(const ConcatPart &other) const {
+    return layer.op->getOperand(0) == other.layer.op->getOperand(0) &&
+           resembles(other);
   }
 
   SiblingLayer layer;
@@ -200,16 +210,35 @@ static std::optional<ConcatPart> describeConcatPart(Simplifier &simplifier,
   return std::nullopt;
 }
 
+/// The split whose results `parts` convolve, in order and as equal groups.
+static SplitOp findGroups(ArrayRef<std::optional<ConcatPart>> parts) {
+  if (!parts[0] || !isa<ConvOp>(parts[0]->layer.op))
+    return nullptr;
+  const SiblingLayer &first = parts[0]->layer;
+  auto split = first.op->getOperand(0).getDefiningOp<SplitOp>();
+  auto isGroup = [&](const std::optional<ConcatPart> &part, Value input) {
+    return part && part->resembles(*parts[0]) &&
+           part->layer.getWidth() == first.getWidth() &&
+           part->layer.op->getOperand(0) == input && input.hasOneUse();
+  };
+  return split && split.getAxis() == first.resultAxis &&
+                 llvm::all_of_zip(parts, split.getParts(), isGroup)
+             ? split
+             : nullptr;
+}
+
 static void mergeUnderConcat(Simplifier &simplifier, ConcatOp op) {
   PatternRewriter &rewriter = simplifier.rewriter;
   rewriter.setInsertionPoint(op);
   auto parts = llvm::map_to_vector<0>(op.getInputs(), [&](Value input) {
     return describeConcatPart(simplifier, input, op.getAxis());
   });
+  SplitOp split = findGroups(parts);
   SmallVector<Value> inputs;
   for (size_t begin = 0, end = 0; begin < parts.size(); begin = end) {
     SmallVector<SiblingLayer, 0> layers;
-    for (; end < parts.size() && parts[end] && parts[end]->fits(*parts[begin]);
+    for (; end < parts.size() && parts[end] &&
+           (split || parts[end]->fits(*parts[begin]));
          ++end)
       layers.push_back(parts[end]->layer);
     if (layers.size() < 2) {
@@ -218,6 +247,11 @@ static void mergeUnderConcat(Simplifier &simplifier, ConcatOp op) {
       continue;
     }
     Value merged = createMergedLayer(simplifier, layers);
+    if (split) {
+      auto conv = merged.getDefiningOp<ConvOp>();
+      conv.getInputMutable().assign(split.getInput());
+      conv.setGroups(int64_t(layers.size()));
+    }
     if (Operation *activation = parts[begin]->activation) {
       Operation *copy = rewriter.clone(*activation);
       copy->setOperand(0, merged);
