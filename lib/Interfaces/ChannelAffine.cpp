@@ -38,9 +38,14 @@ broadcast(ArrayRef<double> values, ArrayRef<Axis> axes, ArrayRef<Axis> wider) {
       std::vector<double> repeated;
       repeated.reserve(result.size() * axis.size);
       for (ArrayRef<double> rest = result; !rest.empty();
-           rest = rest.drop_front(inner))
-        for (int64_t i = 0; i < axis.size; ++i)
-          llvm::append_range(repeated, rest.take_front(inner));
+           rest = rest.drop_front(inner)) {
+        // The usual case, which one fill does many times faster.
+        if (inner == 1)
+          repeated.insert(repeated.end(), axis.size, rest.front());
+        else
+          for (int64_t i = 0; i < axis.size; ++i)
+            llvm::append_range(repeated, rest.take_front(inner));
+      }
       result = std::move(repeated);
     }
     inner *= axis.size;
