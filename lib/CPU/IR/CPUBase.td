@@ -62,7 +62,7 @@ def CPU_SizeAttr : CPU_Attr<"Size", "size"> {
     sizes that `cpu.launch` gives the program, none of which is negative.
   }];
   let parameters = (ins CPU_Size<>:$value);
-  let assemblyFormat = "`` $value";
+  let assemblyFormat = "$value";
   let returnType = "::mlir::nn::cpu::SymInt";
   let convertFromStorage = "$_self.getValue()";
   let constBuilderCall = "::mlir::nn::cpu::SizeAttr::get($_builder.getContext(), $0)";
@@ -71,7 +71,7 @@ def CPU_SizeAttr : CPU_Attr<"Size", "size"> {
 def CPU_SizesAttr : CPU_Attr<"Sizes", "sizes"> {
   let summary = "The sizes of a loop nest";
   let parameters = (ins CPU_Sizes<>:$value);
-  let assemblyFormat = "`` $value";
+  let assemblyFormat = "$value";
   let returnType = "::llvm::ArrayRef<::mlir::nn::cpu::SymInt>";
   let convertFromStorage = "$_self.getValue()";
   let constBuilderCall = [{::mlir::nn::cpu::SizesAttr::get(
