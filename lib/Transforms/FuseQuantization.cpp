@@ -130,12 +130,7 @@ private:
                ? op
                : nullptr;
   }
-  /// A scale or a zero point, as a scalar if it has one element.
-  Term getParameter(Value value) {
-    Term parameter = terms.wrap(value);
-    return multiplySizes(parameter.getShape()) == 1 ? parameter.reshape({})
-                                                    : parameter;
-  }
+  Term getParameter(Value value) { return squeezeParameter(terms.wrap(value)); }
   Bytes getBytes(DequantizeOp op) {
     return {terms.wrap(op.getInput()), getParameter(op.getZeroPoint())};
   }

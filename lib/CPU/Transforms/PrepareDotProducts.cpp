@@ -18,6 +18,7 @@
 #include "CPU/IR/Schedule.h"
 #include "CPU/Transforms/CostModel.h"
 #include "CPU/Transforms/Passes.h"
+#include "CPU/Transforms/Processors.h"
 #include "CPU/Transforms/Uses.h"
 
 namespace mlir::nn::cpu {
@@ -61,17 +62,15 @@ Type PrepareDotProducts::chooseInputType(ConvOpInterface op) {
 
   // A first layer has few channels, and its pixels need their digits most.
   constexpr int64_t fewestChannels = 16;
-  Type half = builder.getBF16Type();
   if (!bf16 || !input.isF32() || !weights.isF32() || !sum.isF32() ||
-      findDotProduct(target, half, /*isUnsigned=*/false, half, sum).depth ==
-          1 ||
+      !multipliesBF16(target) ||
       geometry.channels.getConstant() < fewestChannels ||
       chooseLanes(geometry.filters, target) < 4)
     return nullptr;
   if (winograd && suitsWinograd(op, target.getLanes()) &&
       chooseWinograd(geometry, getOperation(), /*directSpeed=*/2))
     return nullptr;
-  return half;
+  return builder.getBF16Type();
 }
 
 View PrepareDotProducts::convertInput(ConvOpInterface op, const View &input,

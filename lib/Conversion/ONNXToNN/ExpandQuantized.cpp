@@ -11,19 +11,11 @@
 
 namespace mlir::nn::onnxio {
 
-/// A scale or a zero point. A scalar if it has one element.
-static Term getQuantizationParameter(Expansion &e, size_t input) {
-  Term parameter = e[input];
-  if (!parameter || !llvm::all_of(parameter.getShape(),
-                                  [](int64_t size) { return size == 1; }))
-    return parameter;
-  return parameter.reshape({});
-}
-
-/// The same for one that must have one element, or one for each of `count`.
+/// A scale or a zero point that must have one element, or one for each of
+/// `count`.
 static Term getQuantizationVector(Expansion &e, size_t input,
                                   Extent count = 1) {
-  Term parameter = getQuantizationParameter(e, input);
+  Term parameter = squeezeParameter(e[input]);
   if (parameter.getRank() == 0)
     return parameter;
   return checkShape(e, input, count) ? parameter.reshapeTo(count) : Term();
@@ -40,7 +32,7 @@ static bool checkBytes(Expansion &e, size_t values, size_t zero) {
 /// or for each column of the right one, shaped to broadcast to that operand.
 static Term getProductParameter(Expansion &e, size_t input, Term operand,
                                 bool isLeft) {
-  Term parameter = getQuantizationParameter(e, input);
+  Term parameter = squeezeParameter(e[input]);
   if (parameter.getRank() == 0)
     return parameter;
   if (operand.getRank() < 2)
@@ -136,9 +128,8 @@ static Term multiplyInputs(Expansion &e, size_t a, size_t aZero, size_t b,
 /// The scale of the product of the inputs `a` and `b`.
 static Term getProductScale(Expansion &e, size_t a, size_t aScale, size_t b,
                             size_t bScale) {
-  if ((e[b].getRank() < 2 &&
-       getQuantizationParameter(e, aScale).getRank() > 0) ||
-      (e[a].getRank() < 2 && getQuantizationParameter(e, bScale).getRank() > 1))
+  if ((e[b].getRank() < 2 && squeezeParameter(e[aScale]).getRank() > 0) ||
+      (e[a].getRank() < 2 && squeezeParameter(e[bScale]).getRank() > 1))
     return e.fail("its product with a vector has several scales");
   Term left = getProductParameter(e, aScale, e[a], /*isLeft=*/true).widen();
   return left * getProductParameter(e, bScale, e[b], /*isLeft=*/false).widen();

@@ -73,10 +73,7 @@ static bool hasFixedSizes(OpaqueOp op, ConstantEvaluator &constants) {
   Node node = Node::of(op);
   const ExpansionRule *rule = findExpansionRule(node);
   bool followsInputSizes =
-      rule
-          ? op->getNumRegions() == 0
-          : node.isAnyOf({"Attention", "DeformConv", "Det", "Einsum", "EyeLike",
-                          "GlobalLpPool", "LpPool", "MaxRoiPool", "RoiAlign"});
+      rule ? op->getNumRegions() == 0 : node.is("MaxRoiPool");
   if (!followsInputSizes)
     return false;
   size_t firstParameter = rule ? rule->firstParameter : ExpansionRule::none;

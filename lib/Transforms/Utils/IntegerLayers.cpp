@@ -12,11 +12,17 @@
 
 #include "Transforms/Utils/IntegerLayers.h"
 
+#include "Dialect/ShapeRules.h"
 #include "nn/Dialect/NNIntegerOps.h"
 #include "nn/Interfaces/ConstantEvaluator.h"
 
 using namespace mlir;
 using namespace mlir::nn;
+
+Term nn::squeezeParameter(Term parameter) {
+  return multiplySizes(parameter.getShape()) == 1 ? parameter.reshape({})
+                                                  : parameter;
+}
 
 bool nn::isZeroPointAbsent(TermBuilder &terms, Term zero) {
   if (!zero || !terms.evaluator)

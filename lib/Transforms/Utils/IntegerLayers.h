@@ -15,6 +15,9 @@ struct Bytes {
 
 inline bool holdsBytes(Term x) { return x && x.getElementType().isInteger(8); }
 
+/// A scale or a zero point, as a scalar if it has one element.
+Term squeezeParameter(Term parameter);
+
 /// The exact matrix product, as i32. Neither zero point varies along the axis
 /// that is summed over.
 Term multiplyIntegers(TermBuilder &terms, Bytes lhs, Bytes rhs);
