@@ -39,6 +39,7 @@ void nn::addCPUPlanningPasses(OpPassManager &passes,
   program.addPass(
       cpu::createPrepareDotProductsPass({options.bf16, options.winograd}));
   program.addPass(cpu::createFusePass());
+  program.addPass(cpu::createCombineQuantizersPass());
   program.addPass(cpu::createElideCopiesPass());
   program.addPass(cpu::createPadRowsPass());
   program.addPass(cpu::createSelectSchedulePass({options.winograd}));

@@ -110,6 +110,9 @@ private:
   void absorbScale(QuantizeOp op);
   bool canDivide(Value value, int depth);
   void divide(OpOperand &use, double divisor);
+  /// The integers of `bias`, if they have the `scale` of the sums, and cannot
+  /// take a sum of `depth` terms beyond i32.
+  Term getIntegerBias(Value bias, Term scale, int64_t depth);
   Term fuseLayer(ConvOp op);
   Term fuseLayer(DenseOp op);
   Term fuseLayer(MatMulOp op);
@@ -326,17 +329,38 @@ void QuantizationFuser::absorbScale(QuantizeOp op) {
   op.getScaleMutable().assign(terms.wrap(op.getScale()).like(1).getValue());
 }
 
+Term QuantizationFuser::getIntegerBias(Value bias, Term scale, int64_t depth) {
+  auto op = bias ? bias.getDefiningOp<DequantizeOp>() : nullptr;
+  if (!op || !scale || ShapedType::isDynamic(depth) ||
+      !getElementTypeOrSelf(op.getInput()).isSignlessInteger(32) ||
+      !isZeroPointAbsent(terms, terms.wrap(op.getZeroPoint())))
+    return {};
+  Outcome<Tensor> steps = constants.evaluate(op.getInput());
+  Outcome<Tensor> own = constants.evaluate(op.getScale());
+  Outcome<Tensor> wanted = constants.evaluate(scale.getValue());
+  auto fits = [&](int64_t step) {
+    return std::abs(step) <= INT32_MAX - depth * 255 * 255;
+  };
+  if (!steps || !own || !wanted || own->toDoubles() != wanted->toDoubles() ||
+      !llvm::all_of(steps->toInts(), fits))
+    return {};
+  return terms.wrap(op.getInput());
+}
+
 Term QuantizationFuser::fuseLayer(ConvOp op) {
   DequantizeOp x = getActivations(op.getInput());
   DequantizeOp w = getWeights(op.getFilter(), /*axis=*/0);
-  if (!x || !w || !hasIntegerForm(op) ||
-      multiplySizes(w.getType().getShape().drop_front()) > maxIntegerTerms)
+  if (!x || !w || !hasIntegerForm(op))
+    return {};
+  int64_t depth = multiplySizes(w.getType().getShape().drop_front());
+  if (depth > maxIntegerTerms)
     return {};
   int64_t rank = op.getType().getRank();
   Term scale = getParameter(x.getScale()) * getParameter(w.getScale());
-  Term sums = convolveIntegers(terms, op, getBytes(x), getBytes(w));
+  Term steps = getIntegerBias(op.getBias(), scale, depth);
+  Term sums = convolveIntegers(terms, op, getBytes(x), getBytes(w), steps);
   Term y = sums.widen() * scale.along(1, rank);
-  if (!op.getBias())
+  if (!op.getBias() || steps)
     return y;
   // A dequantized bias is a constant only after this pass.
   Term bias = terms.wrap(op.getBias());

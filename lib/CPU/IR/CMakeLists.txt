@@ -20,4 +20,5 @@ nn_add_library(CPUDialect SOURCES
   Summary.cpp
   SymInt.cpp
   View.cpp
+  Winograd.cpp
   LINK NNSupport)

@@ -173,18 +173,21 @@ def CPU_DirectScheduleAttr : CPU_Attr<"DirectSchedule", "direct"> {
     as a tile, is used for `block` tiles in a row. Weights that are `resident`
     stay in cache, and need no prefetching. A step adds the products of `depth`
     neighbouring channels to each lane, as a dot-product instruction does.
+
+    With a `span`, the products of bytes are first added in 16 bits, for that
+    many steps. Packing moves what could saturate there into further steps.
   }];
   let parameters = (ins
     "int64_t":$rows, "int64_t":$vectors, "int64_t":$lanes,
     CPU_Number<"1">:$block, DefaultValuedParameter<"bool", "false">:$resident,
-    CPU_Number<"1">:$depth);
+    CPU_Number<"1">:$depth, CPU_Number<"0">:$span);
 }
 
 def CPU_WinogradScheduleAttr : CPU_Attr<"WinogradSchedule", "winograd"> {
-  let summary = "Schedules a 3x3 convolution with Winograd's algorithm";
+  let summary = "Schedules a convolution with Winograd's algorithm";
   let description = [{
-    A patch gives `height` by `width` outputs, each 2 or 4. The rest is as in
-    `#cpu.direct`, with patches for rows.
+    A patch gives `height` by `width` outputs along the last two axes. The
+    rest is as in `#cpu.direct`, with patches for rows.
   }];
   let parameters = (ins
     "int64_t":$height, "int64_t":$width, "int64_t":$rows, "int64_t":$vectors,

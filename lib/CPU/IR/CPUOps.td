@@ -15,6 +15,9 @@ class CPU_Op<string mnemonic, list<Trait> traits = []>
 
 def CPU_Buffer : Type<CPred<"::mlir::nn::cpu::isBufferType($_self)">,
     "dense memref of numbers", "::mlir::MemRefType">;
+def CPU_Level : ConfinedAttr<SI32Attr, [
+    AttrConstraint<CPred<"::mlir::cast<::mlir::IntegerAttr>($_self).getValue().isSignedIntN(20)">,
+                   "of at most 20 bits">]>;
 def CPU_Offset : ConfinedAttr<I64Attr, [IntNonNegative, IntMaxValue<!shl(1, 62)>]>;
 
 //===----------------------------------------------------------------------===//
@@ -284,8 +287,8 @@ def CPU_ContractionOp : CPU_ConvOp<"contraction",
     and no window. Constant weights have static sizes.
 
     Weights that are `packed` are one row, in a layout that must be the
-    schedule's: `[lanes, vectors]`, and then `height, width` for Winograd, or a
-    `depth` above 1.
+    schedule's: `[lanes, vectors]`, then for Winograd `height, width`, and then
+    any `depth` above 1 and any `span`.
   }];
   let arguments = convArguments;
   let assemblyFormat = convFormat;
@@ -347,6 +350,22 @@ def CPU_IndexOp : CPU_Op<"index", [CPU_InKernel, NoMemoryEffect]> {
   let arguments = (ins CPU_ViewAttr:$view);
   let results = (outs Index:$result);
   let assemblyFormat = "$view attr-dict";
+}
+
+def CPU_QuantizeOp : CPU_Op<"quantize", [CPU_InKernel, Elementwise, Pure]> {
+  let summary = "Rounds to an integer in a narrow range";
+  let description = [{
+    ```mlir
+    %q = cpu.quantize %x plus 120 within 0, 255 : i8
+    ```
+
+    Rounds to the nearest even integer, adds `zero`, and keeps the sum between
+    `low` and `high`. A NaN gives `low`. The result is an f32, or the low bits
+    of the integer.
+  }];
+  let arguments = (ins F32:$value, CPU_Level:$zero, CPU_Level:$low, CPU_Level:$high);
+  let results = (outs AnyTypeOf<[I8, I16, I32, F32]>:$result);
+  let assemblyFormat = "$value `plus` $zero `within` $low `,` $high attr-dict `:` type($result)";
 }
 
 def CPU_YieldOp : CPU_Op<"yield", [CPU_InKernel, Pure, Terminator]> {

@@ -32,9 +32,29 @@ DotProduct findDotProduct(TargetAttr target, Type input, bool isUnsigned,
   return {};
 }
 
+static TargetAttr getTargetOf(ConvOpInterface op) {
+  return op->getParentOfType<ProgramOp>().getTarget();
+}
+
+static bool fillsRegister(int64_t lanes, TargetAttr target) {
+  return lanes >= 4 && lanes <= target.getLanes();
+}
+
+bool hasPmaddubsw(ConvOpInterface op, int64_t lanes) {
+  TargetAttr target = getTargetOf(op);
+  return fillsRegister(lanes, target) &&
+         target.getCpu().starts_with("x86-64-v");
+}
+
+bool suitsSpans(ConvOpInterface op) {
+  return op.getUnsignedInput() && op.getInputType().isInteger(8) &&
+         getScalarType(op.getWeightView().buffer.getType()).isInteger(8) &&
+         op.getSumType().isInteger(32);
+}
+
 DotProduct findDotProduct(ConvOpInterface op, int64_t lanes) {
-  TargetAttr target = op->getParentOfType<ProgramOp>().getTarget();
-  if (lanes < 4 || lanes > target.getLanes() || !suitsDotProducts(op))
+  TargetAttr target = getTargetOf(op);
+  if (!fillsRegister(lanes, target) || !suitsDotProducts(op))
     return {};
   return findDotProduct(target, op.getInputType(), op.getUnsignedInput(),
                         getScalarType(op.getWeightView().buffer.getType()),
@@ -43,8 +63,19 @@ DotProduct findDotProduct(ConvOpInterface op, int64_t lanes) {
 
 DotProduct getScheduledDotProduct(ConvOpInterface op) {
   auto schedule = dyn_cast<DirectScheduleAttr>(op.getScheduleAttr());
+  if (auto winograd = dyn_cast<WinogradScheduleAttr>(op.getScheduleAttr());
+      winograd && op.getSumType().isInteger()) {
+    TargetAttr target = getTargetOf(op);
+    bool hasPairs = target.getCpu().starts_with("x86-64") &&
+                    fillsRegister(winograd.getLanes(), target);
+    return {hasPairs ? DotProduct::Pmaddwd : DotProduct::None, 2};
+  }
   if (!schedule)
     return {};
+  if (schedule.getSpan() > 0)
+    return {hasPmaddubsw(op, schedule.getLanes()) ? DotProduct::Pmaddubsw
+                                                  : DotProduct::None,
+            4};
   DotProduct found = findDotProduct(op, schedule.getLanes());
   return found.depth == schedule.getDepth()
              ? found

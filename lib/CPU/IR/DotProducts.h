@@ -1,7 +1,7 @@
 //===- DotProducts.h - The instructions that multiply narrow types --------===//
 //
 // Each adds the products of a few neighbouring elements of two vectors to one
-// 32-bit lane of a third. None that saturates is used.
+// 32-bit lane of a third. No sum ever saturates.
 //
 //===----------------------------------------------------------------------===//
 
@@ -18,7 +18,9 @@ struct DotProduct {
     None,
     /// Pairs of i16. The weights are extended as they are loaded.
     Pmaddwd,
-    /// Four unsigned bytes by four signed ones.
+    /// Four unsigned bytes by four signed ones. The first adds each pair in 16
+    /// bits, and so needs weights that are packed for a span.
+    Pmaddubsw,
     Vpdpbusd,
     Usdot,
     /// Four signed bytes by four signed ones.
@@ -48,6 +50,14 @@ DotProduct getScheduledDotProduct(ConvOpInterface op);
 /// Whether a step can load several channels of the input, and of the weights
 /// once they are packed.
 bool suitsDotProducts(ConvOpInterface op);
+
+/// With more steps in 16 bits, their inputs and weights would crowd the sums
+/// out of the registers.
+constexpr int64_t maxSpan = 2;
+/// Whether `op` has the types of `Pmaddubsw`.
+bool suitsSpans(ConvOpInterface op);
+/// Whether the target of `op` has that instruction for vectors of `lanes`.
+bool hasPmaddubsw(ConvOpInterface op, int64_t lanes);
 
 } // namespace mlir::nn::cpu
 

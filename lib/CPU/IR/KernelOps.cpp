@@ -49,8 +49,8 @@ static LogicalResult verifyBody(KernelOpInterface kernel, unsigned region,
     return kernel.emitOpError("expects stores in its last region alone");
   for (Operation &op : body) {
     bool isKnown =
-        isLanewise(&op) ||
-        isa<LoadOp, StoreOp, GatherOp, IndexOp, YieldOp, arith::ConstantOp>(op);
+        isLanewise(&op) || isa<LoadOp, StoreOp, GatherOp, IndexOp, QuantizeOp,
+                               YieldOp, arith::ConstantOp>(op);
     if (!isKnown ||
         !llvm::all_of(op.getResultTypes(), Tensor::supportsElementType) ||
         (isa<YieldOp>(op) &&
@@ -179,7 +179,7 @@ static LogicalResult verifyWeights(ConvOpInterface op) {
       (!op.getScheduleAttr() || op.getPackingAttr() != getPacking(op)))
     return op.emitOpError("needs the schedule that its weights are packed for");
   if (op.isPacked())
-    sizes = {getPackedSize(op)};
+    sizes = {getPackedSize(op) + getRemainderBytes(op)};
   if (weights.shape != sizes)
     return op.emitOpError("expects weights of the sizes ") << spell(sizes);
   if ((op.isPacked() || !isConstant(weights.buffer)) &&

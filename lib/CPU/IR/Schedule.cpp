@@ -4,9 +4,7 @@
 
 #include "CPU/IR/Body.h"
 #include "CPU/IR/DotProducts.h"
-#include "mlir/IR/Matchers.h"
-
-#include <functional>
+#include "CPU/IR/Winograd.h"
 
 namespace mlir::nn::cpu {
 
@@ -31,54 +29,17 @@ Panels getPanels(ConvOpInterface op) {
           cast<SlidingScheduleAttr>(schedule).getLanes(), 1};
 }
 
-bool suitsWinograd(ConvOpInterface op, int64_t lanes) {
-  auto isThreeWide = [](const Axis &axis) {
-    return axis.taps == 3 && axis.stride == 1 && axis.dilation == 1;
-  };
-  Geometry geometry = op.getGeometry();
-  ArrayRef<Axis> axes = geometry.axes;
-  Value weights = op.getWeightView().buffer;
-  std::optional<View> input = op.getInputView();
-  Operation *start = op.getInit().front().getTerminator();
-  return axes.size() >= 2 && llvm::all_of(axes.take_back(2), isThreeWide) &&
-         llvm::all_of(axes.drop_back(2), std::mem_fn(&Axis::isPointwise)) &&
-         weights && isConstant(weights) &&
-         getScalarType(weights.getType()).isF32() &&
-         op.getInputType().isF32() && op.getSumType().isF32() &&
-         matchPattern(start->getOperand(0), m_AnyZeroFloat()) &&
-         areConstant({geometry.groups, geometry.channels, geometry.filters}) &&
-         std::min(geometry.channels.getConstant(),
-                  geometry.filters.getConstant()) >= lanes &&
-         input && input->isContiguous(input->getRank() - 1);
-}
-
-std::optional<int64_t> WinogradLayout::countPatches(const Geometry &geometry,
-                                                    int64_t height,
-                                                    int64_t width) {
-  if (!geometry.getNumPixels().isConstant())
-    return std::nullopt;
-  Shape counts = getConstants(geometry.getSizes(&Axis::outputs));
-  counts.end()[-2] = ceilDiv(counts.end()[-2], height);
-  counts.back() = ceilDiv(counts.back(), width);
-  return product(counts);
-}
-
-WinogradLayout::WinogradLayout(const Geometry &geometry,
-                               WinogradScheduleAttr schedule) {
-  int64_t height = schedule.getHeight(), width = schedule.getWidth();
-  int64_t rows = schedule.getRows(), channels = geometry.channels.getConstant();
-  int64_t patches = countPatches(geometry, height, width).value_or(rows);
-  points = (height + 2) * (width + 2);
-  blockPatches = schedule.getBlock() * getTileWidth(patches, rows);
-  patchStride = roundUp(channels, schedule.getLanes());
-  pointStride = roundToOddLines(blockPatches * patchStride);
-  groupSize = points * channels *
-              roundUp(geometry.filters.getConstant(), schedule.getLanes());
-}
-
 int64_t getStepDepth(ConvOpInterface op) {
+  Attribute schedule = op.getScheduleAttr();
+  if (auto direct = dyn_cast<DirectScheduleAttr>(schedule))
+    return direct.getDepth();
+  return isa<WinogradScheduleAttr>(schedule) && op.getSumType().isInteger() ? 2
+                                                                            : 1;
+}
+
+int64_t getStepSpan(ConvOpInterface op) {
   auto direct = dyn_cast<DirectScheduleAttr>(op.getScheduleAttr());
-  return direct ? direct.getDepth() : 1;
+  return direct ? direct.getSpan() : 0;
 }
 
 int64_t getPackedDepth(ConvOpInterface op) {
@@ -94,6 +55,8 @@ DenseI64ArrayAttr getPacking(ConvOpInterface op) {
     numbers.append({winograd.getHeight(), winograd.getWidth()});
   if (getStepDepth(op) > 1)
     numbers.push_back(getStepDepth(op));
+  if (getStepSpan(op) > 0)
+    numbers.push_back(getStepSpan(op));
   return DenseI64ArrayAttr::get(op.getContext(), numbers);
 }
 
@@ -103,10 +66,17 @@ int64_t getPackedSize(ConvOpInterface op) {
   int64_t groups = geometry.groups.getConstant();
   // Winograd's weights end with a pixel of zeros, which stands in for padding.
   if (auto winograd = dyn_cast<WinogradScheduleAttr>(schedule))
-    return groups * WinogradLayout(geometry, winograd).groupSize +
+    return groups * WinogradLayout(op, winograd).groupSize +
            geometry.channels.getConstant();
   return (isa<DirectScheduleAttr>(schedule) ? groups : 1) * getPackedDepth(op) *
          getPanels(op).getPaddedFilters();
+}
+
+int64_t getRemainderBytes(ConvOpInterface op) {
+  if (!op.isPacked() || getStepSpan(op) == 0)
+    return 0;
+  int64_t all = op.getWeightView().getNumElements().getConstant();
+  return std::max<int64_t>(all - getPackedSize(op), 0);
 }
 
 bool readsInPlace(bool isWindow, const Geometry &geometry,
@@ -118,12 +88,8 @@ bool readsInPlace(bool isWindow, const Geometry &geometry,
 static int64_t getScratchBytes(ConvOpInterface op) {
   Geometry geometry = op.getGeometry();
   Attribute schedule = op.getScheduleAttr();
-  if (auto winograd = dyn_cast_if_present<WinogradScheduleAttr>(schedule)) {
-    WinogradLayout layout(geometry, winograd);
-    int64_t products =
-        layout.blockPatches * winograd.getVectors() * winograd.getLanes();
-    return layout.points * (layout.pointStride + products) * floatBytes;
-  }
+  if (auto winograd = dyn_cast_if_present<WinogradScheduleAttr>(schedule))
+    return WinogradLayout(op, winograd).end;
   auto direct = dyn_cast_if_present<DirectScheduleAttr>(schedule);
   if (!direct || op.getInputView())
     return 0;
@@ -213,18 +179,24 @@ bool ScheduleVerifier::verify(ConvOpInterface conv) const {
            count("depth", direct.getDepth(), 8) &&
            require(direct.getDepth() == 1 || suitsDotProducts(conv),
                    "constant weights and contiguous channels for a `depth` "
-                   "above 1");
+                   "above 1") &&
+           require(direct.getSpan() == 0 ||
+                       (direct.getSpan() > 0 && direct.getSpan() <= maxSpan &&
+                        direct.getDepth() == 4 && suitsSpans(conv)),
+                   "unsigned by signed bytes and a `depth` of 4 for a `span`, "
+                   "which is 1 or 2");
   if (auto winograd = dyn_cast<WinogradScheduleAttr>(schedule)) {
     int64_t height = winograd.getHeight(), width = winograd.getWidth();
-    if (!require(llvm::is_contained({2, 4}, height) &&
-                     llvm::is_contained({2, 4}, width),
-                 "a `height` and `width` of 2 or 4") ||
+    bool isInteger = conv.getSumType().isInteger();
+    if (!lanes(winograd.getLanes(), geometry.filters) ||
         !require(suitsWinograd(conv, winograd.getLanes()),
-                 "a 3x3 convolution of f32 with stride 1, constant weights, a "
-                 "zero init, and a vector of contiguous channels"))
+                 "a convolution of f32 or bytes with constant weights, a zero "
+                 "init, and a vector of contiguous channels") ||
+        !require(suitsPatches(geometry, isInteger, height, width),
+                 "a `height` and `width` that suit its window"))
       return false;
     std::optional<int64_t> patches =
-        WinogradLayout::countPatches(geometry, height, width);
+        Patch(geometry, isInteger, height, width).count(geometry);
     return tile(winograd, geometry.filters, [&](int64_t rows) {
       return patches ? ceilDiv(*patches, rows) : patches;
     });

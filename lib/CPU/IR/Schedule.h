@@ -46,30 +46,10 @@ struct Panels {
 /// are dynamic, only `lanes` and `vectors` hold.
 Panels getPanels(ConvOpInterface op);
 
-/// Whether Winograd's algorithm can compute `op` on vectors of `lanes`.
-bool suitsWinograd(ConvOpInterface op, int64_t lanes);
-
-/// Along each axis, F(m, 3) gets m outputs from m + 2 products. A patch is the
-/// input of one such group of outputs, and each of its points is a matmul.
-///
-/// Scratch memory holds the transformed input as [point, patch, channel], and
-/// then the products as [patch, vector, point, lane].
-struct WinogradLayout {
-  WinogradLayout(const Geometry &geometry, WinogradScheduleAttr schedule);
-
-  /// The patches of the whole output, unless it is dynamic.
-  static std::optional<int64_t> countPatches(const Geometry &geometry,
-                                             int64_t height, int64_t width);
-
-  int64_t points, blockPatches;
-  /// In the transformed input.
-  int64_t patchStride, pointStride;
-  /// The packed weights of one group.
-  int64_t groupSize;
-};
-
 /// The channels that one step of a scheduled op adds up.
 int64_t getStepDepth(ConvOpInterface op);
+/// The steps whose products it adds in 16 bits first, or 0.
+int64_t getStepSpan(ConvOpInterface op);
 /// The terms of a sum as the packed weights have them: the channels of each tap
 /// are filled up with zeros to whole steps.
 int64_t getPackedDepth(ConvOpInterface op);
@@ -77,6 +57,13 @@ int64_t getPackedDepth(ConvOpInterface op);
 DenseI64ArrayAttr getPacking(ConvOpInterface op);
 /// The elements of the packed weights of a scheduled op.
 int64_t getPackedSize(ConvOpInterface op);
+/// What follows those in the packed weights of a schedule with a span: further
+/// steps, for the parts of weights that 16 bits have no room for.
+///
+/// A table of i32 says where in the weights the steps of each vector of filters
+/// and tap begin, and where the last end. A step is the i32 number of its first
+/// channel, and a vector of weights. Without such steps there is no table.
+int64_t getRemainderBytes(ConvOpInterface op);
 /// Whether a kernel can load vectors from `weights` without packing them.
 bool readsInPlace(bool isWindow, const Geometry &geometry, const View &weights);
 

@@ -4,6 +4,7 @@
 
 #include "CPU/IR/Body.h"
 #include "CPU/IR/Schedule.h"
+#include "CPU/IR/Winograd.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -72,7 +73,8 @@ static std::string describeAlgorithm(KernelOpInterface kernel) {
   auto winograd = cast<WinogradScheduleAttr>(op.getScheduleAttr());
   int64_t height = winograd.getHeight(), width = winograd.getWidth();
   return withTile("winograd F(" + join({height, width}) + ")",
-                  WinogradLayout::countPatches(geometry, height, width)
+                  WinogradLayout(op, winograd)
+                      .patch.count(geometry)
                       .value_or(winograd.getRows()),
                   winograd.getRows());
 }

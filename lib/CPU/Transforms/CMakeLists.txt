@@ -3,6 +3,8 @@ nn_tablegen(Passes.h.inc Passes.td -gen-pass-decls -name CPUTransforms)
 nn_add_library(CPUTransforms SOURCES
   AttachTarget.cpp
   Bufferize.cpp
+  CombineQuantizers.cpp
+  Constants.cpp
   CostModel.cpp
   ElideCopies.cpp
   Fuse.cpp
@@ -14,6 +16,7 @@ nn_add_library(CPUTransforms SOURCES
   PlanArena.cpp
   PrepareDotProducts.cpp
   Processors.cpp
+  Saturation.cpp
   SelectSchedule.cpp
   Uses.cpp
   LINK NNCPUDialect)

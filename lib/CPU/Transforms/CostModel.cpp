@@ -8,9 +8,9 @@
 
 #include "CPU/IR/DotProducts.h"
 #include "CPU/IR/Schedule.h"
+#include "CPU/Transforms/Constants.h"
+#include "CPU/Transforms/Saturation.h"
 #include "llvm/ADT/bit.h"
-
-#include <array>
 
 namespace mlir::nn::cpu {
 
@@ -59,7 +59,8 @@ struct RegisterTile {
 
 /// The fastest tile for `pixels` in a row by `filters`.
 static RegisterTile chooseTile(int64_t pixels, int64_t filters,
-                               TargetAttr target, DotProduct dot = {}) {
+                               TargetAttr target, DotProduct dot = {},
+                               int64_t span = 0) {
   int64_t lanes = chooseLanes(filters, target);
   int64_t registers = target.getRegisters();
   std::optional<RegisterTile> best;
@@ -69,7 +70,8 @@ static RegisterTile chooseTile(int64_t pixels, int64_t filters,
     // each column needs one of them.
     int64_t temporaries = dot.instruction == DotProduct::Sdot      ? vectors + 2
                           : dot.instruction == DotProduct::Pmaddwd ? 2
-                                                                   : 1;
+                          : span > 0 ? 2 + span + (span - 1) * vectors
+                                     : 1;
     int64_t rows = std::min(registers * 3 / 4 / vectors,
                             (registers - temporaries) / vectors - 1);
     rows = std::clamp<int64_t>(rows, 1, 12);
@@ -88,6 +90,50 @@ static RegisterTile chooseTile(int64_t pixels, int64_t filters,
   return *best;
 }
 
+/// The time for a term of bytes with `pmaddwd`, if one of f32 takes 1.
+constexpr double pairTime = 0.64;
+
+namespace {
+struct Span {
+  int64_t steps;
+  /// In the same unit.
+  double time;
+};
+} // namespace
+
+/// The fastest way to run `op` with `pmaddubsw`, if there is any.
+static std::optional<Span> chooseSpan(ConvOpInterface op, TargetAttr target) {
+  Geometry geometry = op.getGeometry();
+  int64_t lanes = chooseLanes(geometry.filters, target);
+  if (!suitsSpans(op) || !isConstant(op.getWeightView().buffer) ||
+      !hasPmaddubsw(op, lanes))
+    return std::nullopt;
+  Tensor weights = readConstant(op.getWeightView());
+  int64_t channels = geometry.channels.getConstant();
+  int64_t steps = ceilDiv(channels, 4);
+  std::optional<Span> best;
+  for (int64_t span = 1; span <= std::min(maxSpan, steps); ++span) {
+    // For each vector and tap. They also make the library larger.
+    double remainders =
+        double(SplitWeights(op, weights, lanes, span).countRemainders()) *
+        lanes * channels / weights.getNumElements();
+    if (remainders > 0 && (channels % 4 != 0 || remainders > 0.2 * steps))
+      break;
+    // Each step is one multiplication, and each span another.
+    double time = 1.11 * (steps + ceilDiv(steps, span));
+    if (remainders > 0)
+      time += 1.5 + 2.6 * remainders;
+    if (!best || time / channels < best->time)
+      best = {span, time / channels};
+  }
+  return best;
+}
+
+bool prefersBytes(ConvOpInterface op, ProgramOp program) {
+  std::optional<Span> span = chooseSpan(op, program.getTarget());
+  return span && span->time < pairTime;
+}
+
 DirectScheduleAttr chooseDirect(ConvOpInterface op, ProgramOp program) {
   TargetAttr target = program.getTarget();
   Geometry geometry = op.getGeometry();
@@ -97,9 +143,14 @@ DirectScheduleAttr chooseDirect(ConvOpInterface op, ProgramOp program) {
                         ? geometry.filters.getConstant()
                         : 2 * target.getLanes();
   DotProduct dot = findDotProduct(op, chooseLanes(filters, target));
+  int64_t span = 0;
+  if (dot.depth == 1 && suitsDotProducts(op))
+    span = chooseSpan(op, target).value_or(Span{}).steps;
+  if (span > 0)
+    dot = {DotProduct::Pmaddubsw, 4};
   RegisterTile tile =
       chooseTile(last.isStatic() ? last.outputs.getConstant() : evenLength,
-                 filters, target, dot);
+                 filters, target, dot, span);
   double tileBytes = double(tile.rows) *
                      getTypical(geometry.channels, program) *
                      Tensor::getElementSize(op.getInputType());
@@ -117,7 +168,7 @@ DirectScheduleAttr chooseDirect(ConvOpInterface op, ProgramOp program) {
                                       resident ? 8 : tiles.value_or(1024));
   return DirectScheduleAttr::get(target.getContext(), tile.rows, tile.vectors,
                                  tile.lanes, balance(tiles, block), resident,
-                                 dot.depth);
+                                 dot.depth, span);
 }
 
 SlidingScheduleAttr chooseSliding(ConvOpInterface op, ProgramOp program) {
@@ -152,69 +203,118 @@ SlidingScheduleAttr chooseSliding(ConvOpInterface op, ProgramOp program) {
                                   ceilDiv(vectors, blocks));
 }
 
-/// The cycles for `compute` cycles of arithmetic on `weights` floats. These
+/// The cycles for `compute` cycles of arithmetic on `bytes` of weights. These
 /// come from main memory, since the rest of the model has passed through the
 /// caches meanwhile. Arithmetic and fetching overlap, but not perfectly.
-static double addFetching(double compute, double weights) {
-  double fetch = weights * floatBytes / 5;
+static double addFetching(double compute, double bytes) {
+  double fetch = bytes / 5;
   return std::max(compute, fetch) + 0.3 * std::min(compute, fetch);
 }
 
-/// The best schedule for patches of this size, and its cycles. `geometry` has
-/// the typical sizes.
-static std::pair<WinogradScheduleAttr, double>
-estimateWinograd(const Geometry &geometry, bool isStatic, TargetAttr target,
-                 int64_t height, int64_t width) {
-  int64_t points = (height + 2) * (width + 2), l2 = target.getL2();
-  int64_t patches = *WinogradLayout::countPatches(geometry, height, width);
-  int64_t groups = geometry.groups.getConstant();
+namespace {
+struct WinogradEstimate {
+  WinogradScheduleAttr schedule;
+  double cycles;
+};
+
+/// A convolution, with the typical sizes in its `geometry`.
+struct TypicalConv {
+  /// The best schedule for patches of this size.
+  WinogradEstimate estimate(const Patch &patch) const;
+
+  Geometry geometry;
+  TargetAttr target;
+  bool isStatic, isInteger;
+};
+} // namespace
+
+WinogradEstimate TypicalConv::estimate(const Patch &patch) const {
+  int64_t points = patch.getPoints(), patches = *patch.count(geometry);
+  int64_t groups = geometry.groups.getConstant(), l2 = target.getL2();
   int64_t filters = geometry.filters.getConstant();
-  RegisterTile tile = chooseTile(patches, filters, target);
-  double stepCycles = tile.cycles;
+  int64_t channels = groups * geometry.channels.getConstant();
+  int64_t depth = isInteger ? 2 : 1, pointBytes = floatBytes / depth;
+  DotProduct dot{isInteger ? DotProduct::Pmaddwd : DotProduct::None};
+  RegisterTile tile = chooseTile(patches, filters, target, dot);
+  double cycles = tile.cycles * points * channels * (isInteger ? pairTime : 1);
   if (!isStatic)
-    tile = chooseTile(evenLength, filters, target);
+    tile = chooseTile(evenLength, filters, target, dot);
 
   // A block's input should stay in L2, but each block reads all the weights.
-  int64_t channels = groups * geometry.channels.getConstant();
-  int64_t weights = points * channels * filters;
-  int64_t tileBytes = points * tile.rows * channels * floatBytes;
-  int64_t fewest = weights * floatBytes > 4 * l2   ? 48
-                   : weights * floatBytes > l2 / 2 ? 18
-                                                   : 1;
+  int64_t weightBytes =
+      (isInteger ? geometry.getTaps() : patch.getFilterPoints()) * channels *
+      filters * (isInteger ? 1 : floatBytes);
+  int64_t tileBytes = points * tile.rows * channels * pointBytes;
+  int64_t fewest = weightBytes > 4 * l2 || isInteger ? 48
+                   : weightBytes > l2 / 2            ? 18
+                                                     : 1;
   int64_t block = std::max(l2 / 3 / tileBytes, ceilDiv(fewest, tile.rows));
+  int64_t tiles = ceilDiv(patches, tile.rows);
   if (isStatic)
-    block = balance(ceilDiv(patches, tile.rows), block);
+    block = balance(tiles, block);
 
-  constexpr double cyclesPerTransformedVector = 4.5;
-  double cycles = addFetching(stepCycles * points * channels, weights) +
-                  cyclesPerTransformedVector * patches * points *
-                      (channels + groups * filters) / target.getLanes();
-  return {WinogradScheduleAttr::get(target.getContext(), height, width,
-                                    tile.rows, tile.vectors, tile.lanes, block),
+  // The cycles to transform a vector, along one axis or two.
+  bool isFlat = patch.down.getPoints() == 1 || patch.across.getPoints() == 1;
+  double perInput = isFlat ? 3 : 4.5, perWeight = 2.5;
+  double vectors = double(channels) / depth / target.getLanes();
+  if (isInteger)
+    cycles += perWeight * ceilDiv(tiles, block) * patch.getFilterPoints() *
+              vectors * filters;
+  cycles = addFetching(cycles, weightBytes) +
+           perInput * patches * points *
+               (vectors + double(groups) * filters / target.getLanes());
+  return {WinogradScheduleAttr::get(target.getContext(),
+                                    patch.down.patchOutputs,
+                                    patch.across.patchOutputs, tile.rows,
+                                    tile.vectors, tile.lanes, block),
           cycles};
 }
 
-WinogradScheduleAttr chooseWinograd(const Geometry &geometry, ProgramOp program,
+WinogradScheduleAttr chooseWinograd(ConvOpInterface op, ProgramOp program,
                                     double directSpeed) {
   TargetAttr target = program.getTarget();
-  Geometry typical = geometry;
-  for (Axis &axis : typical.axes)
-    axis.outputs = getTypical(axis.outputs, program);
-  if (program.estimate(geometry.getNumPixels()) > maxTensorBytes)
+  Geometry geometry = op.getGeometry();
+  bool isInteger = op.getSumType().isInteger();
+  if (!suitsWinograd(op, target.getLanes()) ||
+      program.estimate(geometry.getNumPixels()) > maxTensorBytes)
     return nullptr;
-  int64_t width = typical.axes.back().outputs.getConstant();
-  double rows = double(typical.getNumPixels().getConstant()) *
-                typical.groups.getConstant() / width;
-  double direct = addFetching(
-      chooseTile(width, typical.filters.getConstant(), target).cycles * rows *
-          typical.getDepth().getConstant(),
-      typical.getNumWeights().getConstant());
+  // Only pairs of i16 can keep up with the bytes of a direct convolution.
+  if (isInteger && (!target.getCpu().starts_with("x86-64") ||
+                    findDotProduct(op, target.getLanes()).depth > 1))
+    return nullptr;
   bool isStatic = geometry.getNumPixels().isConstant();
-  std::array variants = {estimateWinograd(typical, isStatic, target, 2, 2),
-                         estimateWinograd(typical, isStatic, target, 2, 4),
-                         estimateWinograd(typical, isStatic, target, 4, 4)};
-  auto [schedule, cycles] = *llvm::min_element(variants, llvm::less_second());
-  return cycles * directSpeed < direct ? schedule : nullptr;
+  for (Axis &axis : geometry.axes)
+    axis.outputs = getTypical(axis.outputs, program);
+
+  int64_t width = geometry.axes.back().outputs.getConstant();
+  double rows = double(geometry.getNumPixels().getConstant()) *
+                geometry.groups.getConstant() / width;
+  double termTime =
+      isInteger
+          ? std::min(chooseSpan(op, target).value_or(Span{0, 1}).time, pairTime)
+          : 1;
+  double direct = addFetching(
+      chooseTile(width, geometry.filters.getConstant(), target).cycles * rows *
+          geometry.getDepth().getConstant() * termTime,
+      geometry.getNumWeights().getConstant() * (isInteger ? 1 : floatBytes));
+
+  TypicalConv conv{geometry, target, isStatic, isInteger};
+  // The model flatters patches with a stride, whose inputs spill.
+  if (geometry.axes.back().stride > 1)
+    direct *= 0.88;
+  WinogradEstimate best{nullptr, direct / directSpeed};
+  for (int64_t down : {1, 2, 4, 6}) {
+    for (int64_t across : {1, 2, 4, 6}) {
+      if (!suitsPatches(geometry, isInteger, down, across))
+        continue;
+      Patch patch(geometry, isInteger, down, across);
+      WinogradEstimate own = conv.estimate(patch);
+      if (own.cycles < best.cycles &&
+          (!isInteger || hasRoomForPatch(op, patch)))
+        best = own;
+    }
+  }
+  return best.schedule;
 }
 
 } // namespace mlir::nn::cpu

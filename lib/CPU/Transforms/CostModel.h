@@ -17,10 +17,14 @@ DirectScheduleAttr chooseDirect(ConvOpInterface op, ProgramOp program);
 
 SlidingScheduleAttr chooseSliding(ConvOpInterface op, ProgramOp program);
 
-/// For a convolution that `suitsWinograd`. Null if a direct one is expected to
-/// be faster, if that runs at `directSpeed` times the speed of f32.
-WinogradScheduleAttr chooseWinograd(const Geometry &geometry, ProgramOp program,
+/// Null unless the convolution suits Winograd's algorithm, and a direct one is
+/// expected to be slower, if that runs at `directSpeed` times its usual speed.
+WinogradScheduleAttr chooseWinograd(ConvOpInterface op, ProgramOp program,
                                     double directSpeed = 1);
+
+/// Whether bytes that the target has no dot product for are multiplied faster
+/// as they are than as i16.
+bool prefersBytes(ConvOpInterface op, ProgramOp program);
 
 } // namespace mlir::nn::cpu
 

@@ -12,96 +12,43 @@
 //
 // The filters are cut into panels as wide as a register tile, and each panel is
 // stored whole, so that the innermost loop reads one stream. Winograd's weights
-// are transformed first. Any other constant that a convolution would load lane
-// by lane gets a copy with its filters last.
+// are transformed first, and bytes are split so that they cannot saturate. Any
+// other constant that a convolution would load lane by lane gets a copy with
+// its filters last.
 //
 //===----------------------------------------------------------------------===//
 
 #include "CPU/IR/Access.h"
 #include "CPU/IR/Schedule.h"
+#include "CPU/Transforms/Constants.h"
 #include "CPU/Transforms/MemoryLimits.h"
 #include "CPU/Transforms/Passes.h"
+#include "CPU/Transforms/Saturation.h"
 #include "CPU/Transforms/Uses.h"
-
-#include <array>
-#include <cstring>
 
 namespace mlir::nn::cpu {
 #define GEN_PASS_DEF_PACKWEIGHTSPASS
 #include "CPU/Transforms/Passes.h.inc"
 
-template <int64_t ElementBytes>
-static void copyElements(const char *in, const View &view, char *out) {
-  // Blocks keep both sides in cache when the view is a transpose.
-  constexpr int64_t block = 16;
-  View rows = view;
-  mergeDims({&rows}, 0, rows.getRank());
-  Shape shape = getConstants(rows.shape), strides = getConstants(rows.strides);
-  int64_t length = shape.pop_back_val(), stride = strides.pop_back_val();
-  int64_t count = product(shape);
-  std::vector<int64_t> starts(count, rows.offset.getConstant());
-  for (int64_t row = 0; row < count; ++row)
-    for (int64_t dim = int64_t(shape.size()) - 1, rest = row; dim >= 0; --dim) {
-      starts[row] += rest % shape[dim] * strides[dim];
-      rest /= shape[dim];
-    }
-  for (int64_t first = 0; first < length; first += block)
-    for (int64_t row = 0; row < count; ++row)
-      for (int64_t i = first; i < std::min(first + block, length); ++i)
-        std::memcpy(out + (row * length + i) * ElementBytes,
-                    in + (starts[row] + i * stride) * ElementBytes,
-                    ElementBytes);
-}
-
-/// The elements of a constant's view, in row-major order.
-static Tensor readConstant(const View &view) {
-  Tensor data = view.buffer.getDefiningOp<ConstantOp>().getData();
-  Type type = getScalarType(data.getType());
-  Tensor dense =
-      Tensor::allocate(RankedTensorType::get(getConstants(view.shape), type));
-  constexpr std::array copiers = {copyElements<1>, copyElements<2>,
-                                  copyElements<4>, copyElements<8>};
-  copiers[llvm::Log2_64(Tensor::getElementSize(type))](
-      data.getBytes().data(), view, dense.getMutableBytes().data());
-  data.dropMappedPages();
-  return dense;
-}
-
-/// The transforms evaluate at 0, 1, -1, then 2 and -2 for m = 4, and infinity.
-static SmallVector<double, 6> transformTaps(int64_t m, double a, double b,
-                                            double c) {
-  if (m == 2)
-    return {a, (a + b + c) / 2, (a - b + c) / 2, c};
-  return {a / 4,
-          -(a + b + c) / 6,
-          -(a - b + c) / 6,
-          (a + 2 * b + 4 * c) / 24,
-          (a - 2 * b + 4 * c) / 24,
-          c};
-}
-
-/// From the 9 taps of f32 weights to the points of a patch.
-static Tensor transformWeights(const Tensor &taps,
-                               WinogradScheduleAttr schedule) {
-  int64_t height = schedule.getHeight(), width = schedule.getWidth();
-  int64_t size = taps.getNumElements() / 9;
+/// From the taps of f32 weights to the points of a patch.
+static Tensor transformWeights(const Tensor &taps, const Patch &patch) {
+  int64_t count = patch.down.taps * patch.across.taps;
+  int64_t size = taps.getNumElements() / count;
   Tensor points = Tensor::allocate(RankedTensorType::get(
-      {height + 2, width + 2, size}, taps.getElementType()));
+      {patch.getFilterPoints(), size}, taps.getElementType()));
   const auto *in = reinterpret_cast<const float *>(taps.getBytes().data());
   auto *out = reinterpret_cast<float *>(points.getMutableBytes().data());
-  for (int64_t row = 0; row < height + 2; ++row) {
-    for (int64_t column = 0; column < width + 2; ++column, out += size) {
-      std::array<double, 9> factors;
-      for (int tap = 0; tap < 9; ++tap) {
-        int y = tap / 3, x = tap % 3;
-        factors[tap] = transformTaps(height, y == 0, y == 1, y == 2)[row] *
-                       transformTaps(width, x == 0, x == 1, x == 2)[column];
-      }
+  for (const auto &row : patch.down.filter) {
+    for (const auto &column : patch.across.filter) {
+      SmallVector<double> factors;
+      for (double y : row)
+        for (double x : column)
+          factors.push_back(y * x);
       for (int64_t i = 0; i < size; ++i) {
         double sum = 0;
-        for (int tap = 0; tap < 9; ++tap)
+        for (int64_t tap = 0; tap < count; ++tap)
           sum += factors[tap] * in[tap * size + i];
-        out[i] = sum;
+        *out++ = sum;
       }
     }
   }
@@ -133,12 +80,34 @@ static Tensor interleaveChannels(const Tensor &weights, int64_t taps,
   return result;
 }
 
-static Tensor packWeights(ConvOpInterface op) {
+/// Fails if the schedule would not give exact sums with these weights.
+static LogicalResult checkExact(ConvOpInterface op, bool hasRemainders) {
+  auto winograd = dyn_cast<WinogradScheduleAttr>(op.getScheduleAttr());
+  if (winograd && op.getSumType().isInteger() &&
+      !hasRoomForPatch(op, WinogradLayout(op, winograd).patch))
+    return op.emitOpError("has sums that are too large for its patches");
+  if (hasRemainders && op.getGeometry().channels.getConstant() % 4 != 0)
+    return op.emitOpError("has weights that are too large for its span");
+  return success();
+}
+
+static FailureOr<Tensor> packWeights(ConvOpInterface op) {
   Tensor weights = readConstant(op.getWeightView());
-  if (auto winograd = dyn_cast<WinogradScheduleAttr>(op.getScheduleAttr()))
-    weights = transformWeights(weights, winograd);
-  Tensor packed = Tensor::allocate(
-      RankedTensorType::get(getPackedSize(op), weights.getElementType()));
+  Panels panels = getPanels(op);
+  int64_t size = getPackedSize(op);
+  std::vector<char> remainders;
+  if (getStepSpan(op) > 0) {
+    SplitWeights split(op, weights, panels.lanes, getStepSpan(op));
+    weights = split.narrow;
+    remainders = split.getRemainders(size);
+  }
+  if (failed(checkExact(op, !remainders.empty())))
+    return failure();
+  auto winograd = dyn_cast<WinogradScheduleAttr>(op.getScheduleAttr());
+  if (winograd && op.getSumType().isF32())
+    weights = transformWeights(weights, WinogradLayout(op, winograd).patch);
+  Tensor packed = Tensor::allocate(RankedTensorType::get(
+      size + int64_t(remainders.size()), weights.getElementType()));
 
   Geometry geometry = op.getGeometry();
   int64_t depth = getStepDepth(op);
@@ -147,19 +116,24 @@ static Tensor packWeights(ConvOpInterface op) {
                                  geometry.channels.getConstant(), depth);
 
   // Each row of `weights` has one step for all filters of all groups.
-  Panels panels = getPanels(op);
   int64_t pitch = (geometry.groups * geometry.filters).getConstant();
   int64_t bytes = depth * Tensor::getElementSize(weights.getElementType());
   const char *in = weights.getBytes().data();
   char *out = packed.getMutableBytes().data();
-  int64_t end = weights.getNumElements() / depth;
+  int64_t rows = weights.getNumElements() / depth / pitch;
+  // A kernel that transforms its weights reads all taps of a step together.
+  int64_t taps = winograd && depth > 1 ? geometry.getTaps() : 1;
+  auto order = llvm::map_to_vector(llvm::seq(rows), [&](int64_t i) {
+    return (i % taps * (rows / taps) + i / taps) * pitch;
+  });
   for (int64_t group = 0; group < pitch; group += panels.filters)
     for (int64_t panel = 0; panel < panels.getCount(); ++panel)
-      for (int64_t row = group; row < end; row += pitch)
+      for (int64_t row : order)
         for (int64_t vector = 0; vector < panels.getVectors(panel); ++vector)
-          out =
-              std::copy_n(in + (row + panels.getFilter(panel, vector)) * bytes,
-                          panels.lanes * bytes, out);
+          out = std::copy_n(
+              in + (row + group + panels.getFilter(panel, vector)) * bytes,
+              panels.lanes * bytes, out);
+  llvm::copy(remainders, out);
   return packed;
 }
 
@@ -224,7 +198,10 @@ void PackWeights::runOnOperation() {
     Value weights = op.getWeightView().buffer;
     if (!weights || !isConstant(weights) || op.isPacked())
       continue;
-    op.setWeightView(addConstant(weights, packWeights(op)));
+    FailureOr<Tensor> packed = packWeights(op);
+    if (failed(packed))
+      return signalPassFailure();
+    op.setWeightView(addConstant(weights, *packed));
     op.setPackingAttr(getPacking(op));
   }
   eraseDeadCode(program);

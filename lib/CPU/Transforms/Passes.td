@@ -37,14 +37,14 @@ def InlineCallsPass : Pass<"cpu-inline-calls", "::mlir::ModuleOp"> {
 def PrepareDotProductsPass : CPU_ProgramPass<"cpu-prepare-dot-products"> {
   let summary = "Gives contractions the types and layout of the target's dot products";
   let description = [{
-    Bytes get contiguous channels. Where the target cannot multiply them as they
-    are, they are extended to i16. Only contractions with constant weights change.
+    Bytes get contiguous channels. Where the target multiplies them more slowly as
+    they are, they are extended to i16. Only contractions with constant weights change.
   }];
   let options = [
     Option<"bf16", "bf16", "bool", "false",
            "Round the inputs and weights of f32 contractions to bf16, if the target has its instructions">,
     Option<"winograd", "winograd", "bool", "true",
-           "Keep f32 where Winograd's algorithm is expected to beat bf16">];
+           "Keep f32 and bytes where Winograd's algorithm is expected to be faster">];
 }
 
 def FusePass : CPU_ProgramPass<"cpu-fuse"> {
@@ -52,6 +52,14 @@ def FusePass : CPU_ProgramPass<"cpu-fuse"> {
   let description = [{
     A map becomes part of the epilogues of the kernels that write its input, or
     of the kernels that read its output. No element is computed twice.
+  }];
+}
+
+def CombineQuantizersPass : CPU_ProgramPass<"cpu-combine-quantizers"> {
+  let summary = "Makes one op of the steps that round, shift and clamp a value";
+  let description = [{
+    The `cpu.quantize` also takes in the conversions that follow it, so a value
+    that is dequantized at once never becomes a byte. No result changes.
   }];
 }
 

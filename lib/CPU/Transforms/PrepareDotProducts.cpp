@@ -54,11 +54,14 @@ Type PrepareDotProducts::chooseInputType(ConvOpInterface op) {
   Type input = op.getInputType(), sum = op.getSumType();
   Type weights = getScalarType(op.getWeightView().buffer.getType());
   Builder builder(&getContext());
-  if (input.isInteger(8) && weights.isInteger(8) && sum.isInteger(32))
-    return findDotProduct(target, input, op.getUnsignedInput(), weights, sum)
-                       .depth > 1
-               ? input
-               : builder.getI16Type();
+  if (input.isInteger(8) && weights.isInteger(8) && sum.isInteger(32)) {
+    bool keepsBytes =
+        findDotProduct(target, input, op.getUnsignedInput(), weights, sum)
+                .depth > 1 ||
+        (winograd && chooseWinograd(op, getOperation())) ||
+        prefersBytes(op, getOperation());
+    return keepsBytes ? input : builder.getI16Type();
+  }
 
   // A first layer has few channels, and its pixels need their digits most.
   constexpr int64_t fewestChannels = 16;
@@ -67,8 +70,7 @@ Type PrepareDotProducts::chooseInputType(ConvOpInterface op) {
       geometry.channels.getConstant() < fewestChannels ||
       chooseLanes(geometry.filters, target) < 4)
     return nullptr;
-  if (winograd && suitsWinograd(op, target.getLanes()) &&
-      chooseWinograd(geometry, getOperation(), /*directSpeed=*/2))
+  if (winograd && chooseWinograd(op, getOperation(), /*directSpeed=*/2))
     return nullptr;
   return builder.getBF16Type();
 }

@@ -205,8 +205,8 @@ static void moveBiasToInit(ConvOpInterface op) {
 
 static Attribute scheduleConv(ConvOpInterface op, ProgramOp program,
                               bool allowsWinograd) {
-  if (allowsWinograd && suitsWinograd(op, program.getTarget().getLanes()))
-    if (Attribute schedule = chooseWinograd(op.getGeometry(), program))
+  if (allowsWinograd)
+    if (Attribute schedule = chooseWinograd(op, program))
       return schedule;
   mergeAxes(op);
   moveBiasToInit(op);

@@ -20,7 +20,7 @@ static bool mayContract(Block &body) {
          llvm::all_of(body, [&](Operation &op) {
            return llvm::all_of(op.getResultTypes(), isPlain) &&
                   !isa<math::FloorOp, math::CeilOp, math::TruncOp,
-                       math::RoundOp, math::RoundEvenOp>(op);
+                       math::RoundOp, math::RoundEvenOp, QuantizeOp>(op);
          });
 }
 
@@ -79,6 +79,8 @@ Value BodyEmitter::emit(Operation &op) {
     return emitIndex(getView(nullptr, index.getView()));
   if (auto gather = dyn_cast<GatherOp>(op))
     return emitGather(gather);
+  if (auto quantize = dyn_cast<QuantizeOp>(op))
+    return emitQuantize(e, quantize, getVector(quantize.getValue()));
   return emitArithmetic(op);
 }
 

@@ -6,6 +6,7 @@ nn_add_library(CPUToVector SOURCES
   Direct.cpp
   DotStep.cpp
   Emitter.cpp
+  LinearMap.cpp
   LongSums.cpp
   Map.cpp
   Microkernel.cpp

@@ -65,6 +65,8 @@ private:
   Int blockTiles;
   bool packed, resident, prefetches;
   DotStep step;
+  /// Its place in the weights, or 0 if there is none.
+  int64_t remainderTable;
   /// The weights of a tap, for one filter.
   SymInt tapWeights;
 };
@@ -84,12 +86,10 @@ DirectKernel::DirectKernel(Emitter &e, ConvOpInterface op,
       resident(schedule.getResident()),
       prefetches(packed && !resident &&
                  countTiles(geometry.axes, schedule.getRows()) != 1),
-      step{getScheduledDotProduct(op), lanes, op.getUnsignedInput()},
+      step(DotStep::get(e, op, lanes)),
+      remainderTable(getRemainderBytes(op) ? getPackedSize(op) : 0),
       tapWeights(packed ? getPackedDepth(op) / geometry.getTaps()
-                        : geometry.channels) {
-  if (!e.target)
-    step.instruction = DotProduct::None;
-}
+                        : geometry.channels) {}
 
 void DirectKernel::emitPrologue(Int begin, Int end) const {
   int64_t channels = geometry.channels.getConstant();
@@ -120,6 +120,13 @@ Product DirectKernel::getWeights(const Task &task) const {
   if (packed) {
     Int filter = task.group * (panels.getNumVectors() * panels.lanes);
     filter = filter + task.panel * (panels.vectors * panels.lanes);
+    if (remainderTable) {
+      Int vector =
+          task.group * panels.getNumVectors() + task.panel * panels.vectors;
+      Pointer table = (base + remainderTable).as(e, e.getI32Type());
+      product.remainders = {base, table + vector * geometry.getTaps(),
+                            geometry.getTaps()};
+    }
     base = base + filter * (geometry.getTaps() * tapWeights.getConstant());
     product.weightStride = task.vectors * panels.lanes;
   } else {
@@ -149,7 +156,7 @@ Values DirectKernel::emitTapRow(LongSums &sums, const Tile &tile,
     });
   };
   bool seamless =
-      tapWeights == geometry.channels &&
+      step.span == 1 && !remainderTable && tapWeights == geometry.channels &&
       axis.dilation * pixelStride == geometry.channels * product.inputStride;
   for (int64_t begin = 0, end; begin < axis.taps; begin = end) {
     SmallVector<bool> skipped = getSkipped(begin);
@@ -165,8 +172,7 @@ Values DirectKernel::emitTapRow(LongSums &sums, const Tile &tile,
       for (int64_t pixel = 0; pixel < tile.width; ++pixel)
         if (!skipped[pixel])
           part.inputs[pixel] = first + e.get(pixel * axis.stride * pixelStride);
-      for (Pointer &weights : part.weights)
-        weights = weights + e.dot(tap, tapWeights * part.weightStride);
+      part.skipTaps(e, tap, tapWeights);
       return emitProduct(e, sums, part, old);
     };
     if (seamless) {
@@ -249,15 +255,14 @@ void DirectKernel::emitTile(const Task &task, Int number,
     product.inputStride = input->strides[last + 2];
     Pointer base = e.getPointer(*input);
     base = base + e.dot(task.group, input->strides[last + 1]);
-    state = tiling.forEachTapRow(
-        sums, geometry.channels, tile, *input, state,
-        [&](Int offset, Int tap, const Values &old) {
-          Product row = product;
-          row.inputs.push_back(base + offset);
-          for (Pointer &weights : row.weights)
-            weights = weights + e.dot(tap, tapWeights * row.weightStride);
-          return emitTapRow(sums, tile, row, input->strides[last], old);
-        });
+    state = tiling.forEachTapRow(sums, geometry.channels, tile, *input, state,
+                                 [&](Int offset, Int tap, const Values &old) {
+                                   Product row = product;
+                                   row.inputs.push_back(base + offset);
+                                   row.skipTaps(e, tap, tapWeights);
+                                   return emitTapRow(sums, tile, row,
+                                                     input->strides[last], old);
+                                 });
   } else {
     product.inputStride = 1;
     product.inputs.push_back(getStaged(inBlock * tiling.getMaxWidth()));

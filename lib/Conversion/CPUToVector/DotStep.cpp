@@ -2,11 +2,21 @@
 
 #include "Conversion/CPUToVector/DotStep.h"
 
+#include "CPU/IR/Schedule.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/TypeUtilities.h"
 
 namespace mlir::nn::cpu {
+
+DotStep DotStep::get(Emitter &e, ConvOpInterface op, int64_t lanes) {
+  DotStep step{getScheduledDotProduct(op), lanes, op.getUnsignedInput()};
+  if (!e.target)
+    step.instruction = None;
+  if (step.instruction == Pmaddubsw)
+    step.span = getStepSpan(op);
+  return step;
+}
 
 Value DotStep::getOffsetInputs(Emitter &e) const {
   return arith::ConstantOp::create(
@@ -30,9 +40,7 @@ Value DotStep::loadInputs(Emitter &e, const Pointer &first,
   }
   // The inputs that are missing meet weights of zero, so integers may repeat.
   int64_t bits = count * first.type.getIntOrFloatBitWidth();
-  Value word = e.load(
-      Pointer{e.materialize(first), e.getIntegerType(bits == 24 ? 16 : bits)},
-      0);
+  Value word = e.load(first.as(e, e.getIntegerType(bits == 24 ? 16 : bits)), 0);
   if (bits == 24 || (bits < 32 && isa<FloatType>(first.type)))
     word = e.extend(word, e.getI32Type(), /*isUnsigned=*/true);
   if (bits == 24) {
@@ -57,23 +65,51 @@ Value DotStep::loadWeights(Emitter &e, const Pointer &first) const {
              : weights;
 }
 
-Value DotStep::accumulate(Emitter &e, Value inputs, Value weights,
-                          Value sum) const {
+static Value callIntrinsic(Emitter &e, const Twine &name, Type type,
+                           ValueRange operands) {
+  return LLVM::CallIntrinsicOp::create(e, type, e.getStringAttr("llvm." + name),
+                                       operands)
+      .getResult(0);
+}
+
+/// Adds the products of pairs of i16 to `sum`.
+static Value addPairs(Emitter &e, Value a, Value b, Value sum) {
+  int64_t lanes = cast<VectorType>(sum.getType()).getNumElements();
+  StringRef name = lanes == 4   ? "x86.sse2.pmadd.wd"
+                   : lanes == 8 ? "x86.avx2.pmadd.wd"
+                                : "x86.avx512.pmaddw.d.512";
+  return e.addInOrder(sum, callIntrinsic(e, name, sum.getType(), {a, b}));
+}
+
+static Value addBytes(Emitter &e, ArrayRef<Value> inputs,
+                      ArrayRef<Value> weights, Value sum) {
+  int64_t lanes = cast<VectorType>(sum.getType()).getNumElements();
+  StringRef name = lanes == 4   ? "x86.ssse3.pmadd.ub.sw.128"
+                   : lanes == 8 ? "x86.avx2.pmadd.ub.sw"
+                                : "x86.avx512.pmaddubs.w.512";
+  auto words = VectorType::get(2 * lanes, e.getI16Type());
+  Value narrow;
+  for (auto [input, weight] : llvm::zip_equal(inputs, weights)) {
+    Value pairs = callIntrinsic(e, name, words, {input, weight});
+    narrow = narrow ? e.add(narrow, pairs) : pairs;
+  }
+  return addPairs(e, narrow, e.getConstant(words, 1), sum);
+}
+
+Value DotStep::accumulate(Emitter &e, ArrayRef<Value> allInputs,
+                          ArrayRef<Value> allWeights, Value sum) const {
   auto call = [&](const Twine &name, ValueRange operands) {
-    return LLVM::CallIntrinsicOp::create(
-               e, sum.getType(), e.getStringAttr("llvm." + name), operands)
-        .getResult(0);
+    return callIntrinsic(e, name, sum.getType(), operands);
   };
+  Value inputs = allInputs.front(), weights = allWeights.front();
   std::string bits = std::to_string(32 * lanes);
   switch (instruction) {
   case None:
     break;
-  case Pmaddwd: {
-    StringRef name = lanes == 4   ? "x86.sse2.pmadd.wd"
-                     : lanes == 8 ? "x86.avx2.pmadd.wd"
-                                  : "x86.avx512.pmaddw.d.512";
-    return e.addInOrder(sum, call(name, {inputs, weights}));
-  }
+  case Pmaddwd:
+    return addPairs(e, inputs, weights, sum);
+  case Pmaddubsw:
+    return addBytes(e, allInputs, allWeights, sum);
   case Vpdpbusd:
     return call("x86.avx512.vpdpbusd." + bits, {sum, inputs, weights});
   case Vdpbf16ps:

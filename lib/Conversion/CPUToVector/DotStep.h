@@ -12,10 +12,15 @@ namespace mlir::nn::cpu {
 /// share, with `depth` weights of its own. Without an instruction, the same
 /// memory is read by code that any processor runs.
 struct DotStep : DotProduct {
+  /// That of a scheduled kernel.
+  static DotStep get(Emitter &e, ConvOpInterface op, int64_t lanes);
+
   /// `count` neighbouring inputs, which may be fewer than `depth`.
   Value loadInputs(Emitter &e, const Pointer &first, int64_t count) const;
   Value loadWeights(Emitter &e, const Pointer &first) const;
-  Value accumulate(Emitter &e, Value inputs, Value weights, Value sum) const;
+  /// Takes the inputs and weights of one step, or of up to `span`.
+  Value accumulate(Emitter &e, ArrayRef<Value> inputs, ArrayRef<Value> weights,
+                   Value sum) const;
 
   /// Whether the instruction sees each input as 128 less than it is. The sums
   /// must then lose what `getOffsetInputs` gives with the same weights.
@@ -24,6 +29,8 @@ struct DotStep : DotProduct {
 
   int64_t lanes = 0;
   bool isUnsigned = false;
+  /// The steps that `Pmaddubsw` adds in 16 bits.
+  int64_t span = 1;
 };
 
 } // namespace mlir::nn::cpu

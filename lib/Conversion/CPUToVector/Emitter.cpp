@@ -119,6 +119,10 @@ Int getVectorStart(Int number, Int length, int64_t lanes) {
   return isWhole ? start : min(start, length - lanes);
 }
 
+Pointer Pointer::as(Emitter &e, Type other) const {
+  return {e.materialize(*this), other};
+}
+
 Emitter::Emitter(Location loc, SymInt work, func::FuncOp claim)
     : ImplicitLocOpBuilder(loc, loc.getContext()), claim(claim),
       work(std::move(work)) {
@@ -288,22 +292,39 @@ Value Emitter::broadcast(Value value, int64_t lanes) {
       *this, VectorType::get(lanes, value.getType()), value);
 }
 
+static bool holdsFloats(Type type) {
+  return isa<FloatType>(getElementTypeOrSelf(type));
+}
+
 Value Emitter::splat(double value, int64_t lanes) {
+  return getConstant(VectorType::get(lanes, getF32Type()), value);
+}
+
+Value Emitter::getConstant(Type type, double value) {
+  Type element = getElementTypeOrSelf(type);
+  Attribute number = holdsFloats(type)
+                         ? Attribute(getFloatAttr(element, value))
+                         : getIntegerAttr(element, int64_t(value));
   return arith::ConstantOp::create(
-      *this, DenseElementsAttr::get(VectorType::get(lanes, getF32Type()),
-                                    static_cast<float>(value)));
+      *this, DenseElementsAttr::get(cast<VectorType>(type), number));
 }
 
 Value Emitter::add(Value a, Value b) {
-  return arith::AddFOp::create(*this, a, b);
+  if (holdsFloats(a.getType()))
+    return arith::AddFOp::create(*this, a, b);
+  return arith::AddIOp::create(*this, a, b);
 }
 
 Value Emitter::sub(Value a, Value b) {
-  return arith::SubFOp::create(*this, a, b);
+  if (holdsFloats(a.getType()))
+    return arith::SubFOp::create(*this, a, b);
+  return arith::SubIOp::create(*this, a, b);
 }
 
 Value Emitter::mul(Value a, Value b) {
-  return arith::MulFOp::create(*this, a, b);
+  if (holdsFloats(a.getType()))
+    return arith::MulFOp::create(*this, a, b);
+  return arith::MulIOp::create(*this, a, b);
 }
 
 Value Emitter::fma(Value a, Value b, Value c) {
@@ -313,7 +334,7 @@ Value Emitter::fma(Value a, Value b, Value c) {
 Value Emitter::extend(Value value, Type wide, bool isUnsigned) {
   if (value.getType() == wide)
     return value;
-  if (isa<FloatType>(getElementTypeOrSelf(wide)))
+  if (holdsFloats(wide))
     return arith::ExtFOp::create(*this, wide, value);
   if (isUnsigned)
     return arith::ExtUIOp::create(*this, wide, value);
@@ -323,9 +344,9 @@ Value Emitter::extend(Value value, Type wide, bool isUnsigned) {
 Value Emitter::multiplyAdd(Value a, Value b, Value c) {
   a = extend(a, c.getType());
   b = extend(b, c.getType());
-  if (isa<FloatType>(getElementTypeOrSelf(c)))
+  if (holdsFloats(c.getType()))
     return fma(a, b, c);
-  return addInOrder(c, arith::MulIOp::create(*this, a, b));
+  return addInOrder(c, mul(a, b));
 }
 
 Value Emitter::addInOrder(Value sum, Value term) {
@@ -343,12 +364,12 @@ Value Emitter::addInOrder(Value sum, Value term) {
       .getResult(0);
 }
 
-Values Emitter::loop(Int begin, Int end, const Values &init,
-                     CarryingBody body) {
-  if (begin.value == end.value && end.constant - begin.constant <= 1)
+Values Emitter::loop(Int begin, Int end, const Values &init, CarryingBody body,
+                     int64_t step) {
+  if (begin.value == end.value && end.constant - begin.constant <= step)
     return end.constant > begin.constant ? body(begin, init) : init;
   Value lower = materialize(begin), upper = materialize(end);
-  auto op = scf::ForOp::create(*this, lower, upper, materialize(1), init,
+  auto op = scf::ForOp::create(*this, lower, upper, materialize(step), init,
                                [](OpBuilder &, Location, Value, ValueRange) {});
   InsertionGuard guard(*this);
   setInsertionPointToEnd(op.getBody());

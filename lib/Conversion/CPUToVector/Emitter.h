@@ -51,6 +51,9 @@ struct Pointer {
     return {base, type, offset + elements};
   }
 
+  /// The same address, as that of an element of `other`.
+  Pointer as(Emitter &e, Type other) const;
+
   Value base;
   Type type;
   Int offset;
@@ -98,6 +101,9 @@ public:
   /// Leaves a vector as it is.
   Value broadcast(Value value, int64_t lanes);
   Value splat(double value, int64_t lanes);
+  /// A vector of floats or integers.
+  Value getConstant(Type type, double value);
+  /// These three take both.
   Value add(Value a, Value b);
   Value sub(Value a, Value b);
   Value mul(Value a, Value b);
@@ -114,7 +120,8 @@ public:
 
   using CarryingBody = function_ref<Values(Int, const Values &)>;
   /// Loops over [begin, end). A single iteration needs no loop.
-  Values loop(Int begin, Int end, const Values &init, CarryingBody body);
+  Values loop(Int begin, Int end, const Values &init, CarryingBody body,
+              int64_t step = 1);
   void loop(Int begin, Int end, function_ref<void(Int)> body);
   void when(Value condition, function_ref<void()> then,
             function_ref<void()> otherwise = nullptr);

@@ -28,6 +28,13 @@ Prefetch::Prefetch(int64_t width, int64_t steps, Int tiles)
   share = advance ? *advance * steps : size / tiles;
 }
 
+void Product::skipTaps(Emitter &e, Int taps, const SymInt &tapChannels) {
+  for (Pointer &column : weights)
+    column = column + e.dot(taps, tapChannels * weightStride);
+  if (remainders)
+    remainders->entry = remainders->entry + taps;
+}
+
 /// Emits the steps for `count` channels from `first` on, without a loop.
 static Values emitSteps(Emitter &e, const Product &product, Int first,
                         int64_t count, Values state) {
@@ -42,26 +49,67 @@ static Values emitSteps(Emitter &e, const Product &product, Int first,
     state.back() =
         e.materialize(next + (advance ? *advance * count : elements));
   }
-  for (int64_t i = 0; i < count; i += step.depth) {
+  for (int64_t begin = 0; begin < count; begin += step.span * step.depth) {
     if (product.overlaps)
       e.forgetLoads();
-    Int inputOffset = e.dot(first + i, product.inputStride);
-    Int weightOffset = e.dot(first + i, product.weightStride);
-    Values weights;
-    for (const Pointer &pointer : product.weights)
-      weights.push_back(step.loadWeights(e, pointer + weightOffset));
-    auto addRow = [&](size_t row, Value input) {
-      for (auto [column, weight] : llvm::enumerate(weights)) {
+    int64_t end = std::min(begin + step.span * step.depth, count);
+    SmallVector<Values> weights(product.weights.size());
+    for (int64_t i = begin; i < end; i += step.depth) {
+      Int offset = e.dot(first + i, product.weightStride);
+      for (auto [column, pointer] : llvm::zip_equal(weights, product.weights))
+        column.push_back(step.loadWeights(e, pointer + offset));
+    }
+    auto addRow = [&](size_t row, ArrayRef<Value> inputs) {
+      for (auto [column, own] : llvm::enumerate(weights)) {
         Value &sum = state[row * weights.size() + column];
-        sum = step.accumulate(e, input, weight, sum);
+        sum = step.accumulate(e, inputs, own, sum);
       }
     };
-    for (auto [row, pointer] : llvm::enumerate(product.inputs))
-      if (pointer)
-        addRow(row, step.loadInputs(e, *pointer + inputOffset,
-                                    std::min(step.depth, count - i)));
+    SmallVector<Int> offsets;
+    for (int64_t i = begin; i < end; i += step.depth)
+      offsets.push_back(e.dot(first + i, product.inputStride));
+    for (auto [row, pointer] : llvm::enumerate(product.inputs)) {
+      if (!pointer)
+        continue;
+      Values inputs;
+      for (auto [i, offset] : llvm::enumerate(offsets))
+        inputs.push_back(step.loadInputs(
+            e, *pointer + offset,
+            std::min<int64_t>(step.depth, end - begin - i * step.depth)));
+      addRow(row, inputs);
+    }
     if (step.offsetsInputs())
       addRow(product.inputs.size(), step.getOffsetInputs(e));
+  }
+  return state;
+}
+
+static Values emitRemainders(Emitter &e, const Product &product, Values state) {
+  const DotStep &step = product.step;
+  auto loadNumber = [&](const Pointer &at) -> Int {
+    return {e, e.extend(e.load(at, 0), e.getI64Type(), /*isUnsigned=*/true)};
+  };
+  int64_t columns = product.weights.size();
+  int64_t bytes = sizeof(int32_t) + step.lanes * step.depth;
+  for (int64_t column = 0; column < columns; ++column) {
+    Pointer entry =
+        product.remainders->entry + column * product.remainders->taps;
+    state = e.loop(
+        loadNumber(entry), loadNumber(entry + 1), state,
+        [&](Int offset, Values sums) {
+          Pointer at = product.remainders->weights + offset;
+          Int channel = loadNumber(at.as(e, e.getI32Type()));
+          Value weights = step.loadWeights(e, at + sizeof(int32_t));
+          for (auto [row, pointer] : llvm::enumerate(product.inputs)) {
+            Value &sum = sums[row * columns + column];
+            if (pointer)
+              sum = step.accumulate(
+                  e, step.loadInputs(e, *pointer + channel, step.depth),
+                  weights, sum);
+          }
+          return sums;
+        },
+        bytes);
   }
   return state;
 }
@@ -71,7 +119,10 @@ static Values emitChannels(Emitter &e, LongSums &sums, const Product &product,
   bool isStatic = product.channels.isConstant();
   Int channels = e.get(product.channels);
   int64_t depth = product.step.depth, steps = channels.constant / depth;
-  int64_t unroll = depth * (isStatic && steps % 4 && steps % 3 == 0 ? 3 : 4);
+  int64_t unroll =
+      depth * (isStatic && steps % 4 && steps % 3 == 0 && product.step.span == 1
+                   ? 3
+                   : 4);
   Int trips = channels / unroll;
   Values result =
       sums.loop(0, trips, isStatic ? trips.constant : product.channels, unroll,
@@ -89,6 +140,8 @@ static Values emitChannels(Emitter &e, LongSums &sums, const Product &product,
 
 Values emitProduct(Emitter &e, LongSums &sums, const Product &product,
                    const Values &start) {
+  if (product.remainders)
+    return emitRemainders(e, product, emitChannels(e, sums, product, start));
   if (!product.step.offsetsInputs())
     return emitChannels(e, sums, product, start);
   // A further row of sums finds what the offset adds to each column.

@@ -58,7 +58,18 @@ struct Prefetch {
   std::optional<Int> advance;
 };
 
+/// The further steps of a tap, which `getRemainderBytes` describes.
+struct Remainders {
+  /// The start of all weights, and the first column's entry in the table.
+  Pointer weights, entry;
+  /// The entries of a column.
+  int64_t taps;
+};
+
 struct Product {
+  /// Moves on by `taps` taps of `tapChannels` weights each.
+  void skipTaps(Emitter &e, Int taps, const SymInt &tapChannels);
+
   /// The first input of each row. Rows without one are skipped.
   SmallVector<std::optional<Pointer>> inputs;
   SymInt inputStride;
@@ -70,6 +81,7 @@ struct Product {
   std::optional<Prefetch> prefetch;
   /// Whether nearby steps read the same input for different rows.
   bool overlaps = false;
+  std::optional<Remainders> remainders;
 };
 
 /// Adds `product` to the row-major accumulators in `start`. If it prefetches,

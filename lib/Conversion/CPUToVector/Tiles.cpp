@@ -253,8 +253,11 @@ void emitEpilogue(Emitter &e, Block &epilogue, const Values &sums, int64_t rows,
     emitBody(e, epilogue, {index, int64_t(index.size()) - 1, lanes}, sum);
   };
   if (rows == 1 || !isLong(epilogue)) {
-    for (auto [i, sum] : llvm::enumerate(sums))
-      finish(int64_t(i) / columns, i % columns, sum);
+    constexpr int64_t together = 4;
+    for (int64_t first = 0; first < rows * columns; first += together)
+      e.interleave(std::min(together, rows * columns - first), [&](int64_t i) {
+        finish((first + i) / columns, (first + i) % columns, sums[first + i]);
+      });
     return;
   }
   Pointer local =

@@ -7,6 +7,7 @@
 
 #include "Conversion/CPUToVector/Body.h"
 
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "llvm/Support/MathExtras.h"
 
 namespace mlir::nn::cpu {
@@ -40,13 +41,38 @@ static Value emitClamp(Emitter &e, Value x, double low, double high) {
   return emitAtMost(e, x, e.splat(high, getLanes(x)));
 }
 
+Value emitQuantize(Emitter &e, QuantizeOp op, Value x) {
+  int64_t lanes = getLanes(x), zero = op.getZero();
+  // With the operands in this order, a NaN becomes the lower bound.
+  x = emitAtLeast(e, e.splat(op.getLow() - zero, lanes), x);
+  x = emitAtMost(e, x, e.splat(op.getHigh() - zero, lanes));
+  if (op.getType().isF32())
+    return e.sub(e.add(x, e.splat(roundingShift, lanes)),
+                 e.splat(roundingShift - zero, lanes));
+  auto words = VectorType::get(lanes, e.getI32Type());
+  Value result = LLVM::LrintOp::create(e, words, x);
+  if (zero != 0)
+    result = e.add(result, e.getConstant(words, zero));
+  unsigned bits = op.getType().getIntOrFloatBitWidth();
+  if (bits == 32)
+    return result;
+  // Knowing the range lets x86 narrow with its packing instructions.
+  using Flags = arith::IntegerOverflowFlags;
+  Flags flags = Flags::none;
+  if (llvm::isIntN(bits, op.getLow()) && llvm::isIntN(bits, op.getHigh()))
+    flags = Flags::nsw;
+  else if (op.getLow() >= 0 && llvm::isUIntN(bits, op.getHigh()))
+    flags = Flags::nuw;
+  return arith::TruncIOp::create(e, words.clone(op.getType()), result, flags);
+}
+
 Value emitExp(Emitter &e, Value x) {
   int64_t lanes = getLanes(x);
   // exp(x) = 2^(n - 1) * 2 exp(r), with n = round(x / ln 2) and r = x - n ln 2.
   // At the two bounds, the bits of 2^(n - 1) are those of 0 and of infinity.
   x = emitClamp(e, x, -87.3, 89.4);
-  // Adding 1.5 * 2^23 rounds, and leaves the biased exponent in the low bits.
-  Value shift = e.splat(0x1.8p23 + 126, lanes);
+  // This leaves the biased exponent in the low bits.
+  Value shift = e.splat(roundingShift + 126, lanes);
   Value shifted = e.fma(x, e.splat(llvm::numbers::log2e, lanes), shift);
   Value n = e.sub(shifted, shift);
   // The first part of ln 2 is so short that its product with n is exact.
@@ -56,9 +82,7 @@ Value emitExp(Emitter &e, Value x) {
 
   auto integers = VectorType::get(lanes, e.getI32Type());
   Value bits = arith::BitcastOp::create(e, integers, shifted);
-  bits = arith::ShLIOp::create(
-      e, bits,
-      arith::ConstantOp::create(e, DenseElementsAttr::get(integers, 23)));
+  bits = arith::ShLIOp::create(e, bits, e.getConstant(integers, 23));
   Value scale = arith::BitcastOp::create(e, x.getType(), bits);
   // A minimax fit of 2 exp(r), in relative error, that is exact at 0.
   Value power = emitPolynomial(

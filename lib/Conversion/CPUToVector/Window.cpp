@@ -28,6 +28,8 @@ private:
   Values emitTapRow(const Tile &tile, const Pointer &inputs, Int channel,
                     const std::optional<Pointer> &weights, Values sums) const;
   Value loadInput(const Pointer &group, Int channel) const;
+  /// To the type in which the kernel adds.
+  Value widen(Value value, bool isUnsignedValue) const;
 
   int64_t getWeightStride() const { return packed ? lanes : length; }
 
@@ -37,11 +39,14 @@ private:
   /// Those of a group, and the filters of all groups.
   int64_t channels, filters, length;
   arith::AtomicRMWKind combiner;
+  Type sumType;
   Block &init, &epilogue;
   View input, weightView;
   int64_t lanes, heldTaps, blockVectors;
   Tiling tiling;
   bool packed, isUnsigned;
+  /// A short sum of bytes is exact in f32, where one instruction adds a term.
+  bool sumsInFloats;
 };
 } // namespace
 
@@ -50,12 +55,25 @@ WindowKernel::WindowKernel(Emitter &e, WindowOp op,
     : e(e), conv(op), geometry(conv.getGeometry()),
       channels(op.getChannels().getConstant()),
       filters(op.getFilters().getConstant()), length(getPanels(conv).filters),
-      combiner(op.getCombiner()), init(op.getInit().front()),
-      epilogue(op.getEpilogueBlock()), input(*conv.getInputView()),
-      weightView(conv.getWeightView()), lanes(schedule.getLanes()),
-      heldTaps(schedule.getTaps()), blockVectors(schedule.getBlock()),
+      combiner(op.getCombiner()), sumType(conv.getSumType()),
+      init(op.getInit().front()), epilogue(op.getEpilogueBlock()),
+      input(*conv.getInputView()), weightView(conv.getWeightView()),
+      lanes(schedule.getLanes()), heldTaps(schedule.getTaps()),
+      blockVectors(schedule.getBlock()),
       tiling(e, geometry.axes, schedule.getRows()), packed(conv.isPacked()),
-      isUnsigned(op.getUnsignedInput()) {}
+      isUnsigned(op.getUnsignedInput()),
+      sumsInFloats(weightView.buffer &&
+                   getScalarType(weightView.buffer.getType()).isInteger(8) &&
+                   conv.getInputType().isInteger(8) && sumType.isInteger(32) &&
+                   geometry.getDepth().getConstant() * 255 * 128 < 1 << 22) {}
+
+Value WindowKernel::widen(Value value, bool isUnsignedValue) const {
+  value = e.extend(value, VectorType::get(lanes, sumType), isUnsignedValue);
+  if (!sumsInFloats)
+    return value;
+  return arith::SIToFPOp::create(e, VectorType::get(lanes, e.getF32Type()),
+                                 value);
+}
 
 /// Gives each lane input `channel` of its group.
 Value WindowKernel::loadInput(const Pointer &group, Int channel) const {
@@ -86,8 +104,10 @@ Values WindowKernel::emitTapRow(const Tile &tile, const Pointer &inputs,
          ++tap) {
       Value weight;
       if (weights)
-        weight = e.load(
-            *weights + (channel + tap * channels) * getWeightStride(), lanes);
+        weight = widen(
+            e.load(*weights + (channel + tap * channels) * getWeightStride(),
+                   lanes),
+            /*isUnsignedValue=*/false);
       for (int64_t pixel = 0; pixel < tile.width; ++pixel)
         if (tile.reads(pixel, tap))
           meetings[pixel * axis.stride + tap * axis.dilation].emplace_back(
@@ -95,7 +115,7 @@ Values WindowKernel::emitTapRow(const Tile &tile, const Pointer &inputs,
     }
     for (const auto &[column, met] : meetings) {
       Value value = loadInput(inputs + e.get(column * pixelStride), channel);
-      value = e.extend(value, sums[0].getType(), isUnsigned);
+      value = widen(value, isUnsigned);
       for (auto [pixel, weight] : met)
         sums[pixel] = weight ? e.multiplyAdd(value, weight, sums[pixel])
                              : emitCombiner(e, combiner, sums[pixel], value);
@@ -136,12 +156,20 @@ void WindowKernel::emitTile(const Tile &tile, Int vector) const {
     }
     return sums;
   };
-  Values state(tile.width, first);
+  Values state(tile.width,
+               sumsInFloats ? e.splat(roundingShift, lanes) : first);
   bool adds = combiner == arith::AtomicRMWKind::addf;
   LongSums sums(e, state, getPositions(adds ? tile.width : 0),
                 geometry.getDepth());
   state = sums.finish(
       tiling.forEachTapRow(sums, channels, tile, input, state, emitRow));
+  if (sumsInFloats) {
+    Type type = first.getType();
+    first = e.sub(first,
+                  e.getConstant(type, llvm::bit_cast<int32_t>(roundingShift)));
+    for (Value &sum : state)
+      sum = e.add(arith::BitcastOp::create(e, type, sum), first);
+  }
   emitEpilogue(e, epilogue, state, tile.width, lanes, getIndex);
 }
 

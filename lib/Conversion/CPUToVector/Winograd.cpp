@@ -1,53 +1,24 @@
-//===- Winograd.cpp - 3x3 convolution with fewer multiplications ----------===//
-//
-// Along each axis, F(m, 3) gets m outputs from m + 2 products, for m = 2 or 4
-// (Lavin and Gray, "Fast Algorithms for Convolutional Neural Networks"). A
-// patch is the input of one such group of outputs. Each of its points is then
-// an independent matmul over the channels.
+//===- Winograd.cpp - Convolution with fewer multiplications --------------===//
 //
 //   for each block of patches, group and panel   shared among the threads
 //     transform the block's input, if it is new
-//     for each point and tile of patches         the microkernel
+//     for each row of points
+//       transform its weights, if they are bytes
+//       for each point and tile of patches       the microkernel
 //     transform the output, and run the epilogue
+//
+// CPU/IR/Winograd.h has the terms. The points of bytes are i16, and all their
+// arithmetic is exact modulo 2^32.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/CPUToVector/Body.h"
 #include "Conversion/CPUToVector/Kernels.h"
+#include "Conversion/CPUToVector/LinearMap.h"
 #include "Conversion/CPUToVector/Microkernel.h"
 #include "Conversion/CPUToVector/Tiles.h"
 
 namespace mlir::nn::cpu {
-
-/// `factor * a + b`.
-static Value scaleAdd(Emitter &e, double factor, Value a, Value b) {
-  int64_t lanes = cast<VectorType>(a.getType()).getNumElements();
-  return e.fma(a, e.splat(factor, lanes), b);
-}
-
-static Values transformInput(Emitter &e, const Values &d) {
-  if (d.size() == 4)
-    return {e.sub(d[0], d[2]), e.add(d[1], d[2]), e.sub(d[2], d[1]),
-            e.sub(d[1], d[3])};
-  Value even4 = scaleAdd(e, -4, d[2], d[4]), odd4 = scaleAdd(e, -4, d[1], d[3]);
-  Value even1 = e.sub(d[4], d[2]), odd1 = e.sub(d[3], d[1]);
-  return {scaleAdd(e, 4, e.sub(d[0], d[2]), even1),
-          e.add(even4, odd4),
-          e.sub(even4, odd4),
-          scaleAdd(e, 2, odd1, even1),
-          scaleAdd(e, -2, odd1, even1),
-          scaleAdd(e, -4, odd1, e.sub(d[5], d[3]))};
-}
-
-static Values transformOutput(Emitter &e, const Values &p) {
-  Value sum1 = e.add(p[1], p[2]), difference1 = e.sub(p[1], p[2]);
-  if (p.size() == 4)
-    return {e.add(p[0], sum1), e.sub(difference1, p[3])};
-  Value sum2 = e.add(p[3], p[4]), difference2 = e.sub(p[3], p[4]);
-  return {e.add(e.add(p[0], sum1), sum2),
-          scaleAdd(e, 2, difference2, difference1), scaleAdd(e, 4, sum2, sum1),
-          e.add(scaleAdd(e, 8, difference2, difference1), p[5])};
-}
 
 namespace {
 class WinogradKernel {
@@ -57,33 +28,64 @@ public:
   void emit() const;
 
 private:
-  SmallVector<Int> countPatches() const;
-  void emitInput(Int patch, Int group, const Pointer &out) const;
-  void emitProducts(Int begin, Int end, Int group, Int panel,
-                    int64_t vectors) const;
-  void emitOutput(Int patch, Int group, Int filter, const Pointer &in) const;
+  /// What a thread is working on: the tiles from `begin` up to `end`.
+  struct Task {
+    Int begin, end;
+    Pointer weights;
+    int64_t vectors;
+  };
+  /// The first output of a patch.
+  struct Corner {
+    /// Along the axes before the last two.
+    SmallVector<Int> outer;
+    Int y, x;
+  };
 
-  Pointer getInputs() const { return e.getScratch(e.getF32Type()); }
+  SmallVector<Int> countPatches() const;
+  Corner getCorner(Int number) const;
+  /// Along each axis of the convolution.
+  SmallVector<Int> getIndex(const Corner &corner, Int y, Int x) const;
+  SmallVector<Pointer> getPixels(Int number, Int group) const;
+  void emitInput(Int number, Int group, const Pointer &out) const;
+  void emitWeights(const Task &task, ArrayRef<double> factors) const;
+  void emitPoint(const Task &task, Int point, const Pointer &weights) const;
+  void emitProducts(const Task &task) const;
+  Value removeScale(Value sum) const;
+  void emitOutput(Int number, Int group, Int filter, const Pointer &in) const;
+
+  Pointer getInputs() const { return e.getScratch(layout.pointType); }
   Pointer getProducts(Int patch, Int vector) const {
-    return getInputs() + layout.points * layout.pointStride +
-           (patch * panels.vectors + vector) * (layout.points * lanes);
+    return e.getScratch(sumType) + layout.products / floatBytes +
+           (patch * panels.vectors + vector) * (points * lanes);
+  }
+  Pointer getTransformedWeights() const {
+    return getInputs() +
+           layout.weights / Tensor::getElementSize(layout.pointType);
+  }
+  /// Loads a register of points.
+  Value load(const Pointer &pointer, bool isUnsignedValue) const {
+    int64_t count = lanes * step.depth;
+    return e.extend(e.load(pointer, count),
+                    VectorType::get(count, layout.pointType), isUnsignedValue);
   }
 
   Emitter &e;
   Geometry geometry;
   int64_t groups, channels, filters;
   WinogradLayout layout;
-  /// The outputs of a patch.
-  int64_t patchHeight, patchWidth;
-  /// Of patches, along each axis.
+  const WinogradAxis &down, &across;
+  int64_t points;
+  /// Of patches, along the outer axes and those two.
   SmallVector<Int> counts;
   Block &epilogue;
   View input, weightView;
+  Type sumType;
   int64_t lanes;
+  DotStep step;
   PanelLoop panels;
   Tiling tiling;
   Int blockTiles;
-  bool isWindow;
+  bool isWindow, hasBytes, isUnsigned;
 };
 } // namespace
 
@@ -91,140 +93,237 @@ WinogradKernel::WinogradKernel(Emitter &e, ConvOpInterface op,
                                WinogradScheduleAttr schedule)
     : e(e), geometry(op.getGeometry()), groups(geometry.groups.getConstant()),
       channels(geometry.channels.getConstant()),
-      filters(geometry.filters.getConstant()), layout(geometry, schedule),
-      patchHeight(schedule.getHeight()), patchWidth(schedule.getWidth()),
-      counts(countPatches()), epilogue(op.getEpilogueBlock()),
-      input(*op.getInputView()), weightView(op.getWeightView()),
-      lanes(schedule.getLanes()), panels(filters, lanes, schedule.getVectors()),
+      filters(geometry.filters.getConstant()), layout(op, schedule),
+      down(layout.patch.down), across(layout.patch.across),
+      points(layout.patch.getPoints()), counts(countPatches()),
+      epilogue(op.getEpilogueBlock()), input(*op.getInputView()),
+      weightView(op.getWeightView()), sumType(op.getSumType()),
+      lanes(schedule.getLanes()), step(DotStep::get(e, op, lanes)),
+      panels(filters, lanes, schedule.getVectors()),
       tiling(e, product(counts), schedule.getRows()),
       blockTiles(tiling.getBlockTiles(schedule.getBlock())),
-      isWindow(isa<WindowOp>(op)) {}
+      isWindow(isa<WindowOp>(op)), hasBytes(sumType.isInteger()),
+      // The points have a sign, whatever the input has.
+      isUnsigned(std::exchange(step.isUnsigned, false)) {}
 
 SmallVector<Int> WinogradKernel::countPatches() const {
   SmallVector<Int> sizes = e.getAll(geometry.getSizes(&Axis::outputs));
-  sizes.end()[-2] = ceilDiv(sizes.end()[-2], patchHeight);
-  sizes.back() = ceilDiv(sizes.back(), patchWidth);
+  sizes.pop_back_n(std::min<size_t>(sizes.size(), 2));
+  for (const WinogradAxis *axis : {&down, &across})
+    sizes.push_back(axis->countPatches(e.get(axis->outputs)));
   return sizes;
 }
 
-void WinogradKernel::emitInput(Int patch, Int group, const Pointer &out) const {
-  SmallVector<Int> position = delinearize(patch, counts);
-  const Axis &down = geometry.axes.end()[-2], &across = geometry.axes.back();
-  Int &y = position.end()[-2], &x = position.back();
-  y = y * patchHeight - down.pad;
-  x = x * patchWidth - across.pad;
-  int64_t rows = patchHeight + 2, columns = patchWidth + 2;
-  SymInt groupStride = isWindow ? channels : input.strides.end()[-2];
-  Pointer corner = e.getPointer(input);
-  corner = corner + e.dot(position, input.strides);
-  corner = corner + e.dot(group, groupStride);
+WinogradKernel::Corner WinogradKernel::getCorner(Int number) const {
+  auto getStart = [](Int patch, const WinogradAxis &axis) {
+    Int phase = patch % axis.dilation;
+    return (patch - phase) * axis.patchOutputs + phase;
+  };
+  SmallVector<Int> position = delinearize(number, counts);
+  Int x = getStart(position.pop_back_val(), across);
+  Int y = getStart(position.pop_back_val(), down);
+  return {position, y, x};
+}
+
+SmallVector<Int> WinogradKernel::getIndex(const Corner &corner, Int y,
+                                          Int x) const {
+  SmallVector<Int> index = corner.outer;
+  if (geometry.axes.size() > 1)
+    index.push_back(y);
+  index.push_back(x);
+  return index;
+}
+
+/// The first channel of each input of a patch, row by row. Padding is a pixel
+/// of zeros behind the weights.
+SmallVector<Pointer> WinogradKernel::getPixels(Int number, Int group) const {
+  Corner corner = getCorner(number);
+  Int y = corner.y * down.stride - down.pad;
+  Int x = corner.x * across.stride - across.pad;
+  Pointer first = e.getPointer(input);
+  first = first + e.dot(getIndex(corner, y, x), input.strides);
+  first = first + e.dot(group, isWindow ? channels : input.strides.end()[-2]);
   Value zeros =
       e.materialize(e.getPointer(weightView) + groups * layout.groupSize);
   auto isInside = [&](Int i, const Axis &axis) {
     Value above = e.less(-1, i);
     return e.both(above, e.less(i, e.get(axis.inputs)));
   };
+  Corner origin{SmallVector<Int>(corner.outer.size())};
   SmallVector<Pointer> pixels;
-  for (int64_t row = 0; row < rows; ++row) {
-    for (int64_t column = 0; column < columns; ++column) {
-      Value inside = isInside(y + row, down);
-      inside = e.both(inside, isInside(x + column, across));
-      Value address = e.materialize(
-          corner + e.get(row * input.strides[position.size() - 2] +
-                         column * input.strides[position.size() - 1]));
+  for (int64_t row : llvm::seq(down.getPatchInputs())) {
+    for (int64_t column : llvm::seq(across.getPatchInputs())) {
+      int64_t dy = row * down.dilation, dx = column * across.dilation;
+      Value inside = isInside(y + dy, down);
+      inside = e.both(inside, isInside(x + dx, across));
+      Value address =
+          e.materialize(first + e.dot(getIndex(origin, dy, dx), input.strides));
       pixels.push_back(
-          {arith::SelectOp::create(e, inside, address, zeros), corner.type});
+          {arith::SelectOp::create(e, inside, address, zeros), first.type});
     }
   }
+  return pixels;
+}
 
-  e.forEachVector(channels, lanes, 0, channels, [&](Int channel) {
-    SmallVector<Values> half(rows);
+void WinogradKernel::emitInput(Int number, Int group,
+                               const Pointer &out) const {
+  SmallVector<Pointer> pixels = getPixels(number, group);
+  int64_t rows = down.getPatchInputs(), columns = across.getPatchInputs();
+  e.forEachVector(channels, lanes * step.depth, 0, channels, [&](Int channel) {
+    SmallVector<Values> half(down.getPoints());
     for (int64_t column = 0; column < columns; ++column) {
       Values values;
       for (int64_t row = 0; row < rows; ++row)
         values.push_back(
-            e.load(pixels[row * columns + column] + channel, lanes));
-      for (auto [row, value] : llvm::enumerate(transformInput(e, values)))
+            load(pixels[row * columns + column] + channel, isUnsigned));
+      for (auto [row, value] :
+           llvm::enumerate(emitLinearMap(e, down.input, values)))
         half[row].push_back(value);
     }
     int64_t point = 0;
     for (const Values &row : half)
-      for (Value value : transformInput(e, row))
+      for (Value value : emitLinearMap(e, across.input, row))
         e.store(value, out + channel + point++ * layout.pointStride);
   });
 }
 
-void WinogradKernel::emitProducts(Int begin, Int end, Int group, Int panel,
-                                  int64_t vectors) const {
-  int64_t points = layout.points, pointSize = channels * vectors * lanes;
-  Int firstPatch = tiling.getPosition(begin)[0];
-  Pointer weights = e.getPointer(weightView) + group * layout.groupSize +
-                    panel * (points * channels * panels.vectors * lanes);
-  Prefetch prefetch(vectors * lanes, channels, blockTiles);
-  e.loop(0, points, [&](Int point) {
-    e.loop(begin, end, [&](Int number) {
-      tiling.dispatch(number, [&](const Tile &tile) {
-        Int patch = tile.position[0] - firstPatch;
-        Product product{{}, 1, {}, vectors * lanes, channels, {{}, lanes}};
-        Pointer inputs = getInputs() + point * layout.pointStride;
-        for (int64_t row = 0; row < tile.width; ++row)
-          product.inputs.push_back(inputs + (patch + row) * layout.patchStride);
-        for (int64_t vector = 0; vector < vectors; ++vector)
-          product.weights.push_back(weights + point * pointSize +
-                                    vector * lanes);
+/// Transforms a panel's weights for the row of points that has these `factors`.
+void WinogradKernel::emitWeights(const Task &task,
+                                 ArrayRef<double> factors) const {
+  int64_t width = task.vectors * lanes * step.depth;
+  e.loop(0, ceilDiv(channels, step.depth), [&](Int number) {
+    Pointer in = task.weights + number * (geometry.getTaps() * width);
+    Pointer out =
+        getTransformedWeights() + number * (across.filter.size() * width);
+    for (int64_t at = 0; at < width; at += lanes * step.depth) {
+      Values half;
+      for (int64_t column = 0; column < across.taps; ++column) {
+        Values taps;
+        for (int64_t row = 0; row < down.taps; ++row)
+          taps.push_back(load(in + at + (row * across.taps + column) * width,
+                              /*isUnsignedValue=*/false));
+        half.push_back(emitCombination(e, factors, taps));
+      }
+      for (auto [point, value] :
+           llvm::enumerate(emitLinearMap(e, across.filter, half)))
+        e.store(value, out + at + int64_t(point) * width);
+    }
+  });
+}
 
-        Values state(tile.width * vectors, e.splat(0, lanes));
-        LongSums sums(e, state, getPositions(state.size()), channels);
-        product.prefetch = prefetch;
-        state.push_back(
-            prefetch.getStart(e, product.weights[0], number - begin));
-        state = sums.finish(emitProduct(e, sums, product, state));
-        for (int64_t i = 0; i < tile.width * vectors; ++i)
-          e.store(state[i], getProducts(patch + i / vectors, i % vectors) +
-                                point * lanes);
-      });
+void WinogradKernel::emitPoint(const Task &task, Int point,
+                               const Pointer &weights) const {
+  // Bytes are fetched during all points of the panel before theirs.
+  int64_t width = task.vectors * lanes;
+  Prefetch prefetch = hasBytes
+                          ? Prefetch(width * geometry.getTaps() / step.depth,
+                                     channels, blockTiles * points)
+                          : Prefetch(width, channels, blockTiles);
+  int64_t stride = hasBytes ? across.filter.size() * width : width;
+  Int firstPatch = tiling.getPosition(task.begin)[0];
+  e.loop(task.begin, task.end, [&](Int number) {
+    tiling.dispatch(number, [&](const Tile &tile) {
+      Int patch = tile.position[0] - firstPatch, turn = number - task.begin;
+      Product product{{}, 1, {}, stride, channels, step, prefetch};
+      Pointer inputs = getInputs() + point * layout.pointStride;
+      for (int64_t row = 0; row < tile.width; ++row)
+        product.inputs.push_back(inputs + (patch + row) * layout.patchStride);
+      for (int64_t vector = 0; vector < task.vectors; ++vector)
+        product.weights.push_back(weights + vector * lanes * step.depth);
+
+      Values state(tile.width * task.vectors,
+                   e.getConstant(VectorType::get(lanes, sumType), 0));
+      LongSums sums(e, state, getPositions(state.size()), channels);
+      state.push_back(
+          hasBytes ? prefetch.getStart(e, task.weights.as(e, weights.type),
+                                       point * blockTiles + turn)
+                   : prefetch.getStart(e, weights, turn));
+      state = sums.finish(emitProduct(e, sums, product, state));
+      for (int64_t i = 0; i < tile.width * task.vectors; ++i)
+        e.store(state[i],
+                getProducts(patch + i / task.vectors, i % task.vectors) +
+                    point * lanes);
     });
   });
 }
 
-void WinogradKernel::emitOutput(Int patch, Int group, Int filter,
+void WinogradKernel::emitProducts(const Task &task) const {
+  // From one point to the next.
+  int64_t size = (hasBytes ? step.depth : channels) * task.vectors * lanes;
+  int64_t rows = down.filter.size(), columns = across.filter.size();
+  e.loop(0, down.getPoints(), [&](Int row) {
+    Pointer weights = task.weights + min(row, rows - 1) * (columns * size);
+    if (hasBytes) {
+      weights = getTransformedWeights();
+      for (int64_t i = 0; i < rows; ++i)
+        e.when(e.both(e.less(i - 1, row), e.less(row, i + 1)),
+               [&] { emitWeights(task, down.filter[i]); });
+    }
+    e.loop(0, across.getPoints(), [&](Int column) {
+      emitPoint(task, row * across.getPoints() + column,
+                weights + min(column, columns - 1) * size);
+    });
+  });
+}
+
+/// The sums have wrapped around, but an odd factor has an inverse there.
+Value WinogradKernel::removeScale(Value sum) const {
+  int64_t scale = down.scale * across.scale, bits = layout.patch.getLostBits();
+  if (scale == 1)
+    return sum;
+  APInt inverse = APInt(32, scale >> bits).multiplicativeInverse();
+  sum = e.mul(sum, e.getConstant(sum.getType(), inverse.getSExtValue()));
+  return arith::ShRSIOp::create(e, sum, e.getConstant(sum.getType(), bits));
+}
+
+void WinogradKernel::emitOutput(Int number, Int group, Int filter,
                                 const Pointer &in) const {
-  int64_t columns = patchWidth + 2;
-  Pointer half = e.allocateLocal(e.getF32Type(), patchHeight * columns * lanes);
-  for (int64_t column = 0; column < columns; ++column) {
-    Values values;
-    for (int64_t row = 0; row < patchHeight + 2; ++row)
-      values.push_back(e.load(in + (row * columns + column) * lanes, lanes));
-    for (auto [row, value] : llvm::enumerate(transformOutput(e, values)))
-      e.store(value, half + (int64_t(row) * columns + column) * lanes);
+  int64_t columns = across.getPoints();
+  Pointer half = in;
+  if (down.getPoints() > 1) {
+    half = e.allocateLocal(sumType, down.patchOutputs * columns * lanes);
+    for (int64_t column = 0; column < columns; ++column) {
+      Values values;
+      for (int64_t row = 0; row < down.getPoints(); ++row)
+        values.push_back(e.load(in + (row * columns + column) * lanes, lanes));
+      for (auto [row, value] :
+           llvm::enumerate(emitLinearMap(e, down.output, values)))
+        e.store(value, half + (int64_t(row) * columns + column) * lanes);
+    }
   }
 
-  SmallVector<Int> index = delinearize(patch, counts);
-  int64_t last = index.size() - 1;
-  Int top = index[last - 1] * patchHeight, left = index[last] * patchWidth;
-  Int height = e.get(geometry.axes[last - 1].outputs);
-  Int width = e.get(geometry.axes[last].outputs);
-  int64_t certain = width.isConstant() ? (width.constant - 1) % patchWidth : 0;
-  if (isWindow)
-    index.push_back(group * filters + filter);
-  else
-    index.append({group, filter});
-  e.loop(0, min(height - top, patchHeight), [&](Int row) {
+  Corner corner = getCorner(number);
+  Int height = e.get(down.outputs), width = e.get(across.outputs);
+  // The columns that every patch has.
+  int64_t certain = across.dilation > 1 ? 0
+                    : width.isConstant()
+                        ? (width.constant - 1) % across.patchOutputs + 1
+                        : 1;
+  Int rows = down.isPointwise()
+                 ? 1
+                 : min(ceilDiv(max(height - corner.y, 0), down.dilation),
+                       down.patchOutputs);
+  e.loop(0, rows, [&](Int row) {
     Values values;
     for (int64_t column = 0; column < columns; ++column)
       values.push_back(e.load(half + (row * columns + column) * lanes, lanes));
-    values = transformOutput(e, values);
-    index[last - 1] = top + row;
-    for (int64_t column = 0; column < patchWidth; ++column) {
-      index[last] = left + column;
+    values = emitLinearMap(e, across.output, values);
+    for (int64_t column = 0; column < across.patchOutputs; ++column) {
+      Int x = corner.x + column * across.dilation;
+      SmallVector<Int> index =
+          getIndex(corner, corner.y + row * down.dilation, x);
+      if (isWindow)
+        index.push_back(group * filters + filter);
+      else
+        index.append({group, filter});
       auto finish = [&] {
         emitBody(e, epilogue, {index, int64_t(index.size()) - 1, lanes},
-                 values[column]);
+                 removeScale(values[column]));
       };
-      if (column <= certain)
+      if (column < certain)
         finish();
       else
-        e.when(e.less(index[last], width), finish);
+        e.when(e.less(x, width), finish);
     }
   });
 }
@@ -246,8 +345,10 @@ void WinogradKernel::emit() const {
                   getInputs() + (patch - first) * layout.patchStride);
       });
     });
+    Pointer weights = e.getPointer(weightView) + group * layout.groupSize +
+                      panel * (layout.filterSize * panels.vectors * lanes);
     panels.dispatch(e, panel, [&](int64_t vectors) {
-      emitProducts(begin, end, group, panel, vectors);
+      emitProducts({begin, end, weights, vectors});
     });
     Int firstVector = panel * panels.vectors;
     Int vectors = min(panels.getNumVectors() - firstVector, panels.vectors);

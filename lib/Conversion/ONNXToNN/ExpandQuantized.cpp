@@ -89,7 +89,7 @@ static Term expandDynamicQuantize(Expansion &e) {
 
 /// The arguments are the positions of inputs.
 static Term convolveInputs(Expansion &e, size_t x, size_t xZero, size_t w,
-                           size_t wZero) {
+                           size_t wZero, Term bias = {}) {
   if (!checkBytes(e, x, xZero) || !checkBytes(e, w, wZero))
     return {};
   // Conv reads and checks the attributes. Its result is not used.
@@ -101,16 +101,17 @@ static Term convolveInputs(Expansion &e, size_t x, size_t xZero, size_t w,
     return e.fail("its shapes are not supported");
   Bytes input{e[x], getQuantizationVector(e, xZero)};
   Bytes filter{e[w], getQuantizationVector(e, wZero, e[w].size(0))};
-  return e.hasFailed() ? Term() : convolveIntegers(e, conv, input, filter);
+  return e.hasFailed() ? Term()
+                       : convolveIntegers(e, conv, input, filter, bias);
 }
 
 static Term expandQLinearConv(Expansion &e) {
-  Term sums = convolveInputs(e, 0, 2, 3, 5);
-  if (!sums || !checkShape(e, 8, e[3].size(0)))
+  if (e[3].getRank() > 0 && !checkShape(e, 8, e[3].size(0)))
+    return {};
+  Term sums = convolveInputs(e, 0, 2, 3, 5, e[8]);
+  if (!sums)
     return {};
   int64_t rank = sums.getRank();
-  if (e[8])
-    sums = sums + e[8].along(1, rank);
   Term scale = getQuantizationVector(e, 1).widen();
   scale = scale * getQuantizationVector(e, 4, e[3].size(0)).widen();
   return requantize(e, sums, scale.along(1, rank), 6);

@@ -110,7 +110,7 @@ static Term padWithZeroPoint(Bytes input, const Window &window) {
 }
 
 Term nn::convolveIntegers(TermBuilder &terms, ConvOp like, Bytes input,
-                          Bytes filter) {
+                          Bytes filter, Term bias) {
   int64_t rank = filter.values.getRank(), groups = like.getGroups();
   input = withSignedness(terms, input, /*isSigned=*/false);
   filter = withSignedness(terms, filter, /*isSigned=*/true);
@@ -136,9 +136,11 @@ Term nn::convolveIntegers(TermBuilder &terms, ConvOp like, Bytes input,
   if (input.zero) {
     Term totals = sumIntegers(
         terms, {filter.values, filter.zero.along(0, rank)}, listAxes(1, rank));
-    sums =
-        sums + (-input.zero.cast(i32) * totals.reshape(filters)).along(1, rank);
+    totals = -input.zero.cast(i32) * totals.reshape(filters);
+    bias = bias ? bias + totals : totals;
   }
+  if (bias)
+    sums = sums + bias.along(1, rank);
   if (filter.zero) {
     shape[0] = groups;
     Term totals = convolve(filter.values.like(1).broadcast(shape));

@@ -26,8 +26,9 @@ Term multiplyIntegers(TermBuilder &terms, Bytes lhs, Bytes rhs);
 bool hasIntegerForm(ConvOp conv);
 /// The exact convolution, as i32, with the window and the groups of `like`. The
 /// input's zero point is a scalar, and the filter's a scalar or a vector.
+/// `bias` is a vector of i32, or null.
 Term convolveIntegers(TermBuilder &terms, ConvOp like, Bytes input,
-                      Bytes filter);
+                      Bytes filter, Term bias);
 
 /// The same integers with `values` of the other signedness, if they do not have
 /// this one.
