@@ -36,6 +36,7 @@ void nn::addCPUPlanningPasses(OpPassManager &passes,
   passes.addPass(createSymbolDCEPass());
 
   OpPassManager &program = passes.nest<cpu::ProgramOp>();
+  program.addPass(cpu::createFindAttentionPass());
   program.addPass(
       cpu::createPrepareDotProductsPass({options.bf16, options.winograd}));
   program.addPass(cpu::createFusePass());

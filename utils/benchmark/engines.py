@@ -1,9 +1,8 @@
-"""How each engine prepares and loads an ONNX model that has one f32 input.
+"""How each engine prepares and loads an ONNX model.
 
 An engine is imported only inside its own process, so that its memory is its own.
 """
 
-import ctypes
 import subprocess
 import sys
 from collections.abc import Callable
@@ -14,18 +13,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Array = NDArray[np.float32]
-Infer = Callable[[Array], Array]
+Array = NDArray[Any]
+Feeds = dict[str, Array]
+Infer = Callable[[Feeds], list[Array]]
 
-OURS, BASELINE, FOLDED = "nn-mlir", "ONNX Runtime", "ONNX Runtime after nn-fold"
+OURS, BASELINE, OPENVINO, AFTER_FOLD = "nn-mlir", "ONNX Runtime", "OpenVINO", " after nn-fold"
 
 
 @dataclass(frozen=True)
 class Engine:
     # Takes the model, a scratch folder and our tools' folder, and returns the file to load.
     prepare: Callable[[Path, Path, Path], Path]
-    # Takes that file, the number of threads and the shape of the first output.
-    load: Callable[[Path, int, tuple[int, ...]], Infer]
+    # Takes that file and the number of threads.
+    load: Callable[[Path, int], Infer]
 
 
 def keep(model: Path, scratch: Path, tools: Path) -> Path:
@@ -49,18 +49,11 @@ def compile_iree(model: Path, scratch: Path, tools: Path) -> Path:
     return result
 
 
-def load_ours(path: Path, threads: int, shape: tuple[int, ...]) -> Infer:
-    library = ctypes.CDLL(str(path))
-    library.nn_model_create.restype = ctypes.c_void_p
-    handle, output = ctypes.c_void_p(library.nn_model_create(threads)), np.empty(shape, np.float32)
+def load_ours(path: Path, threads: int) -> Infer:
+    import nn_mlir
 
-    def infer(x: Array) -> Array:
-        tables = [ctypes.byref(ctypes.c_void_p(array.ctypes.data)) for array in (x, output)]
-        if library.nn_model_run(handle, *tables) != 0:
-            raise RuntimeError("nn_model_run failed")
-        return output
-
-    return infer
+    session = nn_mlir.InferenceSession(path, nn_mlir.SessionOptions(intra_op_num_threads=threads))
+    return lambda feeds: session.run(None, feeds)
 
 
 def open_session(path: Path, threads: int) -> Any:
@@ -71,10 +64,9 @@ def open_session(path: Path, threads: int) -> Any:
     return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
 
 
-def load_onnx_runtime(path: Path, threads: int, shape: tuple[int, ...]) -> Infer:
+def load_onnx_runtime(path: Path, threads: int) -> Infer:
     session = open_session(path, threads)
-    name = session.get_inputs()[0].name
-    return lambda x: np.asarray(session.run(None, {name: x})[0])
+    return lambda feeds: list(session.run(None, feeds))
 
 
 def open_request(path: Path, threads: int) -> Any:
@@ -84,24 +76,26 @@ def open_request(path: Path, threads: int) -> Any:
     return openvino.Core().compile_model(path, "CPU", settings).create_infer_request()
 
 
-def load_openvino(path: Path, threads: int, shape: tuple[int, ...]) -> Infer:
+def load_openvino(path: Path, threads: int) -> Infer:
     request = open_request(path, threads)
-    return lambda x: np.asarray(request.infer([x], share_inputs=True)[0])
+    return lambda feeds: list(request.infer(feeds, share_inputs=True).to_tuple())
 
 
-def load_iree(path: Path, threads: int, shape: tuple[int, ...]) -> Infer:
+def load_iree(path: Path, threads: int) -> Infer:
+    """For a model with one output."""
     from iree import runtime
 
     runtime.flags.parse_flags(f"--task_topology_max_group_count={threads}")
     module = runtime.load_vm_flatbuffer_file(str(path), driver="local-sync" if threads == 1 else "local-task")
     entry = next(name for name in module.vm_module.function_names if "$" not in name and not name.startswith("__"))
-    return lambda x: np.asarray(module[entry](x).to_host())
+    return lambda feeds: [np.asarray(module[entry](*feeds.values()).to_host())]
 
 
 ENGINES = {
     OURS: Engine(run_tool("nn-compile", "model.so"), load_ours),
     BASELINE: Engine(keep, load_onnx_runtime),
-    FOLDED: Engine(run_tool("nn-fold", "folded.onnx"), load_onnx_runtime),
-    "OpenVINO": Engine(keep, load_openvino),
+    BASELINE + AFTER_FOLD: Engine(run_tool("nn-fold", "folded.onnx"), load_onnx_runtime),
+    OPENVINO: Engine(keep, load_openvino),
+    OPENVINO + AFTER_FOLD: Engine(run_tool("nn-fold", "folded.onnx"), load_openvino),
     "IREE": Engine(compile_iree, load_iree),
 }

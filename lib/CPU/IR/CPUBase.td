@@ -205,4 +205,16 @@ def CPU_SlidingScheduleAttr : CPU_Attr<"SlidingSchedule", "sliding"> {
     "int64_t":$rows, "int64_t":$lanes, "int64_t":$taps, CPU_Number<"1">:$block);
 }
 
+def CPU_AttentionScheduleAttr : CPU_Attr<"AttentionSchedule", "online"> {
+  let summary = "Schedules attention with an online softmax";
+  let description = [{
+    A panel is `vectors` vectors of `lanes` queries. A tile of it by up to `rows`
+    keys, or elements of the values, stays in registers. `block` panels in a row
+    take in the same `keys` keys.
+  }];
+  let parameters = (ins
+    "int64_t":$rows, "int64_t":$vectors, "int64_t":$lanes, "int64_t":$keys,
+    CPU_Number<"1">:$block);
+}
+
 #endif // NN_LIB_CPU_IR_CPUBASE_TD

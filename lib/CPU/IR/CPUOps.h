@@ -26,6 +26,10 @@ constexpr int64_t maxBufferBytes = 4 * maxTensorBytes;
 /// Code reaches the weights through 32-bit offsets.
 constexpr int64_t maxWeightBytes = int64_t(2000) << 20;
 
+/// The elements of a query or a value. A few panels of them must fit into
+/// scratch memory.
+constexpr int64_t maxHeadSize = 4096;
+
 /// Whether `type` is a ranked tensor of numbers. Only those get a buffer.
 bool isTensorOfNumbers(Type type);
 bool isBufferType(Type type);

@@ -18,6 +18,11 @@ def CPU_Buffer : Type<CPred<"::mlir::nn::cpu::isBufferType($_self)">,
 def CPU_Level : ConfinedAttr<SI32Attr, [
     AttrConstraint<CPred<"::mlir::cast<::mlir::IntegerAttr>($_self).getValue().isSignedIntN(20)">,
                    "of at most 20 bits">]>;
+def CPU_HeadSize : ConfinedAttr<I64Attr, [IntPositive,
+    AttrConstraint<CPred<"::mlir::cast<::mlir::IntegerAttr>($_self).getInt() <= maxHeadSize">,
+                   "of at most 4096">]> {
+  let returnType = "int64_t";
+}
 def CPU_Offset : ConfinedAttr<I64Attr, [IntNonNegative, IntMaxValue<!shl(1, 62)>]>;
 
 //===----------------------------------------------------------------------===//
@@ -306,11 +311,48 @@ def CPU_WindowOp : CPU_ConvOp<"window",
   let assemblyFormat = "$combiner" # convFormat;
 }
 
+def CPU_AttentionOp : CPU_KernelOp<"attention"> {
+  let summary = "Weighs values by the softmax of the products of queries and keys";
+  let description = [{
+    ```mlir
+    cpu.attention [6, 50] keys 70 depth 32 width 24
+    query { ... } score { ^bb0(%product: f32): ... } key { ... } value { ... }
+    epilogue {
+    ^bb0(%sum: f32, %total: f32):
+      %0 = arith.divf %sum, %total : f32
+      cpu.store %0, %out <sizes [6, 50, 24] strides [24, 144, 1]> : memref<7200xf32>
+    }
+    ```
+
+    The last of `sizes` counts the queries, and the others are batches and heads.
+    Behind those, the loops are:
+
+    | Of | Loops |
+    |---|---|
+    | `query` | queries, depth |
+    | `score`, which scales or masks a product | keys, queries |
+    | `key`, which only loads | keys, depth |
+    | `value`, which only loads | keys, width |
+    | `epilogue` | queries, width |
+
+    A key's weight is `exp(score - m)`, where `m` is the query's highest score,
+    but at least the lowest finite f32. The epilogue gets the weighted sum of the
+    values, and the total of the weights, which is 1 if there are no keys.
+  }];
+  let arguments = !con((ins CPU_SizesAttr:$sizes, CPU_SizeAttr:$keys,
+    CPU_HeadSize:$depth, CPU_HeadSize:$width,
+    OptionalAttr<CPU_AttentionScheduleAttr>:$schedule), kernelArguments);
+  let regions = (region SizedRegion<1>:$query, SizedRegion<1>:$score,
+    SizedRegion<1>:$key, SizedRegion<1>:$value, SizedRegion<1>:$epilogue);
+  let assemblyFormat = "$sizes `keys` $keys `depth` $depth `width` $width" # kernelFormat #
+    "`query` $query `score` $score `key` $key `value` $value `epilogue` $epilogue";
+}
+
 //===----------------------------------------------------------------------===//
 // The ops inside a kernel
 //===----------------------------------------------------------------------===//
 
-defvar CPU_InKernel = ParentOneOf<["MapOp", "ReduceOp", "ContractionOp", "WindowOp"]>;
+defvar CPU_InKernel = ParentOneOf<["MapOp", "ReduceOp", "ContractionOp", "WindowOp", "AttentionOp"]>;
 
 class CPU_HasElement<string value> : TypesMatchWith<
     "has the buffer's element type, without a sign", "buffer", value,

@@ -111,6 +111,47 @@ LogicalResult ReduceOp::verifyRegions() {
 }
 
 //===----------------------------------------------------------------------===//
+// AttentionOp
+//===----------------------------------------------------------------------===//
+
+SymShape AttentionOp::getLoops(unsigned number) {
+  Region *region = &getOperation()->getRegion(number);
+  SymShape loops(getSizes());
+  if (region == &getScore()) {
+    loops.insert(loops.end() - 1, getKeys());
+    return loops;
+  }
+  if (region == &getKey() || region == &getValue())
+    loops.back() = getKeys();
+  loops.push_back(region == &getQuery() || region == &getKey() ? getDepth()
+                                                               : getWidth());
+  return loops;
+}
+
+SymInt AttentionOp::getFlops() {
+  return product(getSizes()) * getKeys() * (2 * (getDepth() + getWidth()));
+}
+
+LogicalResult AttentionOp::verifyRegions() {
+  if (getSizes().empty())
+    return emitOpError("expects a loop over queries");
+  Type f32 = Float32Type::get(getContext());
+  for (Region &region : getOperation()->getRegions().drop_back())
+    if (failed(verifyBody(*this, region.getRegionNumber(),
+                          ArrayRef(&f32, &region == &getScore() ? 1 : 0), f32)))
+      return failure();
+  SymShape work = getLoops(getScore().getRegionNumber());
+  work.push_back(getDepth() + getWidth());
+  if (!isCountable(work))
+    return emitOpError("expects at most 2^55 terms in its sums");
+  if (!getPlainLoad(getKey().front()) || !getPlainLoad(getValue().front()))
+    return emitOpError("expects `key` and `value` only to load");
+  return success(succeeded(verifyBody(*this, getEpilogue().getRegionNumber(),
+                                      {f32, f32}, {})) &&
+                 succeeded(verifySchedule(*this)));
+}
+
+//===----------------------------------------------------------------------===//
 // ContractionOp and WindowOp
 //===----------------------------------------------------------------------===//
 

@@ -102,6 +102,11 @@ int64_t getScratchBytes(ProgramOp program) {
   int64_t bytes = 0;
   for (auto op : program.getOps<ConvOpInterface>())
     bytes = std::max(bytes, getScratchBytes(op));
+  for (AttentionOp op : program.getOps<AttentionOp>())
+    if (AttentionScheduleAttr s = op.getScheduleAttr())
+      bytes =
+          std::max(bytes, (s.getBlock() * getQueryFloats(op) + s.getKeys()) *
+                              s.getVectors() * s.getLanes() * floatBytes);
   return roundUp(bytes, 2 * cacheLineBytes);
 }
 
@@ -139,6 +144,7 @@ public:
 
   bool verify(MapOp map) const;
   bool verify(ReduceOp reduce) const;
+  bool verify(AttentionOp attention) const;
   bool verify(ConvOpInterface conv) const;
 
 private:
@@ -167,6 +173,18 @@ bool ScheduleVerifier::verify(ReduceOp reduce) const {
                  "a parallel `dim`, or the last if the terms may be "
                  "reordered") &&
          lanes(reduce.getSchedule()->getLanes(), loops[dim]);
+}
+
+bool ScheduleVerifier::verify(AttentionOp attention) const {
+  AttentionScheduleAttr schedule = attention.getScheduleAttr();
+  const SymInt &queries = attention.getSizes().back();
+  int64_t width = schedule.getLanes();
+  return lanes(width, queries) &&
+         count("rows", schedule.getRows(), maxRegisters) &&
+         count("vectors", schedule.getVectors(),
+               limit(queries, maxRegisters * width) / width) &&
+         count("keys", schedule.getKeys(), 512) &&
+         count("block", schedule.getBlock(), 64);
 }
 
 bool ScheduleVerifier::verify(ConvOpInterface conv) const {
@@ -221,6 +239,8 @@ LogicalResult verifySchedule(KernelOpInterface kernel) {
     return success(verifier.verify(map));
   if (auto reduce = dyn_cast<ReduceOp>(op))
     return success(verifier.verify(reduce));
+  if (auto attention = dyn_cast<AttentionOp>(op))
+    return success(verifier.verify(attention));
   return success(verifier.verify(cast<ConvOpInterface>(op)));
 }
 

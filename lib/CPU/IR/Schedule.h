@@ -76,6 +76,12 @@ inline bool mayComputeInPrologue(const Geometry &geometry) {
 inline int64_t getStagedPitch(const Geometry &geometry) {
   return roundToOddLines(geometry.channels.getConstant());
 }
+/// What attention keeps in scratch memory for each query of a block: the query,
+/// the weighted sum, the highest score and the total. The scores of one panel
+/// follow.
+inline int64_t getQueryFloats(AttentionOp op) {
+  return op.getDepth() + op.getWidth() + 2;
+}
 /// What each thread needs for the scheduled kernels of `program`.
 int64_t getScratchBytes(ProgramOp program);
 

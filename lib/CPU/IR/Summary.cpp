@@ -30,6 +30,10 @@ std::string describeSizes(KernelOpInterface kernel) {
   if (auto reduce = dyn_cast<ReduceOp>(op))
     return joinWithoutUnits(reduce.getSizes()) + " over " +
            joinWithoutUnits(reduce.getReduced());
+  if (auto attention = dyn_cast<AttentionOp>(op))
+    return llvm::formatv(
+        "{0} over {1}, {2} to {3}", joinWithoutUnits(attention.getSizes()),
+        join(attention.getKeys()), attention.getDepth(), attention.getWidth());
   Geometry geometry = cast<ConvOpInterface>(op).getGeometry();
   std::string text =
       llvm::formatv("{0}, {1} to {2}", join(geometry.getSizes(&Axis::outputs)),
@@ -45,6 +49,10 @@ std::string describeSizes(KernelOpInterface kernel) {
 }
 
 static std::string describeAlgorithm(KernelOpInterface kernel) {
+  if (auto online =
+          dyn_cast_if_present<AttentionScheduleAttr>(kernel.getScheduleAttr()))
+    return llvm::formatv("attention {0}x{1}", online.getRows(),
+                         online.getVectors() * online.getLanes());
   auto op = dyn_cast<ConvOpInterface>(kernel.getOperation());
   if (!op)
     return isa<ReduceOp>(kernel)               ? "reduce"

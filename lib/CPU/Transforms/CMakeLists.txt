@@ -7,6 +7,8 @@ nn_add_library(CPUTransforms SOURCES
   Constants.cpp
   CostModel.cpp
   ElideCopies.cpp
+  Expression.cpp
+  FindAttention.cpp
   Fuse.cpp
   InlineCalls.cpp
   InsertBarriers.cpp

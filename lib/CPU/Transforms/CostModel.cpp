@@ -203,6 +203,35 @@ SlidingScheduleAttr chooseSliding(ConvOpInterface op, ProgramOp program) {
                                   ceilDiv(vectors, blocks));
 }
 
+AttentionScheduleAttr chooseAttention(AttentionOp op, ProgramOp program) {
+  TargetAttr target = program.getTarget();
+  const SymInt &queries = op.getSizes().back();
+  int64_t lanes = chooseLanes(queries, target), vectors = 2;
+  if (int64_t count = queries.getConstant(); queries.isConstant()) {
+    // The last panel overlaps the one before it.
+    auto getCycles = [&](int64_t columns) {
+      int64_t rows = target.getRegisters() * 3 / 4 / columns;
+      return ceilDiv(count, columns * lanes) * getStepCycles(rows, columns) /
+             rows;
+    };
+    vectors = 1;
+    for (int64_t columns = 2; columns <= std::min<int64_t>(count / lanes, 3);
+         ++columns)
+      if (getCycles(columns) < getCycles(vectors))
+        vectors = columns;
+  }
+  int64_t rows = std::min<int64_t>(target.getRegisters() * 3 / 4 / vectors, 12);
+  // The keys and values of a turn stay in L1, and the panels of a block in L2.
+  int64_t bytes = (op.getDepth() + op.getWidth()) * floatBytes;
+  int64_t keys =
+      rows *
+      std::clamp<int64_t>(target.getL1() * 3 / 4 / bytes / rows, 4, 128 / rows);
+  int64_t block =
+      std::clamp<int64_t>(target.getL2() / 8 / (bytes * vectors * lanes), 1, 8);
+  return AttentionScheduleAttr::get(target.getContext(), rows, vectors, lanes,
+                                    keys, block);
+}
+
 /// The cycles for `compute` cycles of arithmetic on `bytes` of weights. These
 /// come from main memory, since the rest of the model has passed through the
 /// caches meanwhile. Arithmetic and fetching overlap, but not perfectly.

@@ -15,6 +15,8 @@ int64_t chooseLanes(const SymInt &size, TargetAttr target);
 /// These go by the target and the typical sizes of `program`.
 DirectScheduleAttr chooseDirect(ConvOpInterface op, ProgramOp program);
 
+AttentionScheduleAttr chooseAttention(AttentionOp op, ProgramOp program);
+
 SlidingScheduleAttr chooseSliding(ConvOpInterface op, ProgramOp program);
 
 /// Null unless the convolution suits Winograd's algorithm, and a direct one is

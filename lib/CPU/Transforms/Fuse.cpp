@@ -62,7 +62,7 @@ static bool suitsVectors(const View &view) {
 static std::optional<Site> findSite(MapOp map, const View &shared,
                                     Access access) {
   Site site{access.getOwner(), getLoopViews(map.getEpilogueBlock())};
-  bool needsVectors = isa<ConvOpInterface>(site.op->getParentOp());
+  bool needsVectors = isa<ConvOpInterface, AttentionOp>(site.op->getParentOp());
   View view = access.getView();
   for (View &own : site.views) {
     std::optional<View> moved = translate(view, shared, own);
@@ -251,6 +251,8 @@ static bool canCompute(Access read) {
     return true;
   if (auto reduce = dyn_cast<ReduceOp>(*kernel))
     return op->getParentRegion() == &reduce.getUpdate();
+  if (auto attention = dyn_cast<AttentionOp>(*kernel))
+    return op->getParentRegion() == &attention.getQuery();
   auto contraction = dyn_cast<ContractionOp>(*kernel);
   return contraction && op->getParentRegion() == &contraction.getPrologue() &&
          mayComputeInPrologue(contraction.getGeometry());

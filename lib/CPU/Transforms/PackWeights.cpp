@@ -204,6 +204,9 @@ void PackWeights::runOnOperation() {
     op.setWeightView(addConstant(weights, *packed));
     op.setPackingAttr(getPacking(op));
   }
+  for (AttentionOp op : program.getOps<AttentionOp>())
+    for (LoadOp load : op.getScore().getOps<LoadOp>())
+      putFiltersLast(load.getBufferMutable());
   eraseDeadCode(program);
 }
 

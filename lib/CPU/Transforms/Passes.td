@@ -34,6 +34,14 @@ def InlineCallsPass : Pass<"cpu-inline-calls", "::mlir::ModuleOp"> {
   }];
 }
 
+def FindAttentionPass : CPU_ProgramPass<"cpu-find-attention"> {
+  let summary = "Makes one kernel of two matmuls and the softmax between them";
+  let description = [{
+    The scores may pass through any maps, which scale, mask or cap them. Nothing
+    else may read them or their softmax. It runs before `--cpu-fuse`.
+  }];
+}
+
 def PrepareDotProductsPass : CPU_ProgramPass<"cpu-prepare-dot-products"> {
   let summary = "Gives contractions the types and layout of the target's dot products";
   let description = [{

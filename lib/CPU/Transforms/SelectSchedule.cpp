@@ -230,6 +230,8 @@ struct SelectSchedule : impl::SelectSchedulePassBase<SelectSchedule> {
         scheduleMap(map, target);
       else if (auto reduce = dyn_cast<ReduceOp>(*kernel))
         scheduleReduce(reduce, target);
+      else if (auto attention = dyn_cast<AttentionOp>(*kernel))
+        attention.setScheduleAttr(chooseAttention(attention, getOperation()));
       else if (auto conv = dyn_cast<ConvOpInterface>(*kernel))
         conv.setScheduleAttr(scheduleConv(conv, getOperation(), winograd));
     }

@@ -35,6 +35,8 @@ constexpr float roundingShift = 0x1.8p23;
 /// These take vectors of f32, and are accurate to a few units in the last
 /// place. `emitExp` gives 0 where the true result is below 2e-38.
 Value emitExp(Emitter &e, Value x);
+/// The same for an `x` of at most 89.4, which saves a bound.
+Value emitSmallExp(Emitter &e, Value x);
 Value emitErf(Emitter &e, Value x);
 Value emitTanh(Emitter &e, Value x);
 /// What `op` gives for the vector `x`.

@@ -1,6 +1,7 @@
 nn_tablegen(Passes.h.inc Passes.td -gen-pass-decls -name CPUToVector)
 
 nn_add_library(CPUToVector SOURCES
+  Attention.cpp
   Body.cpp
   CPUToVector.cpp
   Direct.cpp

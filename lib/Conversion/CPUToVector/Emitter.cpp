@@ -364,6 +364,30 @@ Value Emitter::addInOrder(Value sum, Value term) {
       .getResult(0);
 }
 
+Value Emitter::slice(Value value, int64_t first, int64_t count) {
+  return vector::ExtractStridedSliceOp::create(*this, value, first, count, 1);
+}
+
+Values Emitter::transpose(Values rows) {
+  int64_t count = rows.size();
+  // Each round swaps the off-diagonal quarters of squares of one size.
+  for (int64_t half = count / 2; half > 0; half /= 2) {
+    SmallVector<int64_t> upper, lower;
+    for (int64_t lane = 0; lane < count; ++lane) {
+      upper.push_back(lane & half ? count + lane - half : lane);
+      lower.push_back(lane & half ? count + lane : lane + half);
+    }
+    for (int64_t row = 0; row < count; ++row) {
+      if (row & half)
+        continue;
+      Value a = rows[row], b = rows[row + half];
+      rows[row] = vector::ShuffleOp::create(*this, a, b, upper);
+      rows[row + half] = vector::ShuffleOp::create(*this, a, b, lower);
+    }
+  }
+  return rows;
+}
+
 Values Emitter::loop(Int begin, Int end, const Values &init, CarryingBody body,
                      int64_t step) {
   if (begin.value == end.value && end.constant - begin.constant <= step)

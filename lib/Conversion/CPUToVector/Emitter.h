@@ -118,6 +118,11 @@ public:
   Value addInOrder(Value sum, Value term);
   Value extend(Value value, Type wide, bool isUnsigned = false);
 
+  /// `count` lanes of a vector.
+  Value slice(Value value, int64_t first, int64_t count);
+  /// As many vectors as each has lanes, which is a power of 2.
+  Values transpose(Values rows);
+
   using CarryingBody = function_ref<Values(Int, const Values &)>;
   /// Loops over [begin, end). A single iteration needs no loop.
   Values loop(Int begin, Int end, const Values &init, CarryingBody body,

@@ -10,6 +10,7 @@ namespace mlir::nn::cpu {
 
 void emitMap(Emitter &e, MapOp op);
 void emitReduce(Emitter &e, ReduceOp op);
+void emitAttention(Emitter &e, AttentionOp op);
 void emitDirect(Emitter &e, ConvOpInterface op, DirectScheduleAttr schedule);
 void emitSliding(Emitter &e, WindowOp op, SlidingScheduleAttr schedule);
 void emitWinograd(Emitter &e, ConvOpInterface op,

@@ -116,8 +116,8 @@ static Values emitRemainders(Emitter &e, const Product &product, Values state) {
 
 static Values emitChannels(Emitter &e, LongSums &sums, const Product &product,
                            const Values &state) {
-  bool isStatic = product.channels.isConstant();
-  Int channels = e.get(product.channels);
+  Int channels = product.count ? *product.count : e.get(product.channels);
+  bool isStatic = channels.isConstant();
   int64_t depth = product.step.depth, steps = channels.constant / depth;
   int64_t unroll =
       depth * (isStatic && steps % 4 && steps % 3 == 0 && product.step.span == 1

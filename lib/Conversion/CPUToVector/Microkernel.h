@@ -82,6 +82,8 @@ struct Product {
   /// Whether nearby steps read the same input for different rows.
   bool overlaps = false;
   std::optional<Remainders> remainders;
+  /// Stands in for `channels`, if their number is no size of the program.
+  std::optional<Int> count;
 };
 
 /// Adds `product` to the row-major accumulators in `start`. If it prefetches,

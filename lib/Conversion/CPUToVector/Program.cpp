@@ -27,6 +27,8 @@ static void emitKernel(Emitter &e, Operation *op) {
     return emitMap(e, map);
   if (auto reduce = dyn_cast<ReduceOp>(op))
     return emitReduce(e, reduce);
+  if (auto attention = dyn_cast<AttentionOp>(op))
+    return emitAttention(e, attention);
   if (auto sliding = dyn_cast<SlidingScheduleAttr>(schedule))
     return emitSliding(e, cast<WindowOp>(op), sliding);
   if (auto direct = dyn_cast<DirectScheduleAttr>(schedule))

@@ -4,7 +4,6 @@
 #include "Conversion/CPUToVector/Kernels.h"
 #include "Conversion/CPUToVector/LongSums.h"
 #include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 namespace mlir::nn::cpu {
 
@@ -158,8 +157,8 @@ static void emitHorizontal(Emitter &e, ReduceOp op, int64_t lanes) {
     for (Value other : state)
       sum = emitCombiner(e, combiner, sum, other);
     for (int64_t half = lanes / 2; half > 0; half /= 2) {
-      Value low = vector::ExtractStridedSliceOp::create(e, sum, 0, half, 1);
-      Value high = vector::ExtractStridedSliceOp::create(e, sum, half, half, 1);
+      Value low = e.slice(sum, 0, half);
+      Value high = e.slice(sum, half, half);
       sum = emitCombiner(e, combiner, low, high);
     }
     emitBody(e, op.getEpilogueBlock(), single,

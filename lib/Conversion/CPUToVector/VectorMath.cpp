@@ -67,10 +67,14 @@ Value emitQuantize(Emitter &e, QuantizeOp op, Value x) {
 }
 
 Value emitExp(Emitter &e, Value x) {
+  return emitSmallExp(e, emitAtMost(e, x, e.splat(89.4, getLanes(x))));
+}
+
+Value emitSmallExp(Emitter &e, Value x) {
   int64_t lanes = getLanes(x);
   // exp(x) = 2^(n - 1) * 2 exp(r), with n = round(x / ln 2) and r = x - n ln 2.
-  // At the two bounds, the bits of 2^(n - 1) are those of 0 and of infinity.
-  x = emitClamp(e, x, -87.3, 89.4);
+  // At -87.3 and 89.4, the bits of 2^(n - 1) are those of 0 and of infinity.
+  x = emitAtLeast(e, x, e.splat(-87.3, lanes));
   // This leaves the biased exponent in the low bits.
   Value shift = e.splat(roundingShift + 126, lanes);
   Value shifted = e.fma(x, e.splat(llvm::numbers::log2e, lanes), shift);
