@@ -150,9 +150,11 @@ def CPU_AxesAttr : ArrayOfAttr<CPU_Dialect, "Axes", "axes", "AxisAttr"> {
 def CPU_MapScheduleAttr : CPU_Attr<"MapSchedule", "elementwise"> {
   let summary = "Schedules a map";
   let description = [{
-    Vectors of `lanes` elements run along the last of two or more loops.
+    Vectors of `lanes` elements run along the last of two or more loops. A map
+    that `transposes` takes as many rows at a time. It loads and stores such a
+    square along the rows, where those are contiguous instead.
   }];
-  let parameters = (ins "int64_t":$lanes);
+  let parameters = (ins "int64_t":$lanes, DefaultValuedParameter<"bool", "false">:$transposes);
 }
 
 def CPU_ReduceScheduleAttr : CPU_Attr<"ReduceSchedule", "reduction"> {
@@ -176,11 +178,15 @@ def CPU_DirectScheduleAttr : CPU_Attr<"DirectSchedule", "direct"> {
 
     With a `span`, the products of bytes are first added in 16 bits, for that
     many steps. Packing moves what could saturate there into further steps.
+
+    A matmul that `copies` packs each panel of weights that are not constant
+    into scratch memory, for one block.
   }];
   let parameters = (ins
     "int64_t":$rows, "int64_t":$vectors, "int64_t":$lanes,
     CPU_Number<"1">:$block, DefaultValuedParameter<"bool", "false">:$resident,
-    CPU_Number<"1">:$depth, CPU_Number<"0">:$span);
+    CPU_Number<"1">:$depth, CPU_Number<"0">:$span,
+    DefaultValuedParameter<"bool", "false">:$copies);
 }
 
 def CPU_WinogradScheduleAttr : CPU_Attr<"WinogradSchedule", "winograd"> {

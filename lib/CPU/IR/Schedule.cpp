@@ -85,17 +85,34 @@ bool readsInPlace(bool isWindow, const Geometry &geometry,
                                   weights.isContiguous(weights.getRank() - 1));
 }
 
-static int64_t getScratchBytes(ConvOpInterface op) {
+int64_t getStagedBytes(ConvOpInterface op, DirectScheduleAttr schedule) {
   Geometry geometry = op.getGeometry();
+  if (op.getInputView())
+    return 0;
+  return schedule.getBlock() *
+         getTileWidth(geometry.axes.back().outputs, schedule.getRows()) *
+         getStagedPitch(geometry) * Tensor::getElementSize(op.getInputType());
+}
+
+bool mayCopyPanels(ConvOpInterface op) {
+  Geometry geometry = op.getGeometry();
+  Value weights = op.getWeightView().buffer;
+  return !isConstant(weights) && getScalarType(weights.getType()).isF32() &&
+         geometry.getTaps() == 1 && geometry.channels.isConstant();
+}
+
+static int64_t getScratchBytes(ConvOpInterface op) {
   Attribute schedule = op.getScheduleAttr();
   if (auto winograd = dyn_cast_if_present<WinogradScheduleAttr>(schedule))
     return WinogradLayout(op, winograd).end;
   auto direct = dyn_cast_if_present<DirectScheduleAttr>(schedule);
-  if (!direct || op.getInputView())
+  if (!direct)
     return 0;
-  return direct.getBlock() *
-         getTileWidth(geometry.axes.back().outputs, direct.getRows()) *
-         getStagedPitch(geometry) * Tensor::getElementSize(op.getInputType());
+  int64_t panel = direct.getCopies()
+                      ? op.getGeometry().channels.getConstant() *
+                            direct.getVectors() * direct.getLanes()
+                      : 0;
+  return getStagedBytes(op, direct) + panel * floatBytes;
 }
 
 int64_t getScratchBytes(ProgramOp program) {
@@ -159,7 +176,9 @@ private:
 
 bool ScheduleVerifier::verify(MapOp map) const {
   return require(map.getSizes().size() >= 2, "two loops or more") &&
-         lanes(map.getSchedule()->getLanes(), map.getSizes().back());
+         lanes(map.getSchedule()->getLanes(), map.getSizes().back()) &&
+         (!map.getSchedule()->getTransposes() ||
+          lanes(map.getSchedule()->getLanes(), map.getSizes().end()[-2]));
 }
 
 bool ScheduleVerifier::verify(ReduceOp reduce) const {
@@ -195,6 +214,9 @@ bool ScheduleVerifier::verify(ConvOpInterface conv) const {
                direct, geometry.filters,
                [&](int64_t rows) { return countTiles(geometry.axes, rows); }) &&
            count("depth", direct.getDepth(), 8) &&
+           require(!direct.getCopies() || mayCopyPanels(conv),
+                   "a matmul of f32 with static channels and weights that are "
+                   "not constant for `copies`") &&
            require(direct.getDepth() == 1 || suitsDotProducts(conv),
                    "constant weights and contiguous channels for a `depth` "
                    "above 1") &&

@@ -76,6 +76,10 @@ inline bool mayComputeInPrologue(const Geometry &geometry) {
 inline int64_t getStagedPitch(const Geometry &geometry) {
   return roundToOddLines(geometry.channels.getConstant());
 }
+/// The bytes that it leaves there for a block. A copied panel follows them.
+int64_t getStagedBytes(ConvOpInterface op, DirectScheduleAttr schedule);
+/// Whether a direct schedule may copy the panels of `op`.
+bool mayCopyPanels(ConvOpInterface op);
 /// What attention keeps in scratch memory for each query of a block: the query,
 /// the weighted sum, the highest score and the total. The scores of one panel
 /// follow.

@@ -160,15 +160,27 @@ DirectScheduleAttr chooseDirect(ConvOpInterface op, ProgramOp program) {
   // the output is written almost in order. Others should be read seldom.
   int64_t weightBytes = Tensor::getElementSize(
       getScalarType(op.getWeightView().buffer.getType()));
-  bool resident = program.estimate(geometry.getNumWeights()) * weightBytes <=
-                  target.getL2() / 4;
+  // A panel that is read in place has a line here and there, and few of those
+  // fit into the same sets of a cache.
+  int64_t panelBytes =
+      geometry.channels.getConstant() * tile.vectors * tile.lanes * floatBytes;
+  bool copies = mayCopyPanels(op) &&
+                program.estimate(geometry.getNumPixels()) >= 4 * tile.rows &&
+                program.estimate(geometry.channels *
+                                 op.getWeightView().strides.end()[-3]) *
+                        floatBytes >
+                    target.getL1() &&
+                panelBytes <= target.getL2() / 2;
+  bool resident =
+      !copies && program.estimate(geometry.getNumWeights()) * weightBytes <=
+                     target.getL2() / 4;
   int64_t budget = resident ? target.getL1() / 4 : target.getL2() / 2;
   std::optional<int64_t> tiles = countTiles(geometry.axes, tile.rows);
   int64_t block = std::clamp<int64_t>(budget / tileBytes, 1,
                                       resident ? 8 : tiles.value_or(1024));
   return DirectScheduleAttr::get(target.getContext(), tile.rows, tile.vectors,
                                  tile.lanes, balance(tiles, block), resident,
-                                 dot.depth, span);
+                                 dot.depth, span, copies);
 }
 
 SlidingScheduleAttr chooseSliding(ConvOpInterface op, ProgramOp program) {

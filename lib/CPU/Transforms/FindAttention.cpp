@@ -78,6 +78,78 @@ static bool isLowest(const APFloat &number) {
   return number.convertToDouble() <= std::numeric_limits<float>::lowest();
 }
 
+/// Follows `view` to where it was copied from. With `copies`, only through
+/// those that have one reader, which are added to it.
+static View skipCopies(const Uses &uses, View view,
+                       SmallVectorImpl<Operation *> *copies = nullptr) {
+  while (StoreOp store = getOnlyStore(uses, view.buffer)) {
+    Block &body = *store->getBlock();
+    if (!isa<MapOp>(store->getParentOp()) || !isCopy(body) ||
+        (copies && uses.getReaders(view.buffer).size() != 1))
+      break;
+    std::optional<View> source = translate(
+        view, getView(store.getBuffer(), store.getView()), *getPlainLoad(body));
+    if (!source || isOverwritten(source->buffer))
+      break;
+    if (copies)
+      copies->push_back(store->getParentOp());
+    view = *source;
+  }
+  return view;
+}
+
+namespace {
+/// A factor of a matmul that may be the result of a softmax.
+struct Candidate {
+  int side;
+  /// The loop along which only the other factor varies.
+  int64_t free;
+  /// As the matmul reads it, without that loop, and as a map stores it.
+  View read, stored;
+  /// The matmul, and the copies between the two.
+  SmallVector<Operation *> readers;
+};
+} // namespace
+
+static std::vector<Candidate> findCandidates(const Uses &uses, ContractionOp op,
+                                             ArrayRef<View> factors) {
+  std::vector<Candidate> found;
+  int64_t rank = factors[0].getRank();
+  for (int side : {0, 1}) {
+    // The filters, or the only axis.
+    Candidate candidate{side, side == 0 ? rank - 2 : 0, {}, {}, {op}};
+    if ((side == 1 && rank != 4) ||
+        !isHeadSize(factors[0].shape[candidate.free]))
+      continue;
+    candidate.read = skipCopies(uses, dropDim(factors[side], candidate.free),
+                                &candidate.readers);
+    StoreOp store = getOnlyStore(uses, candidate.read.buffer);
+    if (!store || !isa<MapOp>(store->getParentOp()))
+      continue;
+    View stored = candidate.stored =
+        getView(store.getBuffer(), store.getView());
+    if (stored.getNumElements() != candidate.read.getNumElements())
+      continue;
+    found.push_back(candidate);
+    // Heads that share their keys need a loop of their own.
+    constexpr int64_t maxHeads = 256;
+    for (int64_t dim = 0; dim + 2 < stored.getRank(); ++dim) {
+      int64_t heads =
+          stored.shape[dim].isConstant() ? stored.shape[dim].getConstant() : 0;
+      for (int64_t group = 2; group < heads && heads <= maxHeads; ++group) {
+        SymShape shape = stored.shape;
+        shape[dim] = group;
+        shape.insert(shape.begin() + dim, heads / group);
+        if (heads % group == 0) {
+          candidate.stored = *stored.reshape(shape);
+          found.push_back(candidate);
+        }
+      }
+    }
+  }
+  return found;
+}
+
 namespace {
 /// A view over the loops of the softmax, and a further loop.
 struct Rows {
@@ -96,19 +168,16 @@ public:
   AttentionMatcher(const Uses &uses, ContractionOp last)
       : uses(uses), last(last), expression(uses, last.getLoc()) {}
 
-  /// `factors[side]` are to be the probabilities.
-  bool match(ArrayRef<View> factors, int side) {
-    return matchLastMatmul(factors, side) && matchSoftmax() &&
+  bool match(ArrayRef<View> factors, const Candidate &candidate) {
+    return matchLastMatmul(factors, candidate) && matchSoftmax() &&
            llvm::any_of(Expression::find<LoadOp>(score),
                         [&](LoadOp load) { return matchFirstMatmul(load); }) &&
-           expression.isPrivate({product, highest, total}, others);
+           expression.isPrivate({product, highest, total}, candidate.readers);
   }
   AttentionOp build();
 
 private:
-  /// Follows `view` to where it was copied from. Adds the copies to `copies`.
-  View skipCopies(View view, SmallVectorImpl<Operation *> *copies = nullptr);
-  bool matchLastMatmul(ArrayRef<View> factors, int side);
+  bool matchLastMatmul(ArrayRef<View> factors, const Candidate &candidate);
   bool matchSoftmax();
   bool matchFirstMatmul(LoadOp load);
   void buildEpilogue(ImplicitLocOpBuilder &b, Region &region,
@@ -117,8 +186,6 @@ private:
   const Uses &uses;
   ContractionOp last;
   Expression expression;
-  /// The last matmul, and the copies that only it reads.
-  SmallVector<Operation *> others;
   int64_t keyDim = 0;
   Rows queries, keys, values;
   /// The views of the last matmul's epilogue.
@@ -130,44 +197,19 @@ private:
 };
 } // namespace
 
-View AttentionMatcher::skipCopies(View view,
-                                  SmallVectorImpl<Operation *> *copies) {
-  while (StoreOp store = getOnlyStore(uses, view.buffer)) {
-    Block &body = *store->getBlock();
-    if (!isa<MapOp>(store->getParentOp()) || !isCopy(body) ||
-        (copies && uses.getReaders(view.buffer).size() != 1))
-      break;
-    std::optional<View> source = translate(
-        view, getView(store.getBuffer(), store.getView()), *getPlainLoad(body));
-    if (!source || isOverwritten(source->buffer))
-      break;
-    if (copies)
-      copies->push_back(store->getParentOp());
-    view = *source;
-  }
-  return view;
-}
-
-bool AttentionMatcher::matchLastMatmul(ArrayRef<View> factors, int side) {
-  // The loop along which only the values vary: the filters, or the only axis.
-  int64_t rank = factors[0].getRank(), free = side == 0 ? rank - 2 : 0;
+bool AttentionMatcher::matchLastMatmul(ArrayRef<View> factors,
+                                       const Candidate &candidate) {
+  const View &read = candidate.read, &stored = candidate.stored;
+  int64_t rank = factors[0].getRank(), free = candidate.free;
   SymInt width = factors[0].shape[free];
-  if ((side == 1 && rank != 4) || !isHeadSize(width))
-    return false;
-  others = {last};
-  View read = skipCopies(dropDim(factors[side], free), &others);
-  StoreOp store = getOnlyStore(uses, read.buffer);
-  if (!store || !isa<MapOp>(store->getParentOp()))
-    return false;
-  View stored = getView(store.getBuffer(), store.getView());
-  bool isWhole = stored.getNumElements() == read.getNumElements();
+  bool isWhole = true;
   auto move = [&](const View &view) {
     std::optional<View> moved = translate(stored, read, dropDim(view, free));
     isWhole &= moved.has_value();
     return Rows{moved.value_or(View()), width, view.strides[free]};
   };
 
-  values = move(factors[1 - side]);
+  values = move(factors[1 - candidate.side]);
   for (View view : getLoopViews(last.getEpilogueBlock())) {
     view.addDim(read.shape.back(), 0);
     results.push_back(move(view));
@@ -323,7 +365,7 @@ AttentionOp AttentionMatcher::build() {
       keys.length.getConstant(), values.length.getConstant(),
       /*schedule=*/nullptr, /*serial=*/false, /*label=*/nullptr);
   auto buildLoad = [&](Region &region, const Rows &rows, int64_t dim) {
-    View view = skipCopies(rows.get(behindHeads(dim)));
+    View view = skipCopies(uses, rows.get(behindHeads(dim)));
     b.createBlock(&region);
     YieldOp::create(b,
                     Value(LoadOp::create(b, b.getF32Type(), view.buffer,
@@ -355,9 +397,9 @@ struct FindAttention : impl::FindAttentionPassBase<FindAttention> {
       // Constant values are better packed, and this skips most layers.
       if (factors.empty() || isConstant(last.getWeights()))
         continue;
-      for (int side : {0, 1}) {
+      for (const Candidate &candidate : findCandidates(uses, last, factors)) {
         AttentionMatcher matcher(uses, last);
-        if (!matcher.match(factors, side))
+        if (!matcher.match(factors, candidate))
           continue;
         uses.remove(last);
         uses.add(matcher.build());

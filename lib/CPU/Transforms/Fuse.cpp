@@ -258,6 +258,19 @@ static bool canCompute(Access read) {
          mayComputeInPrologue(contraction.getGeometry());
 }
 
+/// Whether computing the elements of `map` twice costs less than storing them:
+/// it adds or multiplies one tensor and what is broadcast, as a norm does when
+/// it takes off the mean.
+static bool isCheap(MapOp map) {
+  Block &body = map.getEpilogueBlock();
+  auto isWhole = [](Access read) { return read.getView().isInjective(); };
+  return countArithmetic(body) == 1 &&
+         llvm::count_if(getReads(map), isWhole) == 1 &&
+         llvm::any_of(body, [](Operation &op) {
+           return isa<arith::AddFOp, arith::SubFOp, arith::MulFOp>(op);
+         });
+}
+
 void Fuser::fuseIntoConsumers(MapOp map) {
   SmallVector<Access> writes = getWrites(map);
   Value buffer = writes[0].getBuffer();
@@ -268,12 +281,14 @@ void Fuser::fuseIntoConsumers(MapOp map) {
   Uses::Steps readers = uses.getReaders(buffer);
   SmallVector<Site, 1> sites;
   llvm::SmallDenseMap<Block *, int64_t> values;
-  SymInt spare = output.getNumElements();
+  // The first reduction over a cheap map gets its elements for free.
+  bool repeats = isCheap(map) && llvm::any_of(readers, llvm::IsaPred<ReduceOp>);
+  SymInt spare = output.getNumElements() * (repeats ? 2 : 1);
   for (Operation *reader : readers) {
     for (Access read : getReads(reader)) {
       if (read.getBuffer() != buffer)
         continue;
-      // No element may be computed twice.
+      // Otherwise no element may be computed twice.
       spare = spare - read.getView().getNumElements();
       if (!spare.isNonNegative(output.shape) || !canCompute(read))
         return;

@@ -59,7 +59,8 @@ def FusePass : CPU_ProgramPass<"cpu-fuse"> {
   let summary = "Moves maps into the kernels before and after them";
   let description = [{
     A map becomes part of the epilogues of the kernels that write its input, or
-    of the kernels that read its output. No element is computed twice.
+    of the kernels that read its output. No element is computed twice,
+    unless that takes one addition or multiplication inside a reduction.
   }];
 }
 

@@ -88,6 +88,21 @@ static Shape getMemoryOrder(const View &result) {
   return order;
 }
 
+/// The loop along which a view is contiguous that is not along `dim`, if it has
+/// `lanes` steps.
+static std::optional<int64_t> findTransposedDim(ArrayRef<View *> views,
+                                                int64_t dim, int64_t lanes) {
+  for (const View *view : views) {
+    int64_t other = llvm::find(view->strides, 1) - view->strides.begin();
+    if (view->buffer && other < view->getRank() && view->strides[dim] != 0 &&
+        view->strides[dim] != 1 &&
+        (!view->shape[other].isConstant() ||
+         view->shape[other].getConstant() >= lanes))
+      return other;
+  }
+  return std::nullopt;
+}
+
 static void scheduleMap(MapOp op, TargetAttr target) {
   Block &body = op.getEpilogueBlock();
   LoopViews loops{&op.getEpilogue()};
@@ -99,21 +114,27 @@ static void scheduleMap(MapOp op, TargetAttr target) {
   // The kernel walks the last two loops in blocks, with vectors along the last.
   int64_t rank = result.getRank();
   int64_t dim = chooseVectorDim(body, result.shape, rank);
+  int64_t lanes = chooseLanes(result.shape[dim], target);
+  std::optional<int64_t> rows;
+  if (lanes >= 4 && !isLong(body))
+    rows = findTransposedDim(loops.views, dim, lanes);
   Shape order(rank == 1, -1);
   for (int64_t other : llvm::seq(rank))
-    if (other != dim)
+    if (other != dim && other != rows)
       order.push_back(other);
+  if (rows)
+    order.push_back(*rows);
   order.push_back(dim);
   loops.reorder(order);
   loops.commit();
   op.setSizes(result.shape);
 
   int64_t length = result.shape.back().getLeastPositive();
-  int64_t lanes = chooseLanes(result.shape.back(), target);
   // LLVM splits a wide vector into several, whose instructions take turns.
   while (isLong(body) && lanes < 4 * target.getLanes() && length >= 8 * lanes)
     lanes *= 2;
-  op.setScheduleAttr(MapScheduleAttr::get(op.getContext(), lanes));
+  op.setScheduleAttr(
+      MapScheduleAttr::get(op.getContext(), lanes, rows.has_value()));
 }
 
 static void scheduleReduce(ReduceOp op, TargetAttr target) {

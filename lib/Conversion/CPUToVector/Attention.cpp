@@ -19,6 +19,7 @@
 #include "Conversion/CPUToVector/Kernels.h"
 #include "Conversion/CPUToVector/Microkernel.h"
 #include "Conversion/CPUToVector/Tiles.h"
+#include "Conversion/CPUToVector/VectorMath.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 #include <limits>

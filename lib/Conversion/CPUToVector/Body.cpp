@@ -2,6 +2,7 @@
 
 #include "Conversion/CPUToVector/Body.h"
 
+#include "Conversion/CPUToVector/VectorMath.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -31,12 +32,12 @@ public:
   /// Emits all but the stores. Those come last, since LLVM cannot know that
   /// they leave the loads alone.
   BodyEmitter(Emitter &e, Block &body, const Points &points,
-              ArrayRef<Value> accumulators)
-      : e(e), points(points), lanes(points.lanes),
-        contracts(mayContract(body)) {
+              ArrayRef<Value> accumulators, IRMapping loaded = {})
+      : e(e), points(points), lanes(points.lanes), contracts(mayContract(body)),
+        values(std::move(loaded)) {
     values.map(body.getArguments(), accumulators);
     for (Operation &op : body)
-      if (op.getNumResults() != 0)
+      if (op.getNumResults() != 0 && !values.contains(op.getResult(0)))
         values.map(op.getResult(0), emit(op));
   }
 
@@ -186,12 +187,8 @@ Value BodyEmitter::emitGather(GatherOp op) {
 
 /// Ops on vectors of f32 that LLVM would turn into calls or long sequences.
 Value BodyEmitter::emitSpecialCase(Operation &op, ArrayRef<Value> operands) {
-  if (isa<math::ExpOp>(op))
-    return emitExp(e, operands[0]);
-  if (isa<math::ErfOp>(op))
-    return emitErf(e, operands[0]);
-  if (isa<math::TanhOp>(op))
-    return emitTanh(e, operands[0]);
+  if (Value value = emitFunction(e, op, operands))
+    return value;
   for (auto [i, operand] : llvm::enumerate(op.getOperands())) {
     // SiLU arrives as x * (1 / y).
     auto quotient = operand.getDefiningOp<arith::DivFOp>();
@@ -244,6 +241,50 @@ Values emitBody(Emitter &e, Block &body, const Points &points,
   return llvm::map_to_vector(
       body.getTerminator()->getOperands(),
       [&](Value value) { return emitter.getVector(value); });
+}
+
+void emitSquare(Emitter &e, Block &body, const Points &points) {
+  int64_t across = points.dim, down = across - 1, lanes = points.lanes;
+  auto moveAlong = [&](int64_t dim, int64_t steps) {
+    Points moved = points;
+    moved.index[dim] = moved.index[dim] + steps;
+    return moved;
+  };
+  // The start of each column, if `op` should take those whole.
+  auto getColumns = [&](auto op) {
+    View view = getView(op.getBuffer(), op.getView());
+    SmallVector<Pointer> columns;
+    if (view.strides[down] == 1 && view.strides[across] != 0 &&
+        view.strides[across] != 1)
+      for (int64_t i = 0; i < lanes; ++i)
+        columns.push_back(e.getPointer(view) +
+                          e.dot(moveAlong(across, i).index, view.strides));
+    return columns;
+  };
+  SmallVector<IRMapping, 0> loaded(lanes);
+  for (LoadOp load : body.getOps<LoadOp>()) {
+    Values columns = llvm::map_to_vector(
+        getColumns(load), [&](const Pointer &p) { return e.load(p, lanes); });
+    for (auto [mapping, row] : llvm::zip(loaded, e.transpose(columns)))
+      mapping.map(load.getResult(), row);
+  }
+  SmallVector<Points, 0> rows;
+  std::vector<BodyEmitter> emitters;
+  for (int64_t i = 0; i < lanes; ++i)
+    rows.push_back(moveAlong(down, i));
+  for (auto [row, mapping] : llvm::zip_equal(rows, loaded))
+    emitters.emplace_back(e, body, row, ArrayRef<Value>(), mapping);
+  for (StoreOp store : body.getOps<StoreOp>()) {
+    Values values = llvm::map_to_vector(emitters, [&](BodyEmitter &emitter) {
+      return emitter.getVector(store.getValue());
+    });
+    if (SmallVector<Pointer> columns = getColumns(store); !columns.empty())
+      for (auto [column, value] : llvm::zip_equal(columns, e.transpose(values)))
+        e.store(value, column);
+    else
+      for (auto [emitter, value] : llvm::zip_equal(emitters, values))
+        emitter.emitStore(value, getView(store.getBuffer(), store.getView()));
+  }
 }
 
 Value emitStoredValue(Emitter &e, Block &body, const Points &points) {

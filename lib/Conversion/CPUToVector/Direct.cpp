@@ -34,6 +34,8 @@ private:
     Int firstTile, group, panel;
     int64_t vectors;
     std::optional<Prefetch> prefetch;
+    /// The panel in scratch memory, once it is there.
+    std::optional<Pointer> copy;
   };
 
   void emitPrologue(Int begin, Int end) const;
@@ -41,6 +43,8 @@ private:
   Values emitTapRow(LongSums &sums, const Tile &tile, Product product,
                     const SymInt &pixelStride, Values state) const;
   Product getWeights(const Task &task) const;
+  /// From where they are to scratch memory.
+  Pointer copyPanel(const Task &task) const;
   void prefetchActivations(const Task &task, const Tile &tile) const;
 
   Pointer getStaged(Int row) const {
@@ -63,7 +67,8 @@ private:
   Tiling tiling;
   int64_t maxBlockTiles;
   Int blockTiles;
-  bool packed, resident, prefetches;
+  bool packed, resident, prefetches, copies;
+  int64_t stagedBytes;
   DotStep step;
   /// Its place in the weights, or 0 if there is none.
   int64_t remainderTable;
@@ -86,6 +91,7 @@ DirectKernel::DirectKernel(Emitter &e, ConvOpInterface op,
       resident(schedule.getResident()),
       prefetches(packed && !resident &&
                  countTiles(geometry.axes, schedule.getRows()) != 1),
+      copies(schedule.getCopies()), stagedBytes(getStagedBytes(op, schedule)),
       step(DotStep::get(e, op, lanes)),
       remainderTable(getRemainderBytes(op) ? getPackedSize(op) : 0),
       tapWeights(packed ? getPackedDepth(op) / geometry.getTaps()
@@ -117,7 +123,10 @@ Product DirectKernel::getWeights(const Task &task) const {
   product.channels = geometry.channels;
   product.overlaps = hasAtMostChannels(7) && geometry.getTaps() > 1;
   Pointer base = e.getPointer(weightView);
-  if (packed) {
+  if (task.copy) {
+    base = *task.copy;
+    product.weightStride = task.vectors * panels.lanes;
+  } else if (packed) {
     Int filter = task.group * (panels.getNumVectors() * panels.lanes);
     filter = filter + task.panel * (panels.vectors * panels.lanes);
     if (remainderTable) {
@@ -137,10 +146,22 @@ Product DirectKernel::getWeights(const Task &task) const {
                                : geometry.groups * geometry.filters;
   }
   for (int64_t vector = 0; vector < task.vectors; ++vector)
-    product.weights.push_back(base +
-                              (packed ? vector * panels.lanes * step.depth
-                                      : panels.getFilter(task.panel, vector)));
+    product.weights.push_back(
+        base + (packed || task.copy ? vector * panels.lanes * step.depth
+                                    : panels.getFilter(task.panel, vector)));
   return product;
+}
+
+Pointer DirectKernel::copyPanel(const Task &task) const {
+  Product source = getWeights(task);
+  Pointer copy = e.getScratch(e.getF32Type()) + stagedBytes / floatBytes;
+  e.loop(0, e.get(geometry.channels), [&](Int channel) {
+    Int offset = e.dot(channel, source.weightStride);
+    for (auto [vector, column] : llvm::enumerate(source.weights))
+      e.store(e.load(column + offset, panels.lanes),
+              copy + (channel * task.vectors + int64_t(vector)) * panels.lanes);
+  });
+  return copy;
 }
 
 /// `product` is that of the first tap. Neighbouring taps share a loop as long
@@ -284,6 +305,8 @@ void DirectKernel::emit() const {
       e.when(isNewBlock, [&] { emitPrologue(begin, end); });
     panels.dispatch(e, index[2], [&](int64_t vectors) {
       Task task{begin, index[1], index[2], vectors};
+      if (copies)
+        task.copy = copyPanel(task);
       if (prefetches)
         task.prefetch.emplace(vectors * panels.lanes,
                               geometry.getTaps() * tapWeights.getConstant(),

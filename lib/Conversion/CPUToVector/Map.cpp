@@ -61,9 +61,38 @@ static void emitLoops(Emitter &e, MapOp op, int64_t lanes) {
   });
 }
 
+static void emitSquares(Emitter &e, MapOp op, int64_t lanes) {
+  // The lines of a block that are half used stay in cache.
+  constexpr int64_t side = 64;
+  SmallVector<Int> tasks = e.getAll(op.getSizes());
+  int64_t last = tasks.size() - 1;
+  Int rows = tasks[last - 1], length = tasks[last];
+  tasks[last - 1] = ceilDiv(rows, side);
+  tasks[last] = ceilDiv(length, side);
+  e.forEachTask(tasks, [&](ArrayRef<Int> task, Value) {
+    Points points{SmallVector<Int>(task), last, lanes};
+    Int top = task[last - 1] * side, left = task[last] * side;
+    e.forEachVector(rows, lanes, top, min(top + side, rows), [&](Int row) {
+      e.forEachVector(length, lanes, left, min(left + side, length),
+                      [&](Int column) {
+                        points.index[last - 1] = row;
+                        points.index[last] = column;
+                        emitSquare(e, op.getEpilogueBlock(), points);
+                      });
+    });
+  });
+}
+
 void emitMap(Emitter &e, MapOp op) {
-  e.withWidth(op.getSizes().back(), {op.getSchedule()->getLanes(), 1},
-              [&](int64_t lanes) { emitLoops(e, op, lanes); });
+  MapScheduleAttr schedule = op.getScheduleAttr();
+  e.withWidth(
+      op.getSizes().back(), {schedule.getLanes(), 1}, [&](int64_t lanes) {
+        if (!schedule.getTransposes() || lanes == 1)
+          return emitLoops(e, op, lanes);
+        e.withWidth(op.getSizes().end()[-2], {lanes, 1}, [&](int64_t rows) {
+          rows == 1 ? emitLoops(e, op, lanes) : emitSquares(e, op, lanes);
+        });
+      });
 }
 
 } // namespace mlir::nn::cpu

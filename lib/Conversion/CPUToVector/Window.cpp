@@ -9,6 +9,7 @@
 #include "Conversion/CPUToVector/Body.h"
 #include "Conversion/CPUToVector/Kernels.h"
 #include "Conversion/CPUToVector/Tiles.h"
+#include "Conversion/CPUToVector/VectorMath.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 

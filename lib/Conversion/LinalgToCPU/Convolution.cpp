@@ -272,6 +272,12 @@ bool ConvolutionMatcher::chooseKind() {
       geometry.channels.getConstant() >= 4)
     narrow = false;
   isWindow = (narrow || !filter) && geometry.axes.back().taps <= maxWindowTaps;
+  // A single row would not repay the transposition of its weights.
+  if (filter && !isWindow && geometry.getNumPixels() == 1 &&
+      geometry.getTaps() == 1 && channelLoops.size() == 1 &&
+      !isConstant(access(filter).buffer) &&
+      access(filter).strides[channelLoops[0]] == 1)
+    return false;
   // Without filters to fill a vector, a reduction along the channels is better.
   return isWindow ||
          (filter && (geometry.filters != 1 || geometry.getTaps() > 1));
