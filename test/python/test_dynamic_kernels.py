@@ -27,6 +27,12 @@ def winograd(f):
     yield f.binary("addf", f.relu(f.conv(x, 35, (3, 3))), x)
 
 
+def winograd_windows(f):
+    x = f.dynamic_input("n", 67, "h", "w")
+    yield f.conv(x, 75, (3, 3), stride=2)
+    yield f.conv(f.dynamic_input("h", 67, "w"), 35, (5,), dilation=3)
+
+
 def window(f):
     x = f.dynamic_input("n", 20, "h", "w")
     yield f.conv(x, 20, (3, 5), groups=20)
@@ -63,7 +69,9 @@ def build(case, tmp_path, *flags, **options):
     return f, compile_model(tmp_path / "kernels.mlir", "--no-fuse", *flags, **options)
 
 
-@pytest.mark.parametrize("case", [direct, winograd, window, attention, movement], ids=lambda case: case.__name__)
+@pytest.mark.parametrize(
+    "case", [direct, winograd, winograd_windows, window, attention, movement], ids=lambda case: case.__name__
+)
 def test_one_library_serves_every_size(case, tmp_path):
     f, model = build(case, tmp_path, threads=2)
     (tmp_path / "plain.mlir").write_text(f.text(plain_loops=True))

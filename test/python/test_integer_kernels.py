@@ -8,7 +8,7 @@ import onnx
 import pytest
 from library import compile_model
 from onnx_support import Net, needs_onnx
-from processors import X86, run_on_x86, run_portably, run_under_qemu, succeed
+from processors import FLAGS, X86, run_on_x86, run_portably, run_under_qemu, succeed
 from running import needs_codegen, seeds
 
 pytestmark = [needs_codegen, needs_onnx]
@@ -20,6 +20,15 @@ def draw_bytes(rng, shape, dtype):
     if rng.random() < 0.5:
         return rng.choice([limits.min, limits.max], shape, p=rng.permutation([0.1, 0.9])).astype(dtype)
     return rng.integers(limits.min, limits.max + 1, shape).astype(dtype)
+
+
+def draw_weights(rng, shape, dtype):
+    """Sometimes as a quantizer leaves them: small but for a few, so that most of their sums fit into an i16."""
+    weights = draw_bytes(rng, shape, dtype)
+    if rng.random() < 0.5:
+        return weights
+    small = rng.integers(-rng.choice([20, 55]), 30, shape) + 128 * (dtype == np.uint8)
+    return np.where(rng.random(shape) < 0.004, weights, small).astype(dtype)
 
 
 def convolve(x, w, groups, strides, dilations, pads):
@@ -52,7 +61,7 @@ class Layers:
         names = ["length" if self.dynamic and axis == varies else None for axis in range(len(shape))]
         x = net.input(value=draw_bytes(rng, shape, input_type), names=names)
         self.shapes[x] = lambda length: [length if name else size for name, size in zip(names, shape, strict=True)]
-        weights = draw_bytes(rng, weight_shape, weight_type)
+        weights = draw_weights(rng, weight_shape, weight_type)
         input_zero = draw_bytes(rng, (), input_type) * input_type(rng.random() < 0.6)
         weight_zero = draw_bytes(rng, self.pick((), zero_shape), weight_type) * weight_type(rng.random() < 0.4)
         stored = [net.constant(value, value.dtype) for value in (weights, input_zero, weight_zero)]
@@ -88,6 +97,8 @@ def build(seed, folder, dynamic=False):
     layers.conv(1, pick(9, 24, 67), pick(3, 21, 70), (1, 1))
     layers.conv(pick(5, 19, 32), 1, pick(1, 1, 2), pick((3, 3), (5, 5), (7,)))
     layers.conv(pick(2, 3), pick(2, 4, 8, 11), pick(2, 4, 8, 13), (3, 3))
+    layers.conv(pick(1, 2), pick(64, 97, 132), pick(16, 43), pick((3, 3), (3, 3), (3,)))
+    layers.matmul(pick((1,), (23,)), pick(64, 132, 520), pick(4, 45))
     layers.matmul(pick((1,), (7,), (2, 13)), pick(1, 30, 131, 1027), pick(1, 9, 50))
     onnx.save(layers.net.model(*layers.outputs), folder / "model.onnx")
     return layers, folder / "model.onnx"
@@ -149,12 +160,60 @@ def test_reference_evaluator(problem, tmp_path):
 @pytest.mark.parametrize(
     ("cpu", "instruction"), [("avx2", "vpmaddwd"), ("avx2+vnni", "vpdpbusd"), ("cascadelake", "vpdpbusd")]
 )
-def test_instructions_never_saturate(tmp_path, cpu, instruction):
+def test_instructions(tmp_path, cpu, instruction):
     _, source = build(0, tmp_path)
     succeed("nn-compile", source, f"--cpu={cpu}", "--target=x86_64-linux-gnu", "-o", tmp_path / "model.o")
     code = subprocess.check_output(["llvm-objdump-22", "-d", tmp_path / "model.o"], text=True)
     assert instruction in code
-    assert not any(name in code for name in ("pmaddubsw", "vpdpbusds"))
+    assert "vpdpbusds" not in code
+
+
+def make_hard_layer(rng, kind):
+    """The weights, and the settings of their convolution."""
+    if kind.startswith("span"):
+        shape, bound = ((27, 260, 1, 1), 64) if kind == "span = 1" else ((38, 100, 2, 1), 32)
+        weights = rng.choice([-bound, bound], shape)
+        for place in rng.integers(shape, size=(2, 4)):
+            weights[place[0], place[1] : place[1] + 8] = rng.choice([-128, 127])
+        return weights, {"group": 1 + (kind == "span = 2"), "strides": [3, 3]}
+    # With 129 channels, the sums outgrow the 26 bits that the largest patch leaves.
+    channels = 129 if kind == "height = 2" else 111
+    weights = rng.choice([-128, 127], (43, channels, 3, 3))
+    weights[:2] = np.reshape([-128, 127], (2, 1, 1, 1))
+    return weights, {"group": 1, "strides": [1, 1]}
+
+
+@pytest.mark.parametrize("kind", ["span = 1", "span = 2", "height = 4, width = 4", "height = 2"])
+def test_narrow_sums_are_exact_at_their_limits(tmp_path, kind):
+    net = Net()
+    weights, settings = make_hard_layer(net.rng, kind)
+    data = net.rng.choice([0, 255], (3, weights.shape[1] * settings["group"], 22, 23)).astype(np.uint8)
+    data[0], data[1] = 255, data[1, 0]
+    pads, source = [1, 0, 0, 0], tmp_path / "model.onnx"
+    sums = net.node("ConvInteger", net.input(value=data), net.constant(weights, np.int8), pads=pads, **settings)
+    onnx.save(net.model(sums), source)
+    passes = ["--cpu-attach-target=cpu=avx2", "--convert-linalg-to-cpu", "--cpu-prepare-dot-products"]
+    text = succeed("nn-translate", "--import-onnx", source)
+    assert kind in succeed("nn-opt", "--nn-linalg-pipeline", *passes, "--cpu-select-schedule", input=text)
+    expected = [convolve(data.astype(np.int64), weights, *settings.values(), [1, 1], pads).astype(np.int32)]
+    check(run_portably(source, "cpu=avx512", [data], expected), expected)
+    for cpu in ("avx2", "avx512"):
+        if X86[cpu] <= FLAGS:
+            check(run_on_x86(source, cpu, [data]), expected)
+
+
+@pytest.mark.parametrize("zero", [np.uint8(0), np.uint8(121), np.int8(-3)])
+def test_quantizers_round_to_even_and_clamp(tmp_path, zero):
+    net = Net()
+    data = np.concatenate([np.arange(-300, 300, 0.25), [1e10, -1e10, np.inf, -np.inf, np.nan]]).astype(np.float32)
+    parameters = net.constant(1), net.constant(zero, zero.dtype)
+    steps = net.node("QuantizeLinear", net.input(value=data), *parameters)
+    onnx.save(net.model(steps, net.node("DequantizeLinear", steps, *parameters)), tmp_path / "model.onnx")
+    limits = np.iinfo(zero.dtype)
+    levels = np.nan_to_num(np.clip(np.round(data) + zero, limits.min, limits.max))
+    expected = [levels.astype(zero.dtype), levels - zero]
+    check(compile_model(tmp_path / "model.onnx")(data), expected)
+    check(run_under_qemu(tmp_path / "model.onnx", [data], expected), expected)
 
 
 def test_arm_library_refuses_a_processor_without_its_instructions(tmp_path):

@@ -37,6 +37,8 @@ def matmul(f):
     yield f.matmul(f.constant(7, 9), f.input(9, 26))
     yield f.matmul(f.input(3, 17, 6), f.transpose(f.input(3, 29, 6), 0, 2, 1))
     yield f.matmul(f.input(11, 35), f.input(35, 1))
+    yield f.matmul(f.relu(f.input(53, 131)), f.input(131, 75))
+    yield f.matmul(f.input(1, 45), f.transpose(f.input(23, 45), 1, 0))
 
 
 def winograd(f):
@@ -46,6 +48,22 @@ def winograd(f):
     yield f.conv(f.slice(x, 2, 3, 2), 40, (3, 3))
     yield f.conv(f.input(1, 51, 15, 11), 57, (3, 3), groups=3)
     yield f.conv(f.input(1, 24, 12, 23), 24, (3, 3), groups=3)
+
+
+def winograd_windows(f):
+    image, signal = f.input(1, 67, 29, 37), f.input(2, 67, 211)
+    for window, settings in [((5, 5), {}), ((3, 3), {"stride": 2}), ((3, 3), {"dilation": 3}), ((7, 1), {})]:
+        yield f.conv(image, 75, window, **settings)
+    for taps, settings in [(2, {}), (3, {}), (5, {"dilation": 5}), (7, {}), (5, {"stride": 2})]:
+        yield f.relu(f.conv(signal, 75, (taps,), **settings))
+
+
+def transposes(f):
+    x = f.input(3, 70, 21)
+    yield f.transpose(x, 2, 0, 1)
+    yield f.binary("subf", f.transpose(x, 0, 2, 1), f.input(3, 21, 70))
+    for element in ("i1", "i8", "f16", "i64"):
+        yield f.transpose(f.input(19, 35, element=element), 1, 0)
 
 
 def window(f):
@@ -128,7 +146,8 @@ def indexing(f):
     )
 
 
-CASES = [direct, matmul, winograd, window, reductions, fusions, concatenations, element_types, indexing]
+CASES = [direct, matmul, winograd, winograd_windows, window, reductions, fusions, concatenations]
+CASES += [transposes, element_types, indexing]
 
 
 def build(case):
@@ -182,6 +201,11 @@ def test_host(problem, tmp_path):
         check(call(library, f, threads), expected)
 
 
+def test_winograd_takes_each_window():
+    plan = tool("nn-opt", "--nn-cpu-plan=cpu=avx2", "-o", "/dev/null", input=build(winograd_windows).text()).stdout
+    assert plan.count("winograd") == 9
+
+
 def test_ir_survives_text_between_any_two_passes(problem):
     """And what one pass leaves verifies, since the next process parses it."""
 
@@ -193,8 +217,10 @@ def test_ir_survives_text_between_any_two_passes(problem):
     passes = [
         "--cpu-attach-target=cpu=avx2 entry-only",
         "--convert-linalg-to-cpu",
+        "--cpu-find-attention",
         "--cpu-prepare-dot-products",
         "--cpu-fuse",
+        "--cpu-combine-quantizers",
         "--cpu-elide-copies",
         "--cpu-pad-rows",
         "--cpu-select-schedule",
@@ -230,16 +256,43 @@ def test_neon(problem, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "function", "limit"), [("exp", np.exp, 86), ("erf", np.vectorize(math.erf), 6), ("tanh", np.tanh, 12)]
+    ("name", "function", "limit"),
+    [
+        ("exp", np.exp, 86),
+        ("erf", np.vectorize(math.erf), 6),
+        ("tanh", np.tanh, 12),
+        ("log", np.log, 5),
+        ("log1p", np.log1p, 3),
+        ("sin", np.sin, 400),
+        ("cos", np.cos, 400),
+        ("atan", np.arctan, 5),
+        ("asin", np.arcsin, 1),
+        ("acos", np.arccos, 1),
+    ],
 )
 def test_vector_math(tmp_path, name, function, limit):
-    special = [0, 1e-30, 88.7, 88.8, -200, 1e30, np.inf, -np.inf, np.nan]
-    x = np.concatenate([np.linspace(-limit, limit, 20001), special]).astype(np.float32)
+    special = [0, -0.0, -1, 88.7, 88.8, -200, np.inf, -np.inf, np.nan, *(np.arange(1, 999) * np.pi / 2)]
+    magnitudes = np.geomspace(1e-44 if name == "log" else 1e-30, 3e38, 4001)
+    x = np.concatenate([np.linspace(-limit, limit, 20001), special, magnitudes, -magnitudes]).astype(np.float32)
     f = Function()
     f.results = [f.map(f"%r = math.{name} %a : f32", f.input(x.size, data=x))]
     (got,) = call(compile_text(f.text(), tmp_path / "model.so"), f, 1)
-    with np.errstate(over="ignore", invalid="ignore"):
-        np.testing.assert_allclose(got, function(x.astype(np.float64)).astype(np.float32), rtol=5e-7)
+    with np.errstate(all="ignore"):
+        want = function(x.astype(np.float64)).astype(np.float32)
+    np.testing.assert_allclose(got, want, rtol=5e-7, atol=2e-38 * (name == "exp"))
+    np.testing.assert_array_equal(np.signbit(got[want == 0]), np.signbit(want[want == 0]))
+
+
+def test_remainder_is_exact(tmp_path):
+    f = Function()
+    special = [0, -0.0, 1, -3, 0.1, 1e-44, 3e38, np.inf, np.nan]
+    data = np.concatenate([special, f.rng.normal(size=200) * 10 ** f.rng.uniform(-5, 5, 200)])
+    f.results = [f.binary("remf", f.input(data.size, 1, data=data[:, None]), f.input(data.size, data=data))]
+    (got,) = call(compile_text(f.text(), tmp_path / "model.so"), f, 1)
+    with np.errstate(invalid="ignore"):
+        want = np.fmod(*f.feeds)
+    np.testing.assert_array_equal(got, want)
+    np.testing.assert_array_equal(np.signbit(got[want == 0]), np.signbit(want[want == 0]))
 
 
 def test_nan_survives_relu_and_max_pool(tmp_path):

@@ -97,7 +97,11 @@ def test_static_quantization(tmp_path, form, activations, weights, per_channel):
         ]
         assert {"QGemm", *(f"QLinear{kind}" for kind in kinds)} <= set(count_operators(onnx.load(path)))
     check(path, net)
-    layers = [name for name in list_kernels(path) if any(kind in name for kind in ("matmul", "direct", "depthwise"))]
+    layers = [
+        name
+        for name in list_kernels(path)
+        if any(kind in name for kind in ("matmul", "direct", "winograd", "depthwise"))
+    ]
     assert len(layers) >= 7
     assert all(name.startswith("i8 ") for name in layers)
 

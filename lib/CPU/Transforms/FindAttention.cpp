@@ -316,20 +316,25 @@ void AttentionMatcher::buildEpilogue(ImplicitLocOpBuilder &b, Region &region,
     return arith::ConstantOp::create(b, b.getF32FloatAttr(number));
   };
   // Without a floor, scores that are all -inf have a difference of NaN.
-  if (!hasFloor) {
-    Value isEmpty = arith::CmpFOp::create(b, arith::CmpFPredicate::OEQ, weights,
-                                          getNumber(0));
-    weights = arith::SelectOp::create(b, isEmpty, getNumber(NAN), weights);
-  }
+  Value isMasked = arith::CmpFOp::create(b, arith::CmpFPredicate::OEQ, weights,
+                                         getNumber(0));
+  if (!hasFloor)
+    weights = arith::SelectOp::create(b, isMasked, getNumber(NAN), weights);
   // A probability is linear in its power, so their sum may stand for it.
   IRMapping mapping;
   mapping.map(total, weights);
   mapping.map(power, sum);
   Value result = expression.rebuild(b, probability, mapping, {});
   if (root != probability) {
-    Value isNaN =
-        arith::CmpFOp::create(b, arith::CmpFPredicate::UNO, weights, weights);
-    result = arith::SelectOp::create(b, isNaN, getNumber(0), result);
+    // Any probability is NaN if one is, so a power of 0 stands for them all.
+    IRMapping empty;
+    empty.map(total, weights);
+    empty.map(power, getNumber(0));
+    Value any = expression.rebuild(b, probability, empty, {});
+    Value isNaN = arith::CmpFOp::create(b, arith::CmpFPredicate::UNO, any, any);
+    // Weights of 0 have already passed on a NaN among the values.
+    Value zero = arith::SelectOp::create(b, isMasked, sum, getNumber(0));
+    result = arith::SelectOp::create(b, isNaN, zero, result);
   }
   body.getArgument(0).replaceAllUsesWith(result);
   body.eraseArgument(0);

@@ -368,7 +368,7 @@ cpu.program @p ins(%x: memref<12xf32>) outs(%y: memref<12xf32>) target <lanes = 
 // -----
 
 cpu.program @p ins(%x: memref<12xf32>) outs(%y: memref<12xf32>) target <lanes = 8, registers = 16> {
-  // expected-error @+1 {{has a schedule that needs a 3x3 convolution of f32}}
+  // expected-error @+1 {{has a schedule that needs a convolution of f32 or bytes}}
   cpu.contraction [<outputs = 3, inputs = 3>] channels 3 filters 4
       weights %x <sizes [1, 3, 1, 4] strides [0, 4, 0, 1]> : memref<12xf32>
       schedule #cpu.winograd<height = 2, width = 2, rows = 1, vectors = 1, lanes = 2> init {
