@@ -9,6 +9,8 @@
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Matchers.h"
 
+#include <cmath>
+
 namespace mlir::nn::cpu {
 
 static bool isVector(Value value) { return isa<VectorType>(value.getType()); }
@@ -204,6 +206,12 @@ Value BodyEmitter::emitSpecialCase(Operation &op, ArrayRef<Value> operands) {
       return emitAtLeast(e, operands[1 - i], operands[i]);
     if (isa<arith::MinimumFOp>(op))
       return emitAtMost(e, operands[1 - i], operands[i]);
+    // GELU arrives as erf(x / sqrt(2)), and erf does not amplify the last bit.
+    if (isa<arith::DivFOp>(op) && i == 1 &&
+        llvm::all_of(op.getUsers(), llvm::IsaPred<math::ErfOp>) &&
+        std::abs(std::log2(std::abs(constant.getValueAsDouble()))) < 100)
+      return e.mul(operands[0],
+                   e.splat(1 / constant.getValueAsDouble(), lanes));
     if (isa<math::PowFOp>(op) && i == 1 && constant.getValueAsDouble() == 2)
       return e.mul(operands[0], operands[0]);
   }

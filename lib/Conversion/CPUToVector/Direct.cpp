@@ -15,6 +15,7 @@
 #include "Conversion/CPUToVector/Microkernel.h"
 #include "Conversion/CPUToVector/Tiles.h"
 
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "llvm/ADT/bit.h"
 
 namespace mlir::nn::cpu {
@@ -292,7 +293,19 @@ void DirectKernel::emitTile(const Task &task, Int number,
 
   state = sums.finish(state);
   state.truncate(tile.width * task.vectors);
-  emitEpilogue(e, epilogue, state, tile.width, panels.lanes, getIndex);
+  // Two vectors take no more instructions to narrow than one.
+  bool pairs = task.vectors % 2 == 0 && geometry.filters.divide(panels.lanes) &&
+               geometry.filters.isConstant() &&
+               !epilogue.getOps<QuantizeOp>().empty();
+  if (!pairs)
+    return emitEpilogue(e, epilogue, state, tile.width, panels.lanes, getIndex);
+  Values wide;
+  for (size_t i = 0; i < state.size(); i += 2)
+    wide.push_back(vector::ShuffleOp::create(e, state[i], state[i + 1],
+                                             getPositions(2 * panels.lanes)));
+  emitEpilogue(
+      e, epilogue, wide, tile.width, 2 * panels.lanes,
+      [&](Int pixel, int64_t pair) { return getIndex(pixel, 2 * pair); });
 }
 
 void DirectKernel::emit() const {

@@ -52,8 +52,15 @@ static Value emitClamp(Emitter &e, Value x, double low, double high) {
 
 Value emitQuantize(Emitter &e, QuantizeOp op, Value x) {
   int64_t lanes = getLanes(x), zero = op.getZero();
+  unsigned bits = op.getType().getIntOrFloatBitWidth();
+  // x86 converts a NaN or a huge number to the lowest i32, and then keeps to a
+  // lower bound of 0 as it narrows.
+  bool saturates = e.target && e.target.getCpu().starts_with("x86-64-v") &&
+                   bits < 32 && op.getLow() == 0 && zero >= 0 &&
+                   llvm::isUIntN(bits, op.getHigh());
   // With the operands in this order, a NaN becomes the lower bound.
-  x = emitAtLeast(e, e.splat(op.getLow() - zero, lanes), x);
+  if (!saturates)
+    x = emitAtLeast(e, e.splat(op.getLow() - zero, lanes), x);
   x = emitAtMost(e, x, e.splat(op.getHigh() - zero, lanes));
   if (op.getType().isF32())
     return e.sub(e.add(x, e.splat(roundingShift, lanes)),
@@ -62,7 +69,10 @@ Value emitQuantize(Emitter &e, QuantizeOp op, Value x) {
   Value result = LLVM::LrintOp::create(e, words, x);
   if (zero != 0)
     result = e.add(result, e.getConstant(words, zero));
-  unsigned bits = op.getType().getIntOrFloatBitWidth();
+  if (saturates)
+    result = arith::MinSIOp::create(
+        e, arith::MaxSIOp::create(e, result, e.getConstant(words, 0)),
+        e.getConstant(words, llvm::maxUIntN(bits)));
   if (bits == 32)
     return result;
   // Knowing the range lets x86 narrow with its packing instructions.

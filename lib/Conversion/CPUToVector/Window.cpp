@@ -28,6 +28,7 @@ private:
   void emitTile(const Tile &tile, Int vector) const;
   Values emitTapRow(const Tile &tile, const Pointer &inputs, Int channel,
                     const std::optional<Pointer> &weights, Values sums) const;
+  void prefetchNextTile(const Tile &tile, Int vector) const;
   Value loadInput(const Pointer &group, Int channel) const;
   /// To the type in which the kernel adds.
   Value widen(Value value, bool isUnsignedValue) const;
@@ -125,7 +126,47 @@ Values WindowKernel::emitTapRow(const Tile &tile, const Pointer &inputs,
   return sums;
 }
 
+/// A tile takes a part of a line from many pixels, which is no pattern for the
+/// hardware's prefetchers. The vectors that share a line share its pixels.
+void WindowKernel::prefetchNextTile(const Tile &tile, Int vector) const {
+  auto program = conv->getParentOfType<ProgramOp>();
+  Int filter = getVectorStart(vector, length, lanes);
+  auto fetch = [&](const View &view, SmallVector<Int> index, int64_t pixels,
+                   Int channel) {
+    Pointer base = e.getPointer(view);
+    int64_t bytes = Tensor::getElementSize(base.type);
+    if (program.estimate(view.getNumElements()) * bytes <
+        program.getTarget().getL2())
+      return;
+    int64_t sharers =
+        std::clamp<int64_t>(cacheLineBytes / (lanes * bytes), 1, blockVectors);
+    index.back() = index.back() + pixels + vector % sharers;
+    index.push_back(channel);
+    base = base + e.dot(index, view.strides);
+    for (int64_t pixel = 0; pixel < pixels; pixel += sharers)
+      e.prefetch(base + e.get(pixel * view.strides.end()[-2]));
+  };
+  // The rows above the last few have been read for earlier outputs.
+  SmallVector<Int> last;
+  for (auto [output, axis] : llvm::zip_equal(tile.position, geometry.axes))
+    last.push_back(output * axis.stride +
+                   ((axis.taps - 1) * axis.dilation - axis.pad));
+  int64_t rows = last.size() > 1 ? std::min(geometry.axes.end()[-2].stride,
+                                            geometry.axes.end()[-2].taps)
+                                 : 1;
+  for (int64_t row = 0; row < rows; ++row) {
+    fetch(input, last, tile.width * tile.axis.stride,
+          filter / filters * channels);
+    if (last.size() > 1)
+      last.end()[-2] = last.end()[-2] - 1;
+  }
+  for (const View &view : getLoopViews(epilogue))
+    if (view.buffer && view.strides.back() == 1 && view.strides.end()[-2] != 0)
+      fetch(view, tile.position, tile.width, filter);
+}
+
 void WindowKernel::emitTile(const Tile &tile, Int vector) const {
+  prefetchNextTile(tile, vector);
   Int filter = getVectorStart(vector, length, lanes);
   Pointer inputs = e.getPointer(input) + filter / filters * channels;
   auto getIndex = [&](Int pixel, int64_t) {
