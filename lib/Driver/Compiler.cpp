@@ -9,6 +9,7 @@
 #include "Driver/Targets.h"
 #include "Pipelines/Passes.h"
 #include "Target/Object/Object.h"
+#include "Target/Object/Parts.h"
 #include "Target/Object/SharedWeights.h"
 #include "mlir/Pass/PassInstrumentation.h"
 #include "llvm/TargetParser/Triple.h"
@@ -92,6 +93,26 @@ static FailureOr<cpu::Signature> lowerToLinalg(ModuleOp module,
   return cpu::getSignature(*entry);
 }
 
+/// Takes a planned model to the LLVM dialect, with its parts side by side.
+static LogicalResult lowerToLLVM(LoweredModel &model,
+                                 const CPUPipelineOptions &options,
+                                 CompileProgress &progress) {
+  MLIRContext *context = model.code->getContext();
+  PassManager emission(context), lowering(context);
+  addCPUEmissionPasses(emission, options);
+  addLLVMLoweringPasses(lowering.nest<ModuleOp>());
+  progress.watch(emission);
+  progress.watch(lowering);
+  progress.watch(model);
+  constexpr size_t kernelsForThread = 4;
+  cpu::CompilerThreads threads(context,
+                               model.kernels.size() / kernelsForThread);
+  if (failed(emission.run(*model.code)))
+    return failure();
+  model.code = cpu::splitIntoParts(std::move(model.code));
+  return lowering.run(*model.code);
+}
+
 /// Runs both pipelines, for each processor that the options name. With
 /// `runsHere`, only for the one that this process can run.
 static FailureOr<std::vector<LoweredModel>>
@@ -123,20 +144,16 @@ lowerModel(ModuleOp module, const CodegenOptions &options, bool runsHere,
     if (processor == processors->back())
       module.getBody()->clear();
     // The CPU pipeline pauses where the IR still says what the runtime needs.
-    PassManager planning(context), lowering(context);
+    PassManager planning(context);
     addCPUPlanningPasses(planning, cpuOptions);
-    addCPUEmissionPasses(lowering, cpuOptions);
-    addLLVMLoweringPasses(lowering);
     progress.watch(planning);
-    progress.watch(lowering);
     if (failed(planning.run(*code)) ||
         (runsHere && failed(checkRunsHere(*code))) ||
         (processors->size() > 1 && failed(weights.place(*code))))
       return failure();
     variants.emplace_back(std::move(code), *signature, options.name,
                           options.profile);
-    progress.watch(variants.back());
-    if (failed(lowering.run(*variants.back().code)))
+    if (failed(lowerToLLVM(variants.back(), cpuOptions, progress)))
       return failure();
   }
   return variants;

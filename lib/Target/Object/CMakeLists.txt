@@ -6,6 +6,7 @@ nn_add_library(TargetObject SOURCES
   Link.cpp
   LoweredModel.cpp
   Object.cpp
+  Parts.cpp
   Runtime.cpp
   SharedWeights.cpp
   LINK NNCPUTransforms ${CMAKE_DL_LIBS})

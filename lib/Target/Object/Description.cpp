@@ -87,7 +87,7 @@ std::vector<std::string> getSymbolSuffixes(const llvm::Module &module,
                                            const ObjectOptions &options) {
   if (model.name != "nn_model" || options.weightsPath.empty())
     return {};
-  std::string contents = std::to_string(options.weightsHash);
+  std::string contents = std::to_string(options.outsideHash);
   llvm::raw_string_ostream code(contents);
   llvm::WriteBitcodeToFile(module, code);
   if (options.headerPath.empty())

@@ -21,8 +21,8 @@ public:
       destroyHandle(handle);
   }
 
-  llvm::Error load(LoweredModel &model, SmallVector<char, 0> object,
-                   int threads);
+  llvm::Error load(LoweredModel &model,
+                   MutableArrayRef<SmallVector<char, 0>> objects, int threads);
 
   const Signature &getSignature() const override { return signature; }
   LogicalResult call(const RuntimeTensor *inputs,
@@ -83,17 +83,19 @@ llvm::Error LoadedModel::loadWeights(LoweredModel &model) {
          llvm::JITSymbolFlags::Exported}}}));
 }
 
-llvm::Error LoadedModel::load(LoweredModel &model, SmallVector<char, 0> object,
+llvm::Error LoadedModel::load(LoweredModel &model,
+                              MutableArrayRef<SmallVector<char, 0>> objects,
                               int threads) {
   signature = model.signature;
   if (llvm::Error error = llvm::orc::LLJITBuilder().create().moveInto(jit))
     return error;
   if (llvm::Error error = loadWeights(model))
     return error;
-  if (llvm::Error error =
-          jit->addObjectFile(std::make_unique<llvm::SmallVectorMemoryBuffer>(
-              std::move(object), /*RequiresNullTerminator=*/false)))
-    return error;
+  for (SmallVector<char, 0> &object : objects)
+    if (llvm::Error error =
+            jit->addObjectFile(std::make_unique<llvm::SmallVectorMemoryBuffer>(
+                std::move(object), /*RequiresNullTerminator=*/false)))
+      return error;
 
   void *(*createHandle)(int) = nullptr;
   if (llvm::Error error = find(model.name + "_create", createHandle))
@@ -124,10 +126,12 @@ FailureOr<std::unique_ptr<JitModel>> JitModel::create(LoweredModel &model,
                                                       unsigned threads) {
   SmallVector<char, 0> object;
   llvm::raw_svector_ostream os(object);
-  if (failed(emitObject(model, {}, os)))
+  FailureOr<MachineCode> code = emitObjects(model, {}, os);
+  if (failed(code))
     return failure();
+  code->others.push_back(std::move(object));
   auto loaded = std::make_unique<LoadedModel>();
-  if (llvm::Error error = loaded->load(model, std::move(object), threads))
+  if (llvm::Error error = loaded->load(model, code->others, threads))
     return emitError(model.code.get().getLoc(), "cannot start the model: ")
            << llvm::toString(std::move(error));
   return std::unique_ptr<JitModel>(std::move(loaded));

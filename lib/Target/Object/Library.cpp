@@ -6,6 +6,7 @@
 #include "llvm/Support/Path.h"
 #include "llvm/Support/xxhash.h"
 
+#include <deque>
 #include <sys/stat.h>
 
 using namespace mlir;
@@ -45,6 +46,7 @@ struct Workspace {
   std::string folder = getFolder();
   TemporaryPath weights{folder, ".bin"}, object{folder, ".o"},
       library{folder, ".so"};
+  std::deque<TemporaryPath> others;
 };
 } // namespace
 
@@ -57,14 +59,15 @@ static LogicalResult build(MutableArrayRef<LoweredModel> variants,
   Workspace workspace(context);
   ObjectOptions options{workspace.weights.get(),
                         name.ends_with(".o") ? "" : headerPath.str()};
+  options.isOneObject = name.ends_with(".o");
   auto writeWeights = [&](raw_ostream &os) {
     auto write = [&](int64_t offset, ArrayRef<char> bytes) {
       // An earlier variant has it too.
       if (offset < int64_t(os.tell()))
         return;
       os.write_zeros(offset - os.tell()).write(bytes.data(), bytes.size());
-      options.weightsHash =
-          31 * options.weightsHash +
+      options.outsideHash =
+          31 * options.outsideHash +
           llvm::xxh3_64bits(StringRef(bytes.data(), bytes.size()));
     };
     for (LoweredModel &variant : variants)
@@ -73,23 +76,33 @@ static LogicalResult build(MutableArrayRef<LoweredModel> variants,
   };
   if (failed(workspace.write(workspace.weights, writeWeights)))
     return failure();
+  FailureOr<MachineCode> code;
   auto writeObject = [&](llvm::raw_fd_ostream &os) -> LogicalResult {
     // LLVM goes back to fill in the file's start.
     std::optional<llvm::buffer_ostream> buffer;
-    FailureOr<std::string> suffix =
-        !os.supportsSeeking() || os.tell() != 0
-            ? emitObject(variants, options, buffer.emplace(os))
-            : emitObject(variants, options, os);
-    if (succeeded(suffix))
-      header << getHeader(variants, *suffix);
-    return suffix;
+    code = !os.supportsSeeking() || os.tell() != 0
+               ? emitObjects(variants, options, buffer.emplace(os))
+               : emitObjects(variants, options, os);
+    if (succeeded(code))
+      header << getHeader(variants, code->suffix);
+    return code;
   };
-  if (name.ends_with(".o"))
+  if (options.isOneObject)
     return writeObject(out);
-  if (failed(workspace.write(workspace.object, writeObject)) ||
-      failed(linkLibrary({workspace.object.get(), workspace.library.get(),
-                          name.str(), lld.str()},
-                         variants.back())))
+  if (failed(workspace.write(workspace.object, writeObject)))
+    return failure();
+  LinkJob job{
+      {workspace.object.get()}, workspace.library.get(), name.str(), lld.str()};
+  for (const SmallVector<char, 0> &object : code->others) {
+    TemporaryPath &path = workspace.others.emplace_back(workspace.folder, ".o");
+    job.objects.push_back(path.get());
+    if (failed(workspace.write(path, [&](raw_ostream &os) {
+          os.write(object.data(), object.size());
+          return success();
+        })))
+      return failure();
+  }
+  if (failed(linkLibrary(job, variants.back())))
     return failure();
   auto library = openInput(workspace.library.get(), context);
   if (library)

@@ -1,10 +1,11 @@
-//===- Link.cpp - Makes a shared library of an object ---------------------===//
+//===- Link.cpp - Makes a shared library of objects -----------------------===//
 
 #include "Target/Object/Object.h"
 
 #include "CPU/Transforms/Processors.h"
 #include "Support/Files.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Object/ObjectFile.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
@@ -26,7 +27,7 @@ static InFlightDiagnostic emitLinkError(const LoweredModel &model) {
 static LogicalResult runLinker(StringRef program, ArrayRef<std::string> command,
                                StringRef output, const LinkJob &job,
                                const LoweredModel &model) {
-  TemporaryPath log(llvm::sys::path::parent_path(job.object), ".log");
+  TemporaryPath log(llvm::sys::path::parent_path(job.library), ".log");
   std::string message;
   if (llvm::sys::ExecuteAndWait(
           program, SmallVector<StringRef>(command.begin(), command.end()),
@@ -56,30 +57,41 @@ static LogicalResult linkWithCompiler(const LinkJob &job,
     names = {"cc", "gcc", NN_LLVM_BIN_DIR "/clang", "clang"};
   if (std::optional<std::string> chosen = llvm::sys::Process::GetEnv("NN_CC"))
     names = {*chosen};
-  for (const std::string &name : names)
-    if (auto path = llvm::sys::findProgramByName(name);
-        path && llvm::sys::fs::can_execute(*path))
-      return runLinker(*path,
-                       {*path, "-shared", "-o", job.library, job.object,
-                        "-Xlinker", "-soname=" + job.soname, "-Wl,--as-needed",
-                        "-lm", "-lpthread"},
-                       /*output=*/"", job, model);
+  for (const std::string &name : names) {
+    auto path = llvm::sys::findProgramByName(name);
+    if (!path || !llvm::sys::fs::can_execute(*path))
+      continue;
+    std::vector<std::string> command = {*path, "-shared", "-o", job.library};
+    llvm::append_range(command, job.objects);
+    command.insert(command.end(), {"-Xlinker", "-soname=" + job.soname,
+                                   "-Wl,--as-needed", "-lm", "-lpthread"});
+    return runLinker(*path, command, /*output=*/"", job, model);
+  }
   return emitLinkError(model)
          << "found no C compiler for " << triple.getArchName()
          << " to link with; install one, name one in NN_CC, or write an object "
             "file";
 }
 
-/// Whether the object calls a function that only a compiler's library has.
-static bool needsLibgcc(StringRef path) {
-  auto object = llvm::expectedToOptional(
-      llvm::object::ObjectFile::createObjectFile(path));
-  return object &&
-         llvm::any_of(object->getBinary()->symbols(), [](const auto &symbol) {
-           return llvm::cantFail(symbol.getFlags()) &
-                      llvm::object::SymbolRef::SF_Undefined &&
-                  llvm::cantFail(symbol.getName()).starts_with("__");
-         });
+/// Whether the objects call a function that only a compiler's library has.
+static bool needsLibgcc(ArrayRef<std::string> paths) {
+  llvm::StringSet<> called, defined;
+  for (const std::string &path : paths) {
+    auto object = llvm::expectedToOptional(
+        llvm::object::ObjectFile::createObjectFile(path));
+    if (!object)
+      continue;
+    for (llvm::object::SymbolRef symbol : object->getBinary()->symbols())
+      if (StringRef name = llvm::cantFail(symbol.getName());
+          name.starts_with("__"))
+        (llvm::cantFail(symbol.getFlags()) &
+                 llvm::object::SymbolRef::SF_Undefined
+             ? called
+             : defined)
+            .insert(name);
+  }
+  return llvm::any_of(called.keys(),
+                      [&](StringRef name) { return !defined.contains(name); });
 }
 
 /// The file of one of this machine's libraries. Empty if there is none.
@@ -118,15 +130,16 @@ static LogicalResult linkWithLLD(const LinkJob &job,
     llvm::append_range(command, inputs);
     return runLinker(job.lld, command, output, job, model);
   };
-  std::vector<std::string> inputs = {job.object};
+  std::vector<std::string> inputs = job.objects;
   std::deque<TemporaryPath> stubs;
   for (const char *soname : {"libm.so.6", "libc.so.6", "libpthread.so.0"}) {
     std::string path =
         isHostArchitecture(triple.str()) ? findHostLibrary(soname) : "";
     inputs.emplace_back(path.empty() ? "--no-as-needed" : "--as-needed");
     if (path.empty()) {
-      path = stubs.emplace_back(llvm::sys::path::parent_path(job.object), ".so")
-                 .get();
+      path =
+          stubs.emplace_back(llvm::sys::path::parent_path(job.library), ".so")
+              .get();
       if (failed(run(path, soname, {"/dev/null"})))
         return failure();
     }
@@ -140,7 +153,7 @@ static LogicalResult linkWithLLD(const LinkJob &job,
 LogicalResult linkLibrary(const LinkJob &job, const LoweredModel &model) {
   if (job.lld.empty() || llvm::sys::Process::GetEnv("NN_CC") ||
       !llvm::Triple(model.target.getTriple()).isGNUEnvironment() ||
-      needsLibgcc(job.object))
+      needsLibgcc(job.objects))
     return linkWithCompiler(job, model);
   return linkWithLLD(job, model);
 }

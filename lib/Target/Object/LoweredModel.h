@@ -32,7 +32,8 @@ public:
   /// As LLVM IR they would cost many times their size in time and memory.
   void takeWeights(function_ref<void(int64_t, ArrayRef<char>)> visit);
 
-  /// Holds `@nn.main`.
+  /// Once lowered, it is what `splitIntoParts` makes. The first part holds
+  /// `@nn.main`.
   OwningOpRef<ModuleOp> code;
   Signature signature;
   /// The prefix of the C interface's names.
@@ -44,6 +45,7 @@ public:
   int64_t arenaBytes, scratchBytes, weightBytes;
   std::vector<KernelProfile> kernels;
   /// If set, hears of each function for which LLVM has made machine code.
+  /// The calls come from any thread, but one at a time.
   std::function<void(int64_t done, int64_t total)> onProgress;
 
 private:

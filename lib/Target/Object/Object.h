@@ -11,6 +11,7 @@
 #include <string>
 
 namespace llvm {
+class GlobalValue;
 class Module;
 } // namespace llvm
 
@@ -34,17 +35,25 @@ struct ObjectOptions {
   std::string weightsPath;
   /// For a library, the path of its header.
   std::string headerPath;
-  /// A hash of the weights.
-  uint64_t weightsHash = 0;
+  /// A hash of what the runtime's module lacks: the weights and other parts.
+  uint64_t outsideHash = 0;
+  /// Whether the parts must become one object, which then takes one thread.
+  bool isOneObject = false;
 };
 
 /// Gives all that `module` defines internal linkage.
 void hideDefinitions(llvm::Module &module);
 
-/// Links the runtime into `module`, which has the variants' code, and hides all
-/// but the C interface. Returns the suffix of the symbols that the header must
-/// use, which is empty unless the model has the default name.
-llvm::Expected<std::string> addRuntime(llvm::Module &module, Variants variants,
+/// Lets the other objects of a library use `value`, and nobody else.
+void shareWithParts(llvm::GlobalValue &value);
+
+/// Links the runtime into `module`, which has the variants' first parts, and
+/// hides all but the C interface and what `others` need. Returns the suffix of
+/// the symbols that the header must use, which is empty unless the model has
+/// the default name.
+llvm::Expected<std::string> addRuntime(llvm::Module &module,
+                                       ArrayRef<llvm::Module *> others,
+                                       Variants variants,
                                        const ObjectOptions &options);
 
 /// ONNX's number for an element type, and NumPy's name.
@@ -62,17 +71,25 @@ std::vector<std::string> getSymbolSuffixes(const llvm::Module &module,
 bool isCIdentifier(StringRef name);
 std::string getHeader(Variants variants, StringRef suffix);
 
-/// Runs LLVM. Returns what `addRuntime` does.
-FailureOr<std::string> emitObject(Variants variants,
-                                  const ObjectOptions &options,
-                                  llvm::raw_pwrite_stream &os);
+struct MachineCode {
+  /// The object files after the first.
+  std::vector<SmallVector<char, 0>> others;
+  /// What `addRuntime` returns.
+  std::string suffix;
+};
+/// Runs LLVM, on all cores, and empties the variants' parts. The first object,
+/// which has the runtime and the weights, goes to `out`.
+FailureOr<MachineCode> emitObjects(Variants variants,
+                                   const ObjectOptions &options,
+                                   llvm::raw_pwrite_stream &out);
 
 /// The name under which nn-compile starts itself to link.
 constexpr llvm::StringLiteral lldName = "ld.lld";
 
 struct LinkJob {
   /// Paths in a folder for temporary files.
-  std::string object, library;
+  std::vector<std::string> objects;
+  std::string library;
   std::string soname;
   /// A program that is LLD if it is started as `lldName`. May be empty.
   std::string lld;

@@ -96,6 +96,11 @@ void hideDefinitions(llvm::Module &module) {
   }
 }
 
+void shareWithParts(llvm::GlobalValue &value) {
+  value.setLinkage(llvm::GlobalValue::ExternalLinkage);
+  value.setVisibility(llvm::GlobalValue::HiddenVisibility);
+}
+
 /// Calls of the functions of Runtime/Floats.c appear only in machine code, so
 /// they must be kept by name.
 static void keepFloatFunctions(llvm::Module &module, bool hasHalf,
@@ -107,6 +112,8 @@ static void keepFloatFunctions(llvm::Module &module, bool hasHalf,
         ((hasHalf && name.contains("hf")) ||
          (hasBFloat && name.contains("bf"))))
       kept.push_back(&function);
+  for (llvm::GlobalValue *function : kept)
+    shareWithParts(*function);
   llvm::appendToCompilerUsed(module, kept);
 }
 
@@ -141,7 +148,9 @@ static llvm::Error exportInterface(llvm::Module &module,
   return llvm::Error::success();
 }
 
-llvm::Expected<std::string> addRuntime(llvm::Module &module, Variants variants,
+llvm::Expected<std::string> addRuntime(llvm::Module &module,
+                                       ArrayRef<llvm::Module *> others,
+                                       Variants variants,
                                        const ObjectOptions &options) {
   const LoweredModel &model = variants.back();
   ArrayRef<unsigned char> bitcode = module.getTargetTriple().isX86()
@@ -165,18 +174,27 @@ llvm::Expected<std::string> addRuntime(llvm::Module &module, Variants variants,
     function.addFnAttr(llvm::Attribute::NoInline);
   }
   bool hasHalf = false, hasBFloat = false;
-  for (llvm::Function &function : module) {
-    for (llvm::Instruction &instruction : llvm::instructions(function)) {
-      hasHalf |= instruction.getType()->getScalarType()->isHalfTy();
-      hasBFloat |= instruction.getType()->getScalarType()->isBFloatTy();
+  auto findFloats = [&](llvm::Module *part) {
+    for (llvm::Function &function : *part) {
+      for (llvm::Instruction &instruction : llvm::instructions(function)) {
+        hasHalf |= instruction.getType()->getScalarType()->isHalfTy();
+        hasBFloat |= instruction.getType()->getScalarType()->isBFloatTy();
+      }
     }
-  }
+  };
+  findFloats(&module);
+  llvm::for_each(others, findFloats);
   defineInfo(module, variants);
   std::vector<std::string> suffixes = getSymbolSuffixes(module, model, options);
   if (llvm::Linker::linkModules(module, std::move(runtime)))
     return llvm::createStringError("cannot link the kernels with the runtime");
   hideDefinitions(module);
   keepFloatFunctions(module, hasHalf, hasBFloat);
+  for (llvm::Module *part : others)
+    for (llvm::Function &function : *part)
+      if (llvm::Function *own = module.getFunction(function.getName());
+          function.isDeclaration() && own && !own->isDeclaration())
+        shareWithParts(*own);
   if (!options.weightsPath.empty())
     module.getNamedValue(weightsSymbol)
         ->setVisibility(llvm::GlobalValue::HiddenVisibility);
