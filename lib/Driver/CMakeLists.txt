@@ -32,6 +32,8 @@ if(NN_ENABLE_CODEGEN)
     Compiler.cpp
     Edits.cpp
     Model.cpp
+    Probes.cpp
+    Profile.cpp
     RunMain.cpp
     Summaries.cpp
     Targets.cpp

@@ -6,6 +6,7 @@
 #include "Driver/Model.h"
 #include "Driver/NamedFiles.h"
 #include "Driver/Npy.h"
+#include "Driver/Profile.h"
 #include "Driver/Summaries.h"
 #include "Driver/Timing.h"
 #include "Reference/Reference.h"
@@ -40,9 +41,9 @@ struct RunFlags : ModelFlags {
   cl::opt<bool> benchmark{
       "benchmark", cl::cat(getToolCategory()),
       cl::desc("Run for a second, and print the time of one run")};
-  cl::opt<bool> profile{
-      "profile", cl::cat(getToolCategory()),
-      cl::desc("Print each kernel's time, GFLOP/s and share")};
+  cl::opt<bool> profile{"profile", cl::cat(getToolCategory()),
+                        cl::desc("Print each kernel's time, GFLOP/s and share, "
+                                 "and how near it is to this machine's peak")};
   cl::opt<bool> comparePrecision{
       "compare-precision", cl::cat(getToolCategory()),
       cl::desc(
@@ -175,8 +176,8 @@ static LogicalResult execute(const RunFlags &flags, JitModel &model,
 
   model.resetProfile();
   std::vector<double> seconds = timeRepeatedly([&] { (void)invocation.run(); });
-  if (flags.profile)
-    printProfile(log, model.getProfile());
+  if (flags.profile && failed(printProfile(log, model, flags.threads)))
+    return failure();
   printTimes(log, seconds);
   return success();
 }

@@ -2,23 +2,26 @@
 
 #include "Driver/Timing.h"
 
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/Format.h"
+#include "llvm/Support/raw_ostream.h"
 
 #include <chrono>
 
 using namespace mlir;
 using namespace mlir::nn;
 
-std::vector<double> nn::timeRepeatedly(function_ref<void()> run) {
+double nn::timeOnce(function_ref<void()> run) {
   using Clock = std::chrono::steady_clock;
+  Clock::time_point start = Clock::now();
+  run();
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+std::vector<double> nn::timeRepeatedly(function_ref<void()> run) {
   std::vector<double> seconds;
-  Clock::time_point end = Clock::now() + std::chrono::seconds(1);
-  while (seconds.size() < 5 || Clock::now() < end) {
-    Clock::time_point start = Clock::now();
-    run();
-    seconds.push_back(
-        std::chrono::duration<double>(Clock::now() - start).count());
-  }
+  for (double total = 0; seconds.size() < 5 || total < 1;)
+    total += seconds.emplace_back(timeOnce(run));
   llvm::sort(seconds);
   return seconds;
 }
@@ -27,22 +30,4 @@ void nn::printTimes(raw_ostream &os, ArrayRef<double> seconds) {
   os << llvm::format("median %.3f ms, fastest %.3f ms, %zu runs\n",
                      1e3 * seconds[seconds.size() / 2], 1e3 * seconds.front(),
                      seconds.size());
-}
-
-void nn::printProfile(raw_ostream &os, ArrayRef<cpu::KernelProfile> kernels) {
-  cpu::KernelProfile total{"total"};
-  for (const cpu::KernelProfile &kernel : kernels) {
-    total.flops += kernel.flops;
-    total.seconds += kernel.seconds;
-  }
-  auto divide = [](double amount, double seconds) {
-    return seconds > 0 ? amount / seconds : 0;
-  };
-  os << "       ms  GFLOP/s   share  kernel\n";
-  for (const cpu::KernelProfile &kernel :
-       llvm::concat<const cpu::KernelProfile>(kernels, ArrayRef(total)))
-    os << llvm::format("%9.4f %8.1f %6.1f%%  ", 1e3 * kernel.seconds,
-                       divide(1e-9 * kernel.flops, kernel.seconds),
-                       divide(100 * kernel.seconds, total.seconds))
-       << kernel.description << "\n";
 }

@@ -3,16 +3,20 @@
 #ifndef NN_LIB_DRIVER_TIMING_H
 #define NN_LIB_DRIVER_TIMING_H
 
-#include "Target/Object/LoweredModel.h"
+#include "mlir/Support/LLVM.h"
+
+#include <vector>
 
 namespace mlir::nn {
+
+/// The seconds that `run` takes.
+double timeOnce(function_ref<void()> run);
 
 /// Calls `run` for a second, and five times at least. Returns the seconds that
 /// each call took, in ascending order.
 std::vector<double> timeRepeatedly(function_ref<void()> run);
 
 void printTimes(raw_ostream &os, ArrayRef<double> seconds);
-void printProfile(raw_ostream &os, ArrayRef<cpu::KernelProfile> kernels);
 
 } // namespace mlir::nn
 

@@ -27,6 +27,11 @@ struct TensorInfo {
   int64_t rank, type, elementBytes;
 };
 
+/// The totals of one kernel in a handle.
+struct ProfileRow {
+  int64_t nanoseconds, launches, flops, bytes;
+};
+
 /// The instructions that a variant may need beyond its level.
 enum Extension {
   AvxVnni = 1 << 0,

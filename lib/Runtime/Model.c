@@ -10,7 +10,8 @@ static Model *allocateModel(int64_t threads) {
   int64_t numClaims = ClaimTables * threads * KernelsInPhase;
   size_t bytes = sizeof(Model) + numClaims * sizeof(atomic_long) +
                  threads * sizeof(Worker) + numTensors * sizeof(RuntimeTensor) +
-                 (2 * info.numSizes + info.numTimes) * sizeof(int64_t);
+                 2 * info.numSizes * sizeof(int64_t) +
+                 info.numTimes * sizeof(struct ProfileRow);
   void *start;
   if (posix_memalign(&start, _Alignof(Model), bytes) != 0)
     return NULL;
@@ -23,7 +24,7 @@ static Model *allocateModel(int64_t threads) {
   model->tensors = (RuntimeTensor *)(model->pool.workers + threads);
   model->sizes = (int64_t *)(model->tensors + numTensors);
   model->returnedSizes = model->sizes + info.numSizes;
-  model->times = model->returnedSizes + info.numSizes;
+  model->times = (struct ProfileRow *)(model->returnedSizes + info.numSizes);
   int64_t *shape = model->sizes;
   for (int64_t i = 0; i < numTensors; shape += info.tensors[i++].rank)
     model->tensors[i] = (RuntimeTensor){NULL, shape, info.tensors[i].rank,
@@ -189,7 +190,7 @@ const char *getError(const Model *model) {
 
 const char *getSignature(void) { return info.signature; }
 
-int64_t *getTimes(Model *model) { return model->times; }
+struct ProfileRow *getTimes(Model *model) { return model->times; }
 
 HOT void runPhase(Model *model, Phase *phase, void *frame, int64_t isShared) {
   Pool *pool = &model->pool;
@@ -199,8 +200,12 @@ HOT void runPhase(Model *model, Phase *phase, void *frame, int64_t isShared) {
     phase(0, 1, pool->claims, pool->workers->scratch, frame);
 }
 
-void mark(Model *model, int64_t row) {
+void mark(Model *model, int64_t row, int64_t flops, int64_t bytes) {
   int64_t now = getNanoseconds();
-  model->times[row] += now - model->lastMark;
+  struct ProfileRow *totals = &model->times[row];
+  totals->nanoseconds += now - model->lastMark;
+  totals->launches += 1;
+  totals->flops += flops;
+  totals->bytes += bytes;
   model->lastMark = now;
 }

@@ -33,7 +33,8 @@ typedef struct {
   /// Whether the outputs have the caller's memory.
   bool hasOutputMemory;
   JumpBuffer exit;
-  int64_t *times, lastMark;
+  struct ProfileRow *times;
+  int64_t lastMark;
   int64_t numDraws;
   size_t messageLength;
   char message[1024];
@@ -58,8 +59,8 @@ int runModel(Model *model, const void *const *inputs,
              void *const *outputs) __asm__("nn.api.run");
 const char *getError(const Model *model) __asm__("nn.api.error");
 const char *getSignature(void) __asm__("nn.api.signature");
-/// The nanoseconds that each row of the profile has taken. Only the JIT has it.
-int64_t *getTimes(Model *model) __asm__("nn.api.times");
+/// The rows of the profile. Only the JIT has it.
+struct ProfileRow *getTimes(Model *model) __asm__("nn.api.times");
 
 // For generated code, on the calling thread and outside any phase. Those that
 // return memory fail the call if there is too little.
@@ -78,8 +79,10 @@ void runPhase(Model *model, Phase *phase, void *frame,
               int64_t isShared) __asm__("nn.parallel");
 /// Where the handle counts its draws of random numbers.
 int64_t *getDraws(Model *model) __asm__("nn.draws");
-/// Adds the time since the last mark to a row of the profile.
-void mark(Model *model, int64_t row) __asm__("nn.mark");
+/// Adds the time since the last mark to a row of the profile, and the work
+/// that was done in it.
+void mark(Model *model, int64_t row, int64_t flops,
+          int64_t bytes) __asm__("nn.mark");
 
 /// Checks an input, and copies it and its shape into the handle.
 void acceptInput(Model *model, int64_t number, const RuntimeTensor *given);

@@ -2,6 +2,7 @@
 
 #include "CPU/IR/Summary.h"
 
+#include "CPU/IR/Access.h"
 #include "CPU/IR/Body.h"
 #include "CPU/IR/Schedule.h"
 #include "llvm/ADT/StringExtras.h"
@@ -93,13 +94,75 @@ std::string describeKernel(KernelOpInterface kernel) {
   return text + describeOps("; out:", kernel.getEpilogueBlock());
 }
 
+/// The part of its view that `access` touches.
+static View getTouchedView(KernelOpInterface kernel, Access access) {
+  View view = access.getView();
+  Region *region = access.getOwner()->getParentRegion();
+  if (isa<GatherOp>(access.getOwner()))
+    return View::getDense(view.buffer,
+                          kernel.getLoops(region->getRegionNumber()));
+  auto conv = dyn_cast<ConvOpInterface>(*kernel);
+  if (!conv || region != &conv.getPrologue())
+    return view;
+  Geometry geometry = conv.getGeometry();
+  for (auto [axis, size] : llvm::zip(geometry.axes, view.shape))
+    if (axis.taps < axis.stride)
+      size = axis.outputs * axis.taps;
+  return view;
+}
+
+static SymInt countBytes(KernelOpInterface kernel, bool onlyConstants) {
+  SymInt total;
+  SmallVector<View> seen;
+  for (Access access : getAccesses(kernel)) {
+    View view = getTouchedView(kernel, access);
+    if (llvm::is_contained(seen, view) ||
+        (onlyConstants && !(isConstant(view.buffer) && view.isStatic())))
+      continue;
+    seen.push_back(view);
+    SymInt bytes = Tensor::getElementSize(getScalarType(view.buffer.getType()));
+    for (auto [size, stride] : llvm::zip_equal(view.shape, view.strides))
+      bytes *= stride == 0 ? 1 : size;
+    // Windows overlap, and a gather may read an element many times.
+    if (bytes.isConstant() &&
+        cast<MemRefType>(view.buffer.getType()).hasStaticShape())
+      bytes =
+          std::min(bytes.getConstant(), getBytes(view.buffer).getConstant());
+    total += bytes;
+  }
+  return total;
+}
+
+SymInt countMovedBytes(KernelOpInterface kernel) {
+  return countBytes(kernel, /*onlyConstants=*/false);
+}
+
+static StepSummary summarize(KernelOpInterface kernel) {
+  StepSummary step{describeKernel(kernel), kernel.getLoc()};
+  step.constantBytes = countBytes(kernel, /*onlyConstants=*/true).getConstant();
+  auto op = dyn_cast<ConvOpInterface>(*kernel);
+  if (!op || !op.getWeightView().buffer)
+    return step;
+  step.arithmetic.isInteger = op.getSumType().isInteger();
+  if (DotProduct dot = getScheduledDotProduct(op);
+      dot.instruction != DotProduct::None)
+    step.arithmetic.dot = dot;
+  step.operationsPerFlop = 0.5;
+  if (auto winograd = dyn_cast<WinogradScheduleAttr>(op.getScheduleAttr())) {
+    Geometry geometry = op.getGeometry();
+    step.operationsPerFlop *=
+        double(WinogradLayout(geometry, winograd).points) /
+        (geometry.getTaps() * winograd.getHeight() * winograd.getWidth());
+  }
+  return step;
+}
+
 std::vector<StepSummary> summarizeSteps(ProgramOp program) {
   std::vector<StepSummary> steps;
   if (std::optional<StringRef> ops = program.getAfter())
-    steps.push_back({("loops for " + *ops).str(), 0});
+    steps.push_back({("loops for " + *ops).str()});
   for (auto kernel : program.getOps<KernelOpInterface>())
-    steps.push_back(
-        {describeKernel(kernel), program.estimate(kernel.getFlops())});
+    steps.push_back(summarize(kernel));
   return steps;
 }
 

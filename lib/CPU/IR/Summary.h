@@ -3,7 +3,7 @@
 #ifndef NN_LIB_CPU_IR_SUMMARY_H
 #define NN_LIB_CPU_IR_SUMMARY_H
 
-#include "CPU/IR/CPUOps.h"
+#include "CPU/IR/DotProducts.h"
 
 #include <string>
 
@@ -16,15 +16,30 @@ std::string describeSizes(KernelOpInterface kernel);
 /// "matmul 6x16: 50, 40 to 24; in: exp".
 std::string describeKernel(KernelOpInterface kernel);
 
+/// The operands and the instruction that a kernel's speed depends on.
+struct Arithmetic {
+  DotProduct dot;
+  bool isInteger = false;
+};
+
 /// A line of a plan or a profile.
 struct StepSummary {
   std::string description;
-  /// In a typical call.
-  int64_t flops;
+  /// Null for plain loops.
+  LocationAttr loc = nullptr;
+  Arithmetic arithmetic = {};
+  /// The multiply-adds, or other instructions on one element, that it takes for
+  /// each of the kernel's `getFlops`.
+  double operationsPerFlop = 1;
+  /// How many of `countMovedBytes` are constants, if that is static.
+  int64_t constantBytes = 0;
 };
 /// One for the plain loops before `program`, if it has any, and one for each
 /// kernel.
 std::vector<StepSummary> summarizeSteps(ProgramOp program);
+
+/// The bytes that a kernel reads and writes, if it touches each just once.
+SymInt countMovedBytes(KernelOpInterface kernel);
 
 /// About how many scalar operations a kernel takes, moves included.
 SymInt estimateWork(KernelOpInterface kernel);

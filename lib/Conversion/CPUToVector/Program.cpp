@@ -62,7 +62,7 @@ private:
   func::FuncOp createPhase(ArrayRef<KernelOpInterface> kernels);
   Value getArgument(HostBuilder &at, Value table,
                     const Emitter::Binding &bound);
-  void mark();
+  void mark(KernelOpInterface kernel = nullptr);
 
   ProgramOp program;
   ModuleLowering &module;
@@ -165,9 +165,11 @@ func::FuncOp ProgramLowering::createPhase(ArrayRef<KernelOpInterface> kernels) {
   return phase;
 }
 
-void ProgramLowering::mark() {
+void ProgramLowering::mark(KernelOpInterface kernel) {
   if (module.profile)
-    b.callRuntime("nn.mark", {context, b.getNumber(module.numSteps++)});
+    b.callRuntime("nn.mark", {context, b.getNumber(module.numSteps++),
+                              compute(kernel ? kernel.getFlops() : 0),
+                              compute(kernel ? countMovedBytes(kernel) : 0)});
 }
 
 void ProgramLowering::addPhase(ArrayRef<KernelOpInterface> kernels) {
@@ -190,7 +192,7 @@ void ProgramLowering::addPhase(ArrayRef<KernelOpInterface> kernels) {
   Value address =
       func::ConstantOp::create(b, phase.getFunctionType(), phase.getName());
   b.callRuntime("nn.parallel", {context, address, frame, isShared});
-  mark();
+  mark(kernels.front());
 }
 
 void ProgramLowering::run() {

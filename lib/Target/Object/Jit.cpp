@@ -25,6 +25,7 @@ public:
                    MutableArrayRef<SmallVector<char, 0>> objects, int threads);
 
   const Signature &getSignature() const override { return signature; }
+  TargetAttr getTarget() const override { return target; }
   LogicalResult call(const RuntimeTensor *inputs,
                      RuntimeTensor *outputs) override {
     ++runs;
@@ -32,14 +33,17 @@ public:
   }
   StringRef getError() const override { return getHandleError(handle); }
   std::vector<KernelProfile> getProfile() const override {
-    std::vector<KernelProfile> means = kernels;
-    for (auto [kernel, nanoseconds] : llvm::zip_equal(means, times))
-      kernel.seconds = 1e-9 * nanoseconds / std::max<int64_t>(runs, 1);
+    std::vector<KernelProfile> means;
+    double count = std::max<int64_t>(runs, 1);
+    for (auto [kernel, row] : llvm::zip_equal(kernels, times))
+      means.push_back({kernel, 1e-9 * row.nanoseconds / count,
+                       row.launches / count, row.flops / count,
+                       row.bytes / count});
     return means;
   }
   void resetProfile() override {
     runs = 0;
-    llvm::fill(times, 0);
+    llvm::fill(times, ProfileRow{});
   }
 
 private:
@@ -53,15 +57,16 @@ private:
   }
 
   Signature signature;
+  TargetAttr target;
   llvm::sys::OwningMemoryBlock weights;
   std::unique_ptr<llvm::orc::LLJIT> jit;
   void *handle = nullptr;
   int (*callHandle)(void *, const RuntimeTensor *, RuntimeTensor *) = nullptr;
   const char *(*getHandleError)(void *) = nullptr;
   void (*destroyHandle)(void *) = nullptr;
-  std::vector<KernelProfile> kernels;
+  std::vector<StepSummary> kernels;
   /// The handle's total for each kernel.
-  MutableArrayRef<int64_t> times;
+  MutableArrayRef<ProfileRow> times;
   int64_t runs = 0;
 };
 } // namespace
@@ -87,6 +92,7 @@ llvm::Error LoadedModel::load(LoweredModel &model,
                               MutableArrayRef<SmallVector<char, 0>> objects,
                               int threads) {
   signature = model.signature;
+  target = model.target;
   if (llvm::Error error = llvm::orc::LLJITBuilder().create().moveInto(jit))
     return error;
   if (llvm::Error error = loadWeights(model))
@@ -114,7 +120,7 @@ llvm::Error LoadedModel::load(LoweredModel &model,
         describeInstructions(model.target).c_str());
   if (!model.profile)
     return llvm::Error::success();
-  int64_t *(*getTimes)(void *) = nullptr;
+  ProfileRow *(*getTimes)(void *) = nullptr;
   if (llvm::Error error = find(model.name + "_times", getTimes))
     return error;
   kernels = model.kernels;

@@ -10,6 +10,12 @@
 
 namespace mlir::nn::cpu {
 
+struct KernelProfile : StepSummary {
+  /// The means over the runs since the last `resetProfile`. A kernel in a loop
+  /// has several launches in a run. `flops` are those of the direct algorithm.
+  double seconds = 0, launches = 0, flops = 0, bytes = 0;
+};
+
 class JitModel {
 public:
   /// `threads` = 0 uses all cores. Takes the weights of `model`.
@@ -19,6 +25,7 @@ public:
   virtual ~JitModel() = default;
 
   virtual const Signature &getSignature() const = 0;
+  virtual TargetAttr getTarget() const = 0;
   /// As `nn_model_call`. Takes one entry for each tensor of the signature.
   virtual LogicalResult call(const RuntimeTensor *inputs,
                              RuntimeTensor *outputs) = 0;

@@ -2,7 +2,6 @@
 
 #include "Target/Object/LoweredModel.h"
 
-#include "CPU/IR/Summary.h"
 #include "CPU/Transforms/Processors.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 
@@ -19,8 +18,7 @@ LoweredModel::LoweredModel(OwningOpRef<ModuleOp> planned, Signature signature,
   for (ProgramOp program : code->getOps<ProgramOp>()) {
     target = program.getTarget();
     threaded = program.getThreaded();
-    for (const StepSummary &step : summarizeSteps(program))
-      kernels.push_back({step.description, step.flops});
+    llvm::append_range(kernels, summarizeSteps(program));
     for (ConstantOp constant : program.getOps<ConstantOp>()) {
       auto user = dyn_cast<ConvOpInterface>(*constant->user_begin());
       if (constant.getValue().getNumElements() > 0)
@@ -36,6 +34,10 @@ LoweredModel::LoweredModel(OwningOpRef<ModuleOp> planned, Signature signature,
                    [](auto &a, auto &b) { return a.offset == b.offset; }),
       weights.end());
 }
+
+LoweredModel::LoweredModel(OwningOpRef<ModuleOp> code, Signature signature,
+                           TargetAttr target)
+    : code(std::move(code)), signature(std::move(signature)), target(target) {}
 
 void LoweredModel::takeWeights(
     function_ref<void(int64_t, ArrayRef<char>)> visit) {

@@ -5,6 +5,7 @@
 
 #include "CPU/IR/CPUOps.h"
 #include "CPU/IR/Signature.h"
+#include "CPU/IR/Summary.h"
 
 #include <functional>
 #include <string>
@@ -12,21 +13,15 @@
 
 namespace mlir::nn::cpu {
 
-struct KernelProfile {
-  /// The algorithm and the shapes, for people.
-  std::string description;
-  /// Of a typical run, counted as the direct algorithm would need them.
-  int64_t flops = 0;
-  /// The mean over the runs since the last `resetProfile`.
-  double seconds = 0;
-};
-
 class LoweredModel {
 public:
   /// Notes the facts about the planned programs that their lowering does not
   /// keep. Lower `code` before going on.
   LoweredModel(OwningOpRef<ModuleOp> code, Signature signature, StringRef name,
                bool profile);
+  /// For code that has `@nn.main` already, and needs no weights and no arena.
+  LoweredModel(OwningOpRef<ModuleOp> code, Signature signature,
+               TargetAttr target);
 
   /// Visits the constants in the order of their offsets, and lets go of each.
   /// As LLVM IR they would cost many times their size in time and memory.
@@ -37,13 +32,13 @@ public:
   OwningOpRef<ModuleOp> code;
   Signature signature;
   /// The prefix of the C interface's names.
-  std::string name;
+  std::string name = "nn_model";
   /// With only the extensions that the code needs.
   TargetAttr target;
-  bool threaded, profile;
+  bool threaded = true, profile = false;
   /// The static part of the arena, and the scratch memory of each thread.
-  int64_t arenaBytes, scratchBytes, weightBytes;
-  std::vector<KernelProfile> kernels;
+  int64_t arenaBytes = 0, scratchBytes = 0, weightBytes = 0;
+  std::vector<StepSummary> kernels;
   /// If set, hears of each function for which LLVM has made machine code.
   /// The calls come from any thread, but one at a time.
   std::function<void(int64_t done, int64_t total)> onProgress;
