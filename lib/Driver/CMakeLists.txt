@@ -38,6 +38,7 @@ if(NN_ENABLE_CODEGEN)
     Summaries.cpp
     Targets.cpp
     Timing.cpp
+    Tuner.cpp
     LINK NNPipelines NNTargetObject NNToolSupport $<$<BOOL:${NN_ENABLE_ONNX}>:NNTargetONNX>)
   target_compile_definitions(NNCompiler PRIVATE NN_ENABLE_ONNX=$<BOOL:${NN_ENABLE_ONNX}>)
 endif()

@@ -3,7 +3,10 @@
 #include "Conversion/ONNXToNN/Expansion.h"
 #include "Driver/Mains.h"
 #include "Driver/Model.h"
+#include "Driver/Tuner.h"
+#include "Support/Files.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 
 #include <cstdlib>
 #include <sys/auxv.h>
@@ -11,6 +14,26 @@
 using namespace mlir;
 using namespace mlir::nn;
 namespace cl = llvm::cl;
+
+static SmallString<128> getPlainPath(StringRef path) {
+  SmallString<128> plain(path);
+  std::ignore = llvm::sys::fs::make_absolute(plain);
+  llvm::sys::path::remove_dots(plain, /*remove_dot_dot=*/true);
+  return plain;
+}
+
+/// The file that `--tune` writes: the given one, or else one beside the output.
+static FailureOr<std::string> getTuningPath(StringRef given, StringRef output,
+                                            MLIRContext &context) {
+  SmallString<128> path(given.empty() ? output : given);
+  if (given.empty())
+    llvm::sys::path::replace_extension(path, "tuning");
+  if (OutputFile::isStream(path) || getPlainPath(path) == getPlainPath(output))
+    return emitToolError(context)
+           << "cannot keep the schedules in '" << path
+           << "'; --tune needs a regular file that is not the output";
+  return path.str().str();
+}
 
 int nn::compileMain(int argc, char **argv, bool isLLD) {
   ModelFlags flags;
@@ -29,6 +52,13 @@ int nn::compileMain(int argc, char **argv, bool isLLD) {
       claimOptionName("threads"), cl::value_desc("N"), category,
       cl::desc("1 gives code that starts no threads. With 0, the default, "
                "nn_model_create chooses"));
+  cl::opt<bool> tune(
+      "tune", category,
+      cl::desc("Time other schedules on this machine, and keep the winners in "
+               "the file of --tuning (default: beside the output)"));
+  cl::opt<unsigned> tuneSeconds("tune-seconds", cl::init(60),
+                                cl::value_desc("N"), category,
+                                cl::desc("The budget of --tune (default: 60)"));
   cl::opt<bool> listOperators(
       "list-operators", category,
       cl::desc("Print the ONNX operators that can be compiled"),
@@ -52,7 +82,11 @@ int nn::compileMain(int argc, char **argv, bool isLLD) {
       llvm::outs() << file << '\0';
     return failed(flushReport(llvm::outs(), context));
   }
-  if (threads > 1)
+  if (tuneSeconds.getNumOccurrences() && !tune) {
+    emitToolError(context) << "--tune-seconds needs --tune";
+    return 1;
+  }
+  if (threads > 1 && !tune)
     emitWarning(UnknownLoc::get(&context))
         << "only --threads=1 changes the code; give other counts to "
         << name.getValue() << "_create";
@@ -74,5 +108,16 @@ int nn::compileMain(int argc, char **argv, bool isLLD) {
     options.lld = llvm::sys::fs::getMainExecutable(program, &getToolCategory());
   options.singleThreaded = threads == 1;
   OwningOpRef<ModuleOp> module = flags.load(context);
-  return !module || failed(compileToFile(*module, output, options));
+  if (!module)
+    return 1;
+  if (tune) {
+    FailureOr<std::string> file = getTuningPath(options.tuning, path, context);
+    if (failed(file) ||
+        failed(tuneModel(*module, options, {*file, tuneSeconds, threads},
+                         llvm::outs())) ||
+        failed(flushReport(llvm::outs(), context)))
+      return 1;
+    options.tuning = *file;
+  }
+  return failed(compileToFile(*module, output, options));
 }

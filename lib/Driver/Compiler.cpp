@@ -93,35 +93,53 @@ static FailureOr<cpu::Signature> lowerToLinalg(ModuleOp module,
   return cpu::getSignature(*entry);
 }
 
+using AddPasses = void(OpPassManager &, const CPUPipelineOptions &);
+
+/// Runs a part of the CPU pipeline. `options` name one processor.
+static LogicalResult runCPUPasses(AddPasses *add, ModuleOp module,
+                                  const CodegenOptions &options,
+                                  CompileProgress &progress) {
+  CPUPipelineOptions cpuOptions;
+  cpuOptions.cpu = options.cpu;
+  cpuOptions.triple = options.triple;
+  cpuOptions.winograd = options.winograd;
+  cpuOptions.bf16 = options.bf16;
+  cpuOptions.runtime = true;
+  cpuOptions.threads = !options.singleThreaded;
+  cpuOptions.profile = options.profile;
+  cpuOptions.tuning = options.tuning;
+  PassManager passes(module.getContext());
+  add(passes, cpuOptions);
+  progress.watch(passes);
+  return passes.run(module);
+}
+
 /// Takes a planned model to the LLVM dialect, with its parts side by side.
 static LogicalResult lowerToLLVM(LoweredModel &model,
-                                 const CPUPipelineOptions &options,
+                                 const CodegenOptions &options,
                                  CompileProgress &progress) {
   MLIRContext *context = model.code->getContext();
-  PassManager emission(context), lowering(context);
-  addCPUEmissionPasses(emission, options);
-  addLLVMLoweringPasses(lowering.nest<ModuleOp>());
-  progress.watch(emission);
-  progress.watch(lowering);
-  progress.watch(model);
   constexpr size_t kernelsForThread = 4;
   cpu::CompilerThreads threads(context,
                                model.kernels.size() / kernelsForThread);
-  if (failed(emission.run(*model.code)))
+  if (failed(
+          runCPUPasses(addCPUEmissionPasses, *model.code, options, progress)))
     return failure();
   model.code = cpu::splitIntoParts(std::move(model.code));
+  PassManager lowering(context);
+  addLLVMLoweringPasses(lowering.nest<ModuleOp>());
+  progress.watch(lowering);
+  progress.watch(model);
   return lowering.run(*model.code);
 }
 
-/// Runs both pipelines, for each processor that the options name. With
-/// `runsHere`, only for the one that this process can run.
+/// Runs both pipelines, for each processor that the options name.
 static FailureOr<std::vector<LoweredModel>>
-lowerModel(ModuleOp module, const CodegenOptions &options, bool runsHere,
-           CompileProgress &progress) {
+lowerModel(ModuleOp module, CodegenOptions options, CompileProgress &progress) {
   MLIRContext *context = module.getContext();
   context->loadDialect<cpu::CPUDialect>();
-  FailureOr<std::vector<std::string>> processors =
-      splitProcessors(options.cpu, options.triple, runsHere, *context);
+  FailureOr<std::vector<std::string>> processors = splitProcessors(
+      options.cpu, options.triple, /*runsHere=*/false, *context);
   if (failed(processors))
     return failure();
   FailureOr<cpu::Signature> signature =
@@ -129,31 +147,20 @@ lowerModel(ModuleOp module, const CodegenOptions &options, bool runsHere,
   if (failed(signature))
     return failure();
 
-  CPUPipelineOptions cpuOptions;
-  cpuOptions.triple = options.triple;
-  cpuOptions.winograd = options.winograd;
-  cpuOptions.bf16 = options.bf16;
-  cpuOptions.runtime = true;
-  cpuOptions.threads = !options.singleThreaded;
-  cpuOptions.profile = options.profile;
   std::vector<LoweredModel> variants;
   cpu::SharedWeights weights;
   for (const std::string &processor : *processors) {
-    cpuOptions.cpu = processor;
+    options.cpu = processor;
     OwningOpRef<ModuleOp> code = module.clone();
     if (processor == processors->back())
       module.getBody()->clear();
     // The CPU pipeline pauses where the IR still says what the runtime needs.
-    PassManager planning(context);
-    addCPUPlanningPasses(planning, cpuOptions);
-    progress.watch(planning);
-    if (failed(planning.run(*code)) ||
-        (runsHere && failed(checkRunsHere(*code))) ||
+    if (failed(runCPUPasses(addCPUPlanningPasses, *code, options, progress)) ||
         (processors->size() > 1 && failed(weights.place(*code))))
       return failure();
     variants.emplace_back(std::move(code), *signature, options.name,
                           options.profile);
-    if (failed(lowerToLLVM(variants.back(), cpuOptions, progress)))
+    if (failed(lowerToLLVM(variants.back(), options, progress)))
       return failure();
   }
   return variants;
@@ -163,19 +170,54 @@ LogicalResult nn::compileToFile(ModuleOp module, StringRef path,
                                 const CodegenOptions &options) {
   CompileProgress progress(module.getContext(), options);
   return cpu::writeLibrary(path, options.lld, *module.getContext(), [&] {
-    return lowerModel(module, options, /*runsHere=*/false, progress);
+    return lowerModel(module, options, progress);
   });
 }
 
-FailureOr<std::unique_ptr<JitModel>>
-nn::compileInMemory(ModuleOp module, CodegenOptions options, unsigned threads) {
-  options.singleThreaded |= threads == 1;
-  CompileProgress progress(module.getContext(), options);
-  FailureOr<std::vector<LoweredModel>> variants =
-      lowerModel(module, options, /*runsHere=*/true, progress);
-  if (failed(variants))
+FailureOr<cpu::Signature> nn::lowerToKernels(ModuleOp module,
+                                             CodegenOptions options) {
+  MLIRContext *context = module.getContext();
+  CompileProgress progress(context, options);
+  context->loadDialect<cpu::CPUDialect>();
+  FailureOr<std::vector<std::string>> processors =
+      splitProcessors(options.cpu, options.triple, /*runsHere=*/true, *context);
+  if (failed(processors))
     return failure();
-  return JitModel::create(variants->front(), threads);
+  options.cpu = processors->front();
+  FailureOr<cpu::Signature> signature =
+      lowerToLinalg(module, options, progress);
+  if (failed(signature) ||
+      failed(runCPUPasses(addCPUFusionPasses, module, options, progress)))
+    return failure();
+  return signature;
+}
+
+FailureOr<std::unique_ptr<JitModel>>
+nn::compileKernelsInMemory(OwningOpRef<ModuleOp> kernels,
+                           const cpu::Signature &signature,
+                           CodegenOptions options, unsigned threads) {
+  options.singleThreaded |= threads == 1;
+  CompileProgress progress(kernels->getContext(), options);
+  if (failed(
+          runCPUPasses(addCPUSchedulingPasses, *kernels, options, progress)) ||
+      failed(checkRunsHere(*kernels)))
+    return failure();
+  LoweredModel model(std::move(kernels), signature, options.name,
+                     options.profile);
+  if (failed(lowerToLLVM(model, options, progress)))
+    return failure();
+  return JitModel::create(model, threads);
+}
+
+FailureOr<std::unique_ptr<JitModel>>
+nn::compileInMemory(ModuleOp module, const CodegenOptions &options,
+                    unsigned threads) {
+  OwningOpRef<ModuleOp> code = module.clone();
+  module.getBody()->clear();
+  FailureOr<cpu::Signature> signature = lowerToKernels(*code, options);
+  if (failed(signature))
+    return failure();
+  return compileKernelsInMemory(std::move(code), *signature, options, threads);
 }
 
 Invocation::Invocation(JitModel &model, ArrayRef<Tensor> given)

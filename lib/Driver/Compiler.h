@@ -23,6 +23,8 @@ struct CodegenOptions {
   /// Run on the caller's thread alone.
   bool singleThreaded = false;
   bool fuse = true, winograd = true, bf16 = false;
+  /// The path of a tuning file, if there is one.
+  std::string tuning;
   /// As in `cpu::LinkJob`.
   std::string lld;
   /// Time each kernel. Only the JIT can.
@@ -37,7 +39,17 @@ LogicalResult compileToFile(ModuleOp module, StringRef path,
 
 /// `threads` = 0 uses all cores.
 FailureOr<std::unique_ptr<cpu::JitModel>>
-compileInMemory(ModuleOp module, CodegenOptions options, unsigned threads);
+compileInMemory(ModuleOp module, const CodegenOptions &options,
+                unsigned threads);
+
+/// The first half of `compileInMemory`, after which `module` has kernels
+/// without schedules. The second half can then run on any number of copies.
+FailureOr<cpu::Signature> lowerToKernels(ModuleOp module,
+                                         CodegenOptions options);
+FailureOr<std::unique_ptr<cpu::JitModel>>
+compileKernelsInMemory(OwningOpRef<ModuleOp> kernels,
+                       const cpu::Signature &signature, CodegenOptions options,
+                       unsigned threads);
 
 /// The arguments and results of a call of a compiled model.
 class Invocation {

@@ -47,13 +47,18 @@ ModelFlags::ModelFlags()
           cl::values(
               clEnumValN(Precision::F32, "f32", "As the model says (default)"),
               clEnumValN(Precision::BF16, "bf16",
-                         "Faster and less exact, if the processor can"))) {}
+                         "Faster and less exact, if the processor can"))),
+      tuning(
+          "tuning", cl::value_desc("FILE"), cl::cat(getToolCategory()),
+          cl::desc(
+              "Use the schedules that nn-compile --tune keeps in this file")) {}
 
 CodegenOptions ModelFlags::getCodegenOptions() const {
   CodegenOptions options;
   options.cpu = processor;
   options.fuse = !noFuse;
   options.winograd = !noWinograd;
+  options.tuning = tuning;
   options.showProgress = true;
   options.bf16 = precision == Precision::BF16;
   return options;
@@ -75,6 +80,7 @@ LogicalResult ModelFlags::checkOutputs(ArrayRef<StringRef> paths,
     return success();
   std::vector<std::string> sources{model};
   llvm::append_range(sources, findDataFiles());
+  sources.push_back(tuning);
   for (StringRef path : paths)
     for (const std::string &source : sources)
       if (fs::equivalent(path, source))
@@ -309,7 +315,8 @@ LogicalResult nn::checkInputs(func::FuncOp function) {
 }
 
 /// Null on failure.
-static RankedTensorType getExampleType(func::FuncOp function, unsigned index) {
+static RankedTensorType getExampleType(func::FuncOp function, unsigned index,
+                                       StringRef otherFlags) {
   auto tensor = cast<RankedTensorType>(function.getArgumentTypes()[index]);
   if (tensor.hasStaticShape())
     return tensor;
@@ -335,17 +342,17 @@ static RankedTensorType getExampleType(func::FuncOp function, unsigned index) {
       << "is dynamic in " << llvm::join(open, ", ")
       << "; fix its sizes, as in --input-shape "
       << getInputName(function, index) << "=" << formatShape(example)
-      << ", or give --typical-shape or --input";
+      << ", or give " << otherFlags;
   return nullptr;
 }
 
 FailureOr<SmallVector<RankedTensorType>>
-nn::getExampleTypes(func::FuncOp function) {
+nn::getExampleTypes(func::FuncOp function, StringRef otherFlags) {
   if (failed(checkInputs(function)))
     return failure();
   SmallVector<RankedTensorType> types;
   for (unsigned index : llvm::seq(function.getNumArguments()))
-    types.push_back(getExampleType(function, index));
+    types.push_back(getExampleType(function, index, otherFlags));
   if (llvm::is_contained(types, nullptr))
     return failure();
   return types;

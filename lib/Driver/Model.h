@@ -35,6 +35,7 @@ struct ModelFlags {
   llvm::cl::opt<bool> noFuse, noWinograd;
   llvm::cl::opt<std::string> processor;
   llvm::cl::opt<Precision> precision;
+  llvm::cl::opt<std::string> tuning;
 };
 
 /// From `nn.name`, or else "input0" and so on.
@@ -47,8 +48,10 @@ LogicalResult setInputTypes(ModuleOp module, ArrayRef<Type> types);
 LogicalResult checkInputs(func::FuncOp function);
 
 /// The inputs' static or typical types. Fails, and names each dynamic size, if
-/// one has neither.
-FailureOr<SmallVector<RankedTensorType>> getExampleTypes(func::FuncOp function);
+/// one has neither. `otherFlags` are those that would help, beside
+/// --input-shape.
+FailureOr<SmallVector<RankedTensorType>> getExampleTypes(func::FuncOp function,
+                                                         StringRef otherFlags);
 
 /// Applies `--input-value` and `--outputs` to a model in MLIR.
 LogicalResult applyEdits(ModuleOp module, const ModelEdits &edits);

@@ -193,7 +193,8 @@ static LogicalResult run(const RunFlags &flags, MLIRContext &context) {
   FailureOr<SmallVector<RankedTensorType>> madeUp =
       SmallVector<RankedTensorType>();
   if (flags.inputs.empty())
-    madeUp = getExampleTypes(*cpu::getEntryFunction(*module));
+    madeUp = getExampleTypes(*cpu::getEntryFunction(*module),
+                             "--typical-shape or --input");
   else
     arguments = readInputs(flags, *module);
   if (failed(arguments) || failed(madeUp))

@@ -26,8 +26,8 @@
 using namespace mlir;
 using namespace mlir::nn;
 
-void nn::addCPUPlanningPasses(OpPassManager &passes,
-                              const CPUPipelineOptions &options) {
+void nn::addCPUFusionPasses(OpPassManager &passes,
+                            const CPUPipelineOptions &options) {
   passes.addPass(
       cpu::createAttachTargetPass({options.cpu, options.triple, options.bf16,
                                    /*entryOnly=*/options.runtime}));
@@ -41,11 +41,25 @@ void nn::addCPUPlanningPasses(OpPassManager &passes,
   program.addPass(cpu::createFusePass());
   program.addPass(cpu::createElideCopiesPass());
   program.addPass(cpu::createPadRowsPass());
+}
+
+void nn::addCPUSchedulingPasses(OpPassManager &passes,
+                                const CPUPipelineOptions &options) {
+  if (!options.tuning.empty())
+    passes.addPass(
+        cpu::createApplyTuningPass({options.tuning, options.winograd}));
+  OpPassManager &program = passes.nest<cpu::ProgramOp>();
   program.addPass(cpu::createSelectSchedulePass({options.winograd}));
   program.addPass(cpu::createPackWeightsPass());
   passes.addPass(cpu::createPlanArenaPass());
   if (options.runtime && options.threads)
     passes.addNestedPass<cpu::ProgramOp>(cpu::createInsertBarriersPass());
+}
+
+void nn::addCPUPlanningPasses(OpPassManager &passes,
+                              const CPUPipelineOptions &options) {
+  addCPUFusionPasses(passes, options);
+  addCPUSchedulingPasses(passes, options);
 }
 
 void nn::addCPUEmissionPasses(OpPassManager &passes,

@@ -24,6 +24,13 @@ void addCPUEmissionPasses(OpPassManager &passes,
                           const CPUPipelineOptions &options);
 void addLLVMLoweringPasses(OpPassManager &passes);
 
+/// The two halves of the planning. After the first, kernels are fused, and have
+/// no schedules yet.
+void addCPUFusionPasses(OpPassManager &passes,
+                        const CPUPipelineOptions &options);
+void addCPUSchedulingPasses(OpPassManager &passes,
+                            const CPUPipelineOptions &options);
+
 } // namespace mlir::nn
 
 #endif // NN_LIB_PIPELINES_PASSES_H

@@ -37,6 +37,7 @@ struct PrintPlan : impl::PrintPlanPassBase<PrintPlan> {
     CPUPipelineOptions options;
     options.cpu = cpu.getValue();
     options.winograd = winograd.getValue();
+    options.tuning = tuning.getValue();
     options.runtime = true;
     OpPassManager passes(ModuleOp::getOperationName());
     addCPUPlanningPasses(passes, options);

@@ -33,7 +33,9 @@ class Profile:
         assert re.search(r"^ +ms +GFLOP/s +share +peak +of +kernel$", self.text, re.MULTILINE)
 
     def row(self, kernel):
-        [(ms, gflops, peak, limit)] = re.findall(rf"^ *(\S+) +(\S+) +\S+% +(\S+) (\S+) +{kernel}", self.text, re.MULTILINE)
+        [(ms, gflops, peak, limit)] = re.findall(
+            rf"^ *(\S+) +(\S+) +\S+% +(\S+) (\S+) +{kernel}", self.text, re.MULTILINE
+        )
         return Row(float(ms), float(gflops), peak.rstrip("%"), limit)
 
     def check_flops(self, kernel, expected):
@@ -42,7 +44,10 @@ class Profile:
 
     def check_share(self, kernel, kind, products=1.0):
         """`products` is the part of the direct algorithm's that the kernel needs."""
-        row, peak = self.row(kernel), float(re.search(rf"^peak GFLOP/s on .* {kind} ([\d.]+)", self.text, re.MULTILINE)[1])
+        row, peak = (
+            self.row(kernel),
+            float(re.search(rf"^peak GFLOP/s on .* {kind} ([\d.]+)", self.text, re.MULTILINE)[1]),
+        )
         assert row.limit == "fma"
         assert float(row.peak) == pytest.approx(100 * products * row.gflops / peak, rel=0.02, abs=1)
 

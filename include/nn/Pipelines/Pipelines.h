@@ -43,6 +43,9 @@ struct CPUPipelineOptions : PassPipelineOptions<CPUPipelineOptions> {
       llvm::cl::desc("With the runtime, share kernels among its threads")};
   Option<bool> profile{*this, "profile", llvm::cl::init(false),
                        llvm::cl::desc("With the runtime, time each kernel")};
+  Option<std::string> tuning{
+      *this, "tuning",
+      llvm::cl::desc("A file of schedules from nn-compile --tune")};
 };
 
 /// `--nn-cpu-pipeline`: from a module of linalg on tensors to the LLVM dialect.

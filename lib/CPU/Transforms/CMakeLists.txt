@@ -1,8 +1,10 @@
 nn_tablegen(Passes.h.inc Passes.td -gen-pass-decls -name CPUTransforms)
 
 nn_add_library(CPUTransforms SOURCES
+  ApplyTuning.cpp
   AttachTarget.cpp
   Bufferize.cpp
+  Candidates.cpp
   CostModel.cpp
   ElideCopies.cpp
   Fuse.cpp
@@ -13,7 +15,9 @@ nn_add_library(CPUTransforms SOURCES
   PadRows.cpp
   PlanArena.cpp
   PrepareDotProducts.cpp
+  PrintCandidates.cpp
   Processors.cpp
   SelectSchedule.cpp
+  Tuning.cpp
   Uses.cpp
   LINK NNCPUDialect)

@@ -71,6 +71,27 @@ def PadRowsPass : CPU_ProgramPass<"cpu-pad-rows"> {
   }];
 }
 
+def ApplyTuningPass : Pass<"cpu-apply-tuning", "::mlir::ModuleOp"> {
+  let summary = "Gives kernels the schedules that a tuning file has for them";
+  let description = [{
+    `nn-compile --tune` writes such a file. A kernel that has a schedule is left
+    as it is. So is one whose entry does not verify, with a warning.
+  }];
+  let options = [
+    Option<"file", "file", "std::string", "", "The tuning file">,
+    Option<"winograd", "winograd", "bool", "true", "Allow Winograd's algorithm">];
+}
+
+def PrintCandidatesPass : Pass<"cpu-print-candidates", "::mlir::ModuleOp"> {
+  let summary = "Prints the schedules that tuning starts with, as entries of its file";
+  let description = [{
+    It lists each convolution, matmul and pool that has no schedule yet, with the
+    default first, and changes nothing.
+  }];
+  let options = [
+    Option<"winograd", "winograd", "bool", "true", "Allow Winograd's algorithm">];
+}
+
 def SelectSchedulePass : CPU_ProgramPass<"cpu-select-schedule"> {
   let summary = "Chooses the algorithm, loop order and tiles of each kernel";
   let description = [{

@@ -17,6 +17,8 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "CPU/Transforms/SelectSchedule.h"
+
 #include "CPU/IR/Body.h"
 #include "CPU/IR/Schedule.h"
 #include "CPU/IR/Summary.h"
@@ -203,8 +205,8 @@ static void moveBiasToInit(ConvOpInterface op) {
   simplify(op.getEpilogueBlock());
 }
 
-static Attribute scheduleConv(ConvOpInterface op, ProgramOp program,
-                              bool allowsWinograd) {
+Attribute scheduleConv(ConvOpInterface op, ProgramOp program,
+                       bool allowsWinograd) {
   if (allowsWinograd && suitsWinograd(op, program.getTarget().getLanes()))
     if (Attribute schedule = chooseWinograd(op.getGeometry(), program))
       return schedule;

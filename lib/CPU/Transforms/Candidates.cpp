@@ -1,0 +1,232 @@
+//===- Candidates.cpp - Other schedules that a convolution could have -----===//
+
+#include "CPU/Transforms/Candidates.h"
+
+#include "CPU/IR/Schedule.h"
+#include "CPU/IR/Summary.h"
+#include "CPU/Transforms/SelectSchedule.h"
+#include "CPU/Transforms/Tuning.h"
+#include "mlir/IR/Verifier.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Regex.h"
+
+namespace mlir::nn::cpu {
+
+SmallVector<ConvOpInterface> findUnscheduled(ModuleOp module) {
+  SmallVector<ConvOpInterface> ops;
+  for (ProgramOp program : module.getOps<ProgramOp>())
+    for (auto op : program.getOps<ConvOpInterface>())
+      if (!op.getScheduleAttr())
+        ops.push_back(op);
+  return ops;
+}
+
+/// A copy beside `op`, since a kernel is valid only in its program.
+static OwningOpRef<ConvOpInterface> copyInPlace(ConvOpInterface op) {
+  return cast<ConvOpInterface>(OpBuilder(op).clone(*op));
+}
+
+Attribute getDefaultSchedule(ConvOpInterface op, bool allowsWinograd) {
+  return scheduleConv(*copyInPlace(op), op->getParentOfType<ProgramOp>(),
+                      allowsWinograd);
+}
+
+void applySchedule(ConvOpInterface op, Attribute schedule) {
+  auto kernel = cast<KernelOpInterface>(*op);
+  kernel.setLabelAttr(StringAttr::get(op.getContext(), describeSizes(kernel)));
+  // The other algorithms all want the same loops.
+  if (!isa<WinogradScheduleAttr>(schedule))
+    scheduleConv(op, op->getParentOfType<ProgramOp>(),
+                 /*allowsWinograd=*/false);
+  op.setScheduleAttr(schedule);
+}
+
+Objection checkSchedule(ConvOpInterface op, Attribute schedule,
+                        bool allowsWinograd) {
+  if (!allowsWinograd && isa<WinogradScheduleAttr>(schedule))
+    return Refusal("Winograd's algorithm is turned off");
+  OwningOpRef<ConvOpInterface> copy = copyInPlace(op);
+  applySchedule(*copy, schedule);
+  std::string reason;
+  ScopedDiagnosticHandler note(
+      op.getContext(), [&](Diagnostic &error) { reason = error.str(); });
+  if (failed(verify(*copy)))
+    return Refusal(reason);
+  return std::nullopt;
+}
+
+/// A copy of `schedule` with one parameter changed. It edits the text, and so
+/// keeps whatever other parameters the attribute has. Null if it lacks this
+/// one.
+static Attribute setParameter(Attribute schedule, StringRef name,
+                              const Twine &value) {
+  if (!schedule)
+    return nullptr;
+  std::string text = llvm::formatv("{0}", schedule);
+  std::string setting = (name + " = " + value).str();
+  llvm::Regex old((name + " = [a-z0-9]+").str());
+  // A parameter that has its default value is not printed.
+  return parseSchedule(old.match(text)
+                           ? old.sub(setting, text)
+                           : text.insert(text.size() - 1, ", " + setting),
+                       schedule.getContext());
+}
+
+namespace {
+/// Each method returns the variations of `from` in one respect, with the most
+/// promising first. Some may be null or invalid.
+class Variations {
+public:
+  using List = SmallVector<Attribute>;
+
+  Variations(ConvOpInterface op, Attribute from, bool allowsWinograd)
+      : op(op), from(from), allowsWinograd(allowsWinograd),
+        target(op->getParentOfType<ProgramOp>().getTarget()) {
+    llvm::TypeSwitch<Attribute>(from)
+        .Case<DirectScheduleAttr, WinogradScheduleAttr, SlidingScheduleAttr>(
+            [&](auto schedule) {
+              rows = schedule.getRows();
+              block = schedule.getBlock();
+            });
+    OwningOpRef<ConvOpInterface> copy = copyInPlace(op);
+    applySchedule(*copy, from);
+    vectors = getPanels(*copy).vectors;
+    if (!isa<WinogradScheduleAttr>(from))
+      length = copy->getGeometry().axes.back().outputs;
+  }
+
+  List varyAlgorithm() const;
+  List varyTile() const;
+  List varyBlock() const;
+  List varyWeights() const;
+
+  bool fits(Attribute schedule) const {
+    return schedule && !checkSchedule(op, schedule, allowsWinograd);
+  }
+
+private:
+  /// With `wanted` tiles in a block, or else all that there are.
+  Attribute withBlock(Attribute schedule, int64_t wanted) const;
+  Attribute withRows(Attribute schedule, int64_t wanted) const;
+
+  mutable ConvOpInterface op;
+  Attribute from;
+  bool allowsWinograd;
+  TargetAttr target;
+  int64_t rows = 1, vectors = 1, block = 1;
+  /// Of the row that is cut into tiles.
+  std::optional<SymInt> length;
+};
+} // namespace
+
+Attribute Variations::withBlock(Attribute schedule, int64_t wanted) const {
+  auto with = [&](int64_t count) {
+    return setParameter(schedule, "block", Twine(count));
+  };
+  wanted = std::max<int64_t>(wanted, 1);
+  if (fits(with(wanted)))
+    return with(wanted);
+  if (!fits(with(1)))
+    return nullptr;
+  auto counts = llvm::seq<int64_t>(1, wanted);
+  return with(*std::prev(llvm::partition_point(
+      counts, [&](int64_t count) { return fits(with(count)); })));
+}
+
+Attribute Variations::withRows(Attribute schedule, int64_t wanted) const {
+  wanted = std::max<int64_t>(wanted, 1);
+  if (length && *length != 0)
+    wanted = getTileWidth(*length, wanted);
+  // A block keeps its outputs, unless it counts vectors.
+  return withBlock(
+      setParameter(schedule, "rows", Twine(wanted)),
+      isa<SlidingScheduleAttr>(from) ? block : ceilDiv(block * rows, wanted));
+}
+
+Variations::List Variations::varyAlgorithm() const {
+  Geometry geometry = op.getGeometry();
+  if (geometry.getTaps() == 1 || !geometry.channels.isConstant())
+    return {};
+  List list;
+  bool isWinograd = isa<WinogradScheduleAttr>(from);
+  if (isWinograd)
+    list.push_back(getDefaultSchedule(op, /*allowsWinograd=*/false));
+  constexpr std::pair<int64_t, int64_t> patches[] = {
+      {4, 4}, {2, 4}, {2, 2}, {4, 2}, {1, 4}, {1, 2}, {1, 6}};
+  for (auto [height, width] : patches) {
+    if (isWinograd) {
+      Attribute resized = setParameter(from, "height", Twine(height));
+      list.push_back(
+          withBlock(setParameter(resized, "width", Twine(width)), block));
+      continue;
+    }
+    // The transformed inputs of a block fill a third of the L2 cache.
+    constexpr int64_t tileRows = 6;
+    int64_t tileBytes = (height + 2) * (width + 2) * tileRows *
+                        geometry.channels.getConstant() * floatBytes;
+    std::string text = llvm::formatv(
+        "#cpu.winograd<height = {0}, width = {1}, rows = {2}, vectors = {3}, "
+        "lanes = {4}>",
+        height, width, tileRows, target.getRegisters() / 8, target.getLanes());
+    list.push_back(withBlock(parseSchedule(text, from.getContext()),
+                             target.getL2() / 3 / tileBytes));
+  }
+  return list;
+}
+
+Variations::List Variations::varyTile() const {
+  if (isa<SlidingScheduleAttr>(from))
+    return {withRows(from, rows * 2 / 3), withRows(from, rows * 3 / 2),
+            withRows(from, rows / 2)};
+  List list;
+  for (int64_t count :
+       {vectors + 1, vectors - 1, vectors, vectors + 2, vectors / 2}) {
+    if (count < 1)
+      continue;
+    // The sums leave a register for each vector of weights, and for an input.
+    int64_t most = (target.getRegisters() - 1) / count - 1;
+    list.push_back(
+        withRows(setParameter(from, "vectors", Twine(count)),
+                 count == vectors && rows >= most ? rows - 1 : most));
+  }
+  list.push_back(withRows(from, rows - 1));
+  return list;
+}
+
+Variations::List Variations::varyBlock() const {
+  return {withBlock(from, 4 * block), withBlock(from, block / 2),
+          withBlock(from, 2 * block), withBlock(from, block / 4),
+          withBlock(from, 16 * block)};
+}
+
+Variations::List Variations::varyWeights() const {
+  auto direct = dyn_cast<DirectScheduleAttr>(from);
+  if (!direct)
+    return {};
+  return {
+      setParameter(from, "resident", direct.getResident() ? "false" : "true")};
+}
+
+SmallVector<Attribute> getCandidates(ConvOpInterface op, Attribute from,
+                                     bool allowsWinograd) {
+  Variations vary(op, from, allowsWinograd);
+  std::array lists = {vary.varyAlgorithm(), vary.varyTile(), vary.varyBlock(),
+                      vary.varyWeights()};
+  size_t longest = 0;
+  for (Variations::List &list : lists) {
+    llvm::erase_if(list, [&](Attribute schedule) {
+      return schedule == from || !vary.fits(schedule);
+    });
+    longest = std::max(longest, list.size());
+  }
+  llvm::SmallSetVector<Attribute, 16> candidates;
+  for (size_t turn : llvm::seq(longest))
+    for (const Variations::List &list : lists)
+      if (turn < list.size())
+        candidates.insert(list[turn]);
+  return {candidates.begin(), candidates.end()};
+}
+
+} // namespace mlir::nn::cpu

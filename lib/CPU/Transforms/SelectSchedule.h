@@ -1,0 +1,17 @@
+//===- SelectSchedule.h - The default schedule of a convolution -----------===//
+
+#ifndef NN_LIB_CPU_TRANSFORMS_SELECTSCHEDULE_H
+#define NN_LIB_CPU_TRANSFORMS_SELECTSCHEDULE_H
+
+#include "CPU/IR/CPUOps.h"
+
+namespace mlir::nn::cpu {
+
+/// Returns the schedule that the cost model prefers, and rewrites the loops of
+/// `op` for it.
+Attribute scheduleConv(ConvOpInterface op, ProgramOp program,
+                       bool allowsWinograd);
+
+} // namespace mlir::nn::cpu
+
+#endif // NN_LIB_CPU_TRANSFORMS_SELECTSCHEDULE_H
