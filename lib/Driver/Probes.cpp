@@ -32,11 +32,11 @@ enum Probe { WriteProbe, ReadProbe, CopyProbe, FirstPeakProbe };
 
 /// The sums that the arithmetic keeps in registers, and the steps of a task.
 struct ProbeTile {
-  explicit ProbeTile(cpu::TargetAttr target)
-      : vectors(target.getRegisters() / 8) {}
+  ProbeTile(cpu::TargetAttr target, Arithmetic kind)
+      : rows(kind.span > 0 ? 3 : 6), vectors(target.getRegisters() / 8) {}
 
-  static constexpr int64_t rows = 6, steps = 4096;
-  int64_t vectors;
+  static constexpr int64_t steps = 4096;
+  int64_t rows, vectors;
 };
 } // namespace
 
@@ -46,11 +46,13 @@ constexpr int64_t leastProbeBytes = 16 << 10, mostProbeBytes = 256 << 20;
 static auto *findArithmetic(ArrayRef<Arithmetic> kinds, Arithmetic kind) {
   return llvm::find_if(kinds, [&](Arithmetic other) {
     return other.dot.instruction == kind.dot.instruction &&
-           other.isInteger == kind.isInteger;
+           other.isInteger == kind.isInteger && other.span == kind.span;
   });
 }
 
-static StringRef getArithmeticName(Arithmetic kind) {
+static std::string getArithmeticName(Arithmetic kind) {
+  if (kind.span > 0)
+    return "i8-span" + std::to_string(kind.span);
   if (kind.dot.depth == 1)
     return kind.isInteger ? "i32" : "f32";
   return !kind.isInteger ? "bf16" : kind.dot.depth == 2 ? "i16" : "i8";
@@ -65,25 +67,25 @@ static void emitPeakProbe(Emitter &e, Arithmetic kind) {
                : kind.isInteger ? Type(e.getIntegerType(32 / depth))
                                 : e.getBF16Type();
   Type weight = kind.isInteger && depth > 1 ? e.getI8Type() : input;
-  ProbeTile tile(e.target);
+  step.span = std::max<int64_t>(kind.span, 1);
+  ProbeTile tile(e.target, kind);
   constexpr int64_t unrolled = 4, period = 8;
   Value zero =
       arith::ConstantOp::create(e, e.getZeroAttr(VectorType::get(lanes, sum)));
-  Values weights;
-  for (int64_t vector : llvm::seq(tile.vectors))
-    weights.push_back(
-        step.loadWeights(e, e.getScratch(weight) + vector * lanes * depth));
+  SmallVector<Values> weights(tile.vectors);
+  for (int64_t index : llvm::seq(tile.vectors * step.span))
+    weights[index / step.span].push_back(
+        step.loadWeights(e, e.getScratch(weight) + index * lanes * depth));
   auto addSteps = [&](Int turn, Values sums) {
-    Int first = turn % period * unrolled;
-    for (int64_t k : llvm::seq(unrolled)) {
-      for (int64_t row : llvm::seq(tile.rows)) {
-        Value inputs = step.loadInputs(
-            e, e.getScratch(input) + ((first + k) * tile.rows + row) * depth,
-            depth);
-        for (int64_t vector : llvm::seq(tile.vectors)) {
-          Value &own = sums[row * tile.vectors + vector];
-          own = step.accumulate(e, inputs, weights[vector], own);
-        }
+    Pointer next =
+        e.getScratch(input) + turn % period * unrolled * tile.rows * depth;
+    for (int64_t index : llvm::seq(unrolled / step.span * tile.rows)) {
+      Values inputs;
+      for (int64_t k = 0; k < step.span; ++k, next = next + depth)
+        inputs.push_back(step.loadInputs(e, next, depth));
+      for (int64_t vector : llvm::seq(tile.vectors)) {
+        Value &own = sums[index % tile.rows * tile.vectors + vector];
+        own = step.accumulate(e, inputs, weights[vector], own);
       }
     }
     return sums;
@@ -237,7 +239,7 @@ double Probes::getPeak(Arithmetic kind) {
   if (isNew) {
     // Whatever else is in the memory may be subnormal, and so slow.
     measure(WriteProbe, leastProbeBytes);
-    ProbeTile tile(model->getTarget());
+    ProbeTile tile(model->getTarget(), kind);
     entry->second = measure(FirstPeakProbe + index, leastProbeBytes) *
                     tile.steps * tile.rows * tile.vectors *
                     model->getTarget().getLanes() * kind.dot.depth;

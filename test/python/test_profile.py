@@ -73,7 +73,7 @@ def test_integers_have_their_own_peak(tmp_path):
     y = net.node("MatMulInteger", x, net.constant(net.rng.integers(-128, 128, (512, 384)), np.int8))
     profile = Profile(tmp_path, net.model(y), net.feeds, "--threads=2")
     assert "peak GFLOP/s on 2 threads:" in profile.text
-    profile.check_share("i8 matmul", r"i\d+")
+    profile.check_share("i8 matmul", r"i\S+")
 
 
 def test_sizes_are_those_of_the_run(tmp_path):

@@ -18,7 +18,13 @@ pytestmark = [needs_codegen, needs_onnx]
 
 HEADER = "nn-mlir tuning 1\n"
 OTHER_ENTRY = "x86-64 other | contraction 1, 2 to 8 | #cpu.direct<rows = 1, vectors = 1, lanes = 8>\n"
-FUSION = ["--cpu-prepare-dot-products", "--cpu-fuse", "--cpu-elide-copies", "--cpu-pad-rows"]
+FUSION = [
+    "--cpu-prepare-dot-products",
+    "--cpu-fuse",
+    "--cpu-combine-quantizers",
+    "--cpu-elide-copies",
+    "--cpu-pad-rows",
+]
 
 
 @pytest.fixture(autouse=True)
@@ -65,6 +71,13 @@ def products(net):
     yield net.node("MatMul", net.node("Abs", net.input(29, 33)), net.weights(33, 50))
 
 
+def integers(net):
+    """Two kernels with one key. Winograd has room for the sums of the small weights only."""
+    x = net.input(value=net.rng.integers(0, 256, (1, 512, 8, 8), np.uint8))
+    for weights in net.rng.integers(0, 4, (16, 512, 3, 3)), net.rng.integers(50, 64, (16, 512, 3, 3)):
+        yield net.node("ConvInteger", x, net.constant(weights, np.int8), pads=[1] * 4)
+
+
 def list_candidates(winograd="true"):
     """The schedules of each key, with the default first."""
     passes = ["--cpu-attach-target=entry-only", "--convert-linalg-to-cpu", *FUSION]
@@ -104,6 +117,18 @@ def test_candidates_compute_the_same(build):
         plans.add(planned.stdout)
         case.check(compile_model(Path("m.onnx"), "--tuning=m.tuning", threads=2))
     assert len(plans) > 2
+
+
+def test_an_entry_is_checked_against_the_weights():
+    case = Case(integers)
+    [key] = list_candidates()
+    write_tuning({key: "#cpu.winograd<height = 4, width = 4, rows = 2, vectors = 1, lanes = 4>"})
+    planned = plan("tuning=m.tuning")
+    assert planned.stdout.count("winograd F(4x4)") == 1 and "too large for its patches" in planned.stderr
+    for actual, expected in zip(
+        compile_model(Path("m.onnx"), "--tuning=m.tuning")(*case.inputs), case.expected, strict=True
+    ):
+        np.testing.assert_array_equal(actual, expected)
 
 
 def test_winograd_goes_on_and_off():

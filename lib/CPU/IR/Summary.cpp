@@ -5,6 +5,7 @@
 #include "CPU/IR/Access.h"
 #include "CPU/IR/Body.h"
 #include "CPU/IR/Schedule.h"
+#include "CPU/IR/Winograd.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -73,7 +74,8 @@ static std::string describeAlgorithm(KernelOpInterface kernel) {
   auto winograd = cast<WinogradScheduleAttr>(op.getScheduleAttr());
   int64_t height = winograd.getHeight(), width = winograd.getWidth();
   return withTile("winograd F(" + join({height, width}) + ")",
-                  WinogradLayout::countPatches(geometry, height, width)
+                  WinogradLayout(op, winograd)
+                      .patch.count(geometry)
                       .value_or(winograd.getRows()),
                   winograd.getRows());
 }
@@ -147,13 +149,14 @@ static StepSummary summarize(KernelOpInterface kernel) {
   if (DotProduct dot = getScheduledDotProduct(op);
       dot.instruction != DotProduct::None)
     step.arithmetic.dot = dot;
+  if (step.arithmetic.dot.instruction == DotProduct::Pmaddubsw)
+    step.arithmetic.span = getStepSpan(op);
   step.operationsPerFlop = 0.5;
-  if (auto winograd = dyn_cast<WinogradScheduleAttr>(op.getScheduleAttr())) {
-    Geometry geometry = op.getGeometry();
+  if (auto winograd = dyn_cast<WinogradScheduleAttr>(op.getScheduleAttr()))
     step.operationsPerFlop *=
-        double(WinogradLayout(geometry, winograd).points) /
-        (geometry.getTaps() * winograd.getHeight() * winograd.getWidth());
-  }
+        double(WinogradLayout(op, winograd).patch.getPoints()) /
+        (op.getGeometry().getTaps() * winograd.getHeight() *
+         winograd.getWidth());
   return step;
 }
 

@@ -20,6 +20,8 @@ std::string describeKernel(KernelOpInterface kernel);
 struct Arithmetic {
   DotProduct dot;
   bool isInteger = false;
+  /// The steps whose products are added in 16 bits first, or 0.
+  int64_t span = 0;
 };
 
 /// A line of a plan or a profile.

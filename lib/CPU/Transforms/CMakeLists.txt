@@ -5,6 +5,8 @@ nn_add_library(CPUTransforms SOURCES
   AttachTarget.cpp
   Bufferize.cpp
   Candidates.cpp
+  CombineQuantizers.cpp
+  Constants.cpp
   CostModel.cpp
   ElideCopies.cpp
   Fuse.cpp
@@ -17,6 +19,7 @@ nn_add_library(CPUTransforms SOURCES
   PrepareDotProducts.cpp
   PrintCandidates.cpp
   Processors.cpp
+  Saturation.cpp
   SelectSchedule.cpp
   Tuning.cpp
   Uses.cpp

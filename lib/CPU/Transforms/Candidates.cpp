@@ -2,8 +2,10 @@
 
 #include "CPU/Transforms/Candidates.h"
 
+#include "CPU/IR/DotProducts.h"
 #include "CPU/IR/Schedule.h"
 #include "CPU/IR/Summary.h"
+#include "CPU/Transforms/Saturation.h"
 #include "CPU/Transforms/SelectSchedule.h"
 #include "CPU/Transforms/Tuning.h"
 #include "mlir/IR/Verifier.h"
@@ -43,6 +45,24 @@ void applySchedule(ConvOpInterface op, Attribute schedule) {
   op.setScheduleAttr(schedule);
 }
 
+/// Whether sums of bytes stay exact depends on the weights, which neither the
+/// verifier nor a key looks at. `scheduled` is a copy of `op`.
+static Objection checkWeights(ConvOpInterface op, ConvOpInterface scheduled) {
+  auto winograd = dyn_cast<WinogradScheduleAttr>(scheduled.getScheduleAttr());
+  if (winograd && op.getSumType().isInteger() &&
+      !hasRoomForPatch(op, WinogradLayout(scheduled, winograd).patch))
+    return Refusal("the sums are too large for its patches");
+  // Only whole steps can take up what saturates. Where the default has a span
+  // without them, nothing does.
+  int64_t span = getStepSpan(scheduled);
+  if (span > 0 && op.getGeometry().channels.getConstant() % 4 != 0 &&
+      span > cast<DirectScheduleAttr>(
+                 getDefaultSchedule(op, /*allowsWinograd=*/false))
+                 .getSpan())
+    return Refusal("the weights may be too large for its span");
+  return std::nullopt;
+}
+
 Objection checkSchedule(ConvOpInterface op, Attribute schedule,
                         bool allowsWinograd) {
   if (!allowsWinograd && isa<WinogradScheduleAttr>(schedule))
@@ -54,7 +74,7 @@ Objection checkSchedule(ConvOpInterface op, Attribute schedule,
       op.getContext(), [&](Diagnostic &error) { reason = error.str(); });
   if (failed(verify(*copy)))
     return Refusal(reason);
-  return std::nullopt;
+  return checkWeights(op, *copy);
 }
 
 /// A copy of `schedule` with one parameter changed. It edits the text, and so
@@ -93,6 +113,7 @@ public:
     OwningOpRef<ConvOpInterface> copy = copyInPlace(op);
     applySchedule(*copy, from);
     vectors = getPanels(*copy).vectors;
+    span = getStepSpan(*copy);
     if (!isa<WinogradScheduleAttr>(from))
       length = copy->getGeometry().axes.back().outputs;
   }
@@ -115,7 +136,7 @@ private:
   Attribute from;
   bool allowsWinograd;
   TargetAttr target;
-  int64_t rows = 1, vectors = 1, block = 1;
+  int64_t rows = 1, vectors = 1, block = 1, span = 0;
   /// Of the row that is cut into tiles.
   std::optional<SymInt> length;
 };
@@ -154,7 +175,8 @@ Variations::List Variations::varyAlgorithm() const {
   if (isWinograd)
     list.push_back(getDefaultSchedule(op, /*allowsWinograd=*/false));
   constexpr std::pair<int64_t, int64_t> patches[] = {
-      {4, 4}, {2, 4}, {2, 2}, {4, 2}, {1, 4}, {1, 2}, {1, 6}};
+      {4, 4}, {2, 4}, {2, 2}, {4, 2}, {1, 4},
+      {1, 2}, {1, 6}, {4, 1}, {2, 1}, {6, 1}};
   for (auto [height, width] : patches) {
     if (isWinograd) {
       Attribute resized = setParameter(from, "height", Twine(height));
@@ -185,8 +207,11 @@ Variations::List Variations::varyTile() const {
        {vectors + 1, vectors - 1, vectors, vectors + 2, vectors / 2}) {
     if (count < 1)
       continue;
-    // The sums leave a register for each vector of weights, and for an input.
-    int64_t most = (target.getRegisters() - 1) / count - 1;
+    // The sums leave registers for the weights and inputs of a step, and for
+    // products of integers before they are added.
+    int64_t steps = std::max<int64_t>(span, 1);
+    int64_t spare = steps + op.getSumType().isInteger() + span;
+    int64_t most = (target.getRegisters() - spare) / count - steps;
     list.push_back(
         withRows(setParameter(from, "vectors", Twine(count)),
                  count == vectors && rows >= most ? rows - 1 : most));
@@ -205,8 +230,11 @@ Variations::List Variations::varyWeights() const {
   auto direct = dyn_cast<DirectScheduleAttr>(from);
   if (!direct)
     return {};
-  return {
+  List list = {
       setParameter(from, "resident", direct.getResident() ? "false" : "true")};
+  if (span > 0)
+    list.push_back(setParameter(from, "span", Twine(span % maxSpan + 1)));
+  return list;
 }
 
 SmallVector<Attribute> getCandidates(ConvOpInterface op, Attribute from,

@@ -18,7 +18,8 @@ SmallVector<ConvOpInterface> findUnscheduled(ModuleOp module);
 
 /// What `--cpu-select-schedule` would choose.
 Attribute getDefaultSchedule(ConvOpInterface op, bool allowsWinograd);
-/// Fails with the verifier's reason unless `op` is valid with `schedule`.
+/// Objects unless `op` is valid with `schedule`, and its sums of bytes are
+/// exact.
 Objection checkSchedule(ConvOpInterface op, Attribute schedule,
                         bool allowsWinograd);
 /// Gives `op` a schedule that has passed that check.
