@@ -24,8 +24,8 @@
 
 using namespace mlir;
 using namespace mlir::nn;
-using cpu::ConvOpInterface;
 using cpu::JitModel;
+using cpu::KernelOpInterface;
 
 namespace {
 /// The search for all kernels that have one key.
@@ -33,7 +33,7 @@ struct Search {
   /// The next candidate that fits them all, or null.
   Attribute takeCandidate(bool allowsWinograd);
 
-  SmallVector<ConvOpInterface, 1> ops;
+  SmallVector<KernelOpInterface, 1> ops;
   Attribute standard;
   std::deque<Attribute> candidates;
   DenseSet<Attribute> tried;
@@ -103,7 +103,7 @@ Attribute Search::takeCandidate(bool allowsWinograd) {
     Attribute schedule = candidates.front();
     candidates.pop_front();
     if (tried.insert(schedule).second &&
-        llvm::none_of(ops, [&](ConvOpInterface op) {
+        llvm::none_of(ops, [&](KernelOpInterface op) {
           return cpu::checkSchedule(op, schedule, allowsWinograd).has_value();
         }))
       return schedule;
@@ -126,7 +126,7 @@ FailureOr<std::unique_ptr<JitModel>>
 Tuner::compile(const Schedules &schedules) {
   showProgress("compiling");
   OwningOpRef<ModuleOp> copy = kernels->clone();
-  for (ConvOpInterface op : cpu::findUnscheduled(*copy))
+  for (KernelOpInterface op : cpu::findUnscheduled(*copy))
     if (Attribute schedule = schedules.lookup(op.getLoc()))
       cpu::applySchedule(op, schedule);
   return compileKernelsInMemory(std::move(copy), signature, options,
@@ -193,7 +193,7 @@ LogicalResult Tuner::start(ModuleOp module, const cpu::Tuning &known) {
     return failure();
   signature = *lowered;
   options.showProgress = false;
-  for (ConvOpInterface op : cpu::findUnscheduled(*kernels)) {
+  for (KernelOpInterface op : cpu::findUnscheduled(*kernels)) {
     std::string key = cpu::getTuningKey(op, options.winograd);
     op->setLoc(NameLoc::get(StringAttr::get(context, key)));
     searches[op.getLoc()].ops.push_back(op);

@@ -19,6 +19,7 @@ pytestmark = [needs_codegen, needs_onnx]
 HEADER = "nn-mlir tuning 1\n"
 OTHER_ENTRY = "x86-64 other | contraction 1, 2 to 8 | #cpu.direct<rows = 1, vectors = 1, lanes = 8>\n"
 FUSION = [
+    "--cpu-find-attention",
     "--cpu-prepare-dot-products",
     "--cpu-fuse",
     "--cpu-combine-quantizers",
@@ -71,6 +72,12 @@ def products(net):
     yield net.node("MatMul", net.node("Abs", net.input(29, 33)), net.weights(33, 50))
 
 
+def attention(net):
+    for queries, keys in (70, 300), (45, 37), (130, 90):
+        scores = net.node("MatMul", net.input(2, queries, 16), net.input(2, 16, keys))
+        yield net.node("MatMul", net.node("Softmax", scores), net.input(2, keys, 24))
+
+
 def integers(net):
     """Two kernels with one key. Winograd has room for the sums of the small weights only."""
     x = net.input(value=net.rng.integers(0, 256, (1, 512, 8, 8), np.uint8))
@@ -104,10 +111,10 @@ def plan(*options):
     return done
 
 
-@pytest.mark.parametrize("build", [floats, dynamic, products])
+@pytest.mark.parametrize("build", [floats, dynamic, products, attention])
 def test_candidates_compute_the_same(build):
     case, candidates = Case(build), list_candidates()
-    assert len(candidates) >= 3
+    assert len(candidates) >= 3 and any("| attention" in key for key in candidates) == (build is attention)
     assert all(len(set(schedules)) == len(schedules) > 2 for schedules in candidates.values())
     plans = set()
     for turn in range(1, max(map(len, candidates.values()))):
@@ -158,6 +165,7 @@ def test_winograd_goes_on_and_off():
         "direct<rows = 2, vectors = 1, lanes = 4, block = 9999>",
         "direct<rows = 2, vectors = 1, lanes = 4, depth = -1>",
         "winograd<height = 0, width = 99, rows = 2, vectors = 1, lanes = 4>",
+        "online<rows = 2, vectors = 1, lanes = 4, keys = 8>",
         "sliding<rows = 2, lanes = 4, taps = 1>",
     ],
 )

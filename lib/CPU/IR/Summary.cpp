@@ -151,7 +151,10 @@ static StepSummary summarize(KernelOpInterface kernel) {
   StepSummary step{describeKernel(kernel), kernel.getLoc()};
   step.constantBytes = countBytes(kernel, /*onlyConstants=*/true).getConstant();
   auto op = dyn_cast<ConvOpInterface>(*kernel);
-  if (!op || !op.getWeightView().buffer)
+  bool hasWeights = op && op.getWeightView().buffer;
+  if (hasWeights || isa<AttentionOp>(kernel))
+    step.operationsPerFlop = 0.5;
+  if (!hasWeights)
     return step;
   step.arithmetic.isInteger = op.getSumType().isInteger();
   if (DotProduct dot = getScheduledDotProduct(op);
@@ -159,7 +162,6 @@ static StepSummary summarize(KernelOpInterface kernel) {
     step.arithmetic.dot = dot;
   if (step.arithmetic.dot.instruction == DotProduct::Pmaddubsw)
     step.arithmetic.span = getStepSpan(op);
-  step.operationsPerFlop = 0.5;
   if (auto winograd = dyn_cast<WinogradScheduleAttr>(op.getScheduleAttr()))
     step.operationsPerFlop *=
         double(WinogradLayout(op, winograd).patch.getPoints()) /

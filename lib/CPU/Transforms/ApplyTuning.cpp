@@ -20,7 +20,7 @@ void ApplyTuning::runOnOperation() {
   FailureOr<Tuning> tuning = readTuning(file, getContext());
   if (failed(tuning))
     return signalPassFailure();
-  SmallVector<ConvOpInterface> ops = findUnscheduled(getOperation());
+  SmallVector<KernelOpInterface> ops = findUnscheduled(getOperation());
   if (ops.empty() || tuning->empty())
     return;
   std::string prefix =
@@ -32,7 +32,7 @@ void ApplyTuning::runOnOperation() {
         << StringRef(prefix).rtrim("| ") << "'";
 
   DenseSet<Attribute> reported;
-  for (ConvOpInterface op : ops) {
+  for (KernelOpInterface op : ops) {
     auto found = tuning->find(getTuningKey(op, winograd));
     if (found == tuning->end())
       continue;

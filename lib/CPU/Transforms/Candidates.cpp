@@ -1,10 +1,11 @@
-//===- Candidates.cpp - Other schedules that a convolution could have -----===//
+//===- Candidates.cpp - Other schedules that a kernel could have ----------===//
 
 #include "CPU/Transforms/Candidates.h"
 
 #include "CPU/IR/DotProducts.h"
 #include "CPU/IR/Schedule.h"
 #include "CPU/IR/Summary.h"
+#include "CPU/Transforms/CostModel.h"
 #include "CPU/Transforms/Saturation.h"
 #include "CPU/Transforms/SelectSchedule.h"
 #include "CPU/Transforms/Tuning.h"
@@ -16,33 +17,36 @@
 
 namespace mlir::nn::cpu {
 
-SmallVector<ConvOpInterface> findUnscheduled(ModuleOp module) {
-  SmallVector<ConvOpInterface> ops;
+SmallVector<KernelOpInterface> findUnscheduled(ModuleOp module) {
+  SmallVector<KernelOpInterface> ops;
   for (ProgramOp program : module.getOps<ProgramOp>())
-    for (auto op : program.getOps<ConvOpInterface>())
-      if (!op.getScheduleAttr())
+    for (auto op : program.getOps<KernelOpInterface>())
+      if (!op.getScheduleAttr() && isa<ConvOpInterface, AttentionOp>(*op))
         ops.push_back(op);
   return ops;
 }
 
 /// A copy beside `op`, since a kernel is valid only in its program.
-static OwningOpRef<ConvOpInterface> copyInPlace(ConvOpInterface op) {
-  return cast<ConvOpInterface>(OpBuilder(op).clone(*op));
+static OwningOpRef<KernelOpInterface> copyInPlace(KernelOpInterface op) {
+  return cast<KernelOpInterface>(OpBuilder(op).clone(*op));
 }
 
-Attribute getDefaultSchedule(ConvOpInterface op, bool allowsWinograd) {
-  return scheduleConv(*copyInPlace(op), op->getParentOfType<ProgramOp>(),
-                      allowsWinograd);
+Attribute getDefaultSchedule(KernelOpInterface op, bool allowsWinograd) {
+  auto program = op->getParentOfType<ProgramOp>();
+  if (auto attention = dyn_cast<AttentionOp>(*op))
+    return chooseAttention(attention, program);
+  OwningOpRef<KernelOpInterface> copy = copyInPlace(op);
+  return scheduleConv(cast<ConvOpInterface>(**copy), program, allowsWinograd);
 }
 
-void applySchedule(ConvOpInterface op, Attribute schedule) {
-  auto kernel = cast<KernelOpInterface>(*op);
-  kernel.setLabelAttr(StringAttr::get(op.getContext(), describeSizes(kernel)));
-  // The other algorithms all want the same loops.
-  if (!isa<WinogradScheduleAttr>(schedule))
-    scheduleConv(op, op->getParentOfType<ProgramOp>(),
+void applySchedule(KernelOpInterface op, Attribute schedule) {
+  op.setLabelAttr(StringAttr::get(op.getContext(), describeSizes(op)));
+  // Apart from Winograd's, the algorithms of a convolution want the same loops.
+  if (auto conv = dyn_cast<ConvOpInterface>(*op);
+      conv && !isa<WinogradScheduleAttr>(schedule))
+    scheduleConv(conv, op->getParentOfType<ProgramOp>(),
                  /*allowsWinograd=*/false);
-  op.setScheduleAttr(schedule);
+  op->setAttr("schedule", schedule);
 }
 
 /// Whether sums of bytes stay exact depends on the weights, which neither the
@@ -63,18 +67,22 @@ static Objection checkWeights(ConvOpInterface op, ConvOpInterface scheduled) {
   return std::nullopt;
 }
 
-Objection checkSchedule(ConvOpInterface op, Attribute schedule,
+Objection checkSchedule(KernelOpInterface op, Attribute schedule,
                         bool allowsWinograd) {
   if (!allowsWinograd && isa<WinogradScheduleAttr>(schedule))
     return Refusal("Winograd's algorithm is turned off");
-  OwningOpRef<ConvOpInterface> copy = copyInPlace(op);
+  if (isa<AttentionOp>(*op) != isa<AttentionScheduleAttr>(schedule))
+    return Refusal("it is for another kind of kernel");
+  OwningOpRef<KernelOpInterface> copy = copyInPlace(op);
   applySchedule(*copy, schedule);
   std::string reason;
   ScopedDiagnosticHandler note(
       op.getContext(), [&](Diagnostic &error) { reason = error.str(); });
   if (failed(verify(*copy)))
     return Refusal(reason);
-  return checkWeights(op, *copy);
+  auto conv = dyn_cast<ConvOpInterface>(*op);
+  return conv ? checkWeights(conv, cast<ConvOpInterface>(**copy))
+              : std::nullopt;
 }
 
 /// A copy of `schedule` with one parameter changed. It edits the text, and so
@@ -101,21 +109,27 @@ class Variations {
 public:
   using List = SmallVector<Attribute>;
 
-  Variations(ConvOpInterface op, Attribute from, bool allowsWinograd)
+  Variations(KernelOpInterface op, Attribute from, bool allowsWinograd)
       : op(op), from(from), allowsWinograd(allowsWinograd),
         target(op->getParentOfType<ProgramOp>().getTarget()) {
     llvm::TypeSwitch<Attribute>(from)
-        .Case<DirectScheduleAttr, WinogradScheduleAttr, SlidingScheduleAttr>(
-            [&](auto schedule) {
-              rows = schedule.getRows();
-              block = schedule.getBlock();
-            });
-    OwningOpRef<ConvOpInterface> copy = copyInPlace(op);
+        .Case<DirectScheduleAttr, WinogradScheduleAttr, SlidingScheduleAttr,
+              AttentionScheduleAttr>([&](auto schedule) {
+          rows = schedule.getRows();
+          block = schedule.getBlock();
+        });
+    if (auto online = dyn_cast<AttentionScheduleAttr>(from)) {
+      vectors = online.getVectors();
+      return;
+    }
+    OwningOpRef<KernelOpInterface> copy = copyInPlace(op);
     applySchedule(*copy, from);
-    vectors = getPanels(*copy).vectors;
-    span = getStepSpan(*copy);
+    auto conv = cast<ConvOpInterface>(**copy);
+    vectors = getPanels(conv).vectors;
+    span = getStepSpan(conv);
+    isInteger = conv.getSumType().isInteger();
     if (!isa<WinogradScheduleAttr>(from))
-      length = copy->getGeometry().axes.back().outputs;
+      length = conv.getGeometry().axes.back().outputs;
   }
 
   List varyAlgorithm() const;
@@ -132,11 +146,12 @@ private:
   Attribute withBlock(Attribute schedule, int64_t wanted) const;
   Attribute withRows(Attribute schedule, int64_t wanted) const;
 
-  mutable ConvOpInterface op;
+  mutable KernelOpInterface op;
   Attribute from;
   bool allowsWinograd;
   TargetAttr target;
   int64_t rows = 1, vectors = 1, block = 1, span = 0;
+  bool isInteger = false;
   /// Of the row that is cut into tiles.
   std::optional<SymInt> length;
 };
@@ -160,14 +175,18 @@ Attribute Variations::withRows(Attribute schedule, int64_t wanted) const {
   wanted = std::max<int64_t>(wanted, 1);
   if (length && *length != 0)
     wanted = getTileWidth(*length, wanted);
-  // A block keeps its outputs, unless it counts vectors.
-  return withBlock(
-      setParameter(schedule, "rows", Twine(wanted)),
-      isa<SlidingScheduleAttr>(from) ? block : ceilDiv(block * rows, wanted));
+  // A block keeps its outputs, unless it counts vectors or panels.
+  return withBlock(setParameter(schedule, "rows", Twine(wanted)),
+                   isa<SlidingScheduleAttr, AttentionScheduleAttr>(from)
+                       ? block
+                       : ceilDiv(block * rows, wanted));
 }
 
 Variations::List Variations::varyAlgorithm() const {
-  Geometry geometry = op.getGeometry();
+  if (auto online = dyn_cast<AttentionScheduleAttr>(from))
+    return {setParameter(from, "keys", Twine(2 * online.getKeys())),
+            setParameter(from, "keys", Twine(online.getKeys() / 2))};
+  Geometry geometry = cast<ConvOpInterface>(*op).getGeometry();
   if (geometry.getTaps() == 1 || !geometry.channels.isConstant())
     return {};
   List list;
@@ -210,7 +229,7 @@ Variations::List Variations::varyTile() const {
     // The sums leave registers for the weights and inputs of a step, and for
     // products of integers before they are added.
     int64_t steps = std::max<int64_t>(span, 1);
-    int64_t spare = steps + op.getSumType().isInteger() + span;
+    int64_t spare = steps + isInteger + span;
     int64_t most = (target.getRegisters() - spare) / count - steps;
     list.push_back(
         withRows(setParameter(from, "vectors", Twine(count)),
@@ -237,7 +256,7 @@ Variations::List Variations::varyWeights() const {
   return list;
 }
 
-SmallVector<Attribute> getCandidates(ConvOpInterface op, Attribute from,
+SmallVector<Attribute> getCandidates(KernelOpInterface op, Attribute from,
                                      bool allowsWinograd) {
   Variations vary(op, from, allowsWinograd);
   std::array lists = {vary.varyAlgorithm(), vary.varyTile(), vary.varyBlock(),

@@ -1,4 +1,4 @@
-//===- Candidates.h - Other schedules that a convolution could have -------===//
+//===- Candidates.h - Other schedules that a kernel could have ------------===//
 //
 // The ops that these functions take have no schedule yet. All but
 // `applySchedule` leave them as they are.
@@ -13,21 +13,21 @@
 
 namespace mlir::nn::cpu {
 
-/// The convolutions, matmuls and pools that have no schedule yet.
-SmallVector<ConvOpInterface> findUnscheduled(ModuleOp module);
+/// The convolutions, matmuls, pools and attentions that have no schedule yet.
+SmallVector<KernelOpInterface> findUnscheduled(ModuleOp module);
 
 /// What `--cpu-select-schedule` would choose.
-Attribute getDefaultSchedule(ConvOpInterface op, bool allowsWinograd);
+Attribute getDefaultSchedule(KernelOpInterface op, bool allowsWinograd);
 /// Objects unless `op` is valid with `schedule`, and its sums of bytes are
 /// exact.
-Objection checkSchedule(ConvOpInterface op, Attribute schedule,
+Objection checkSchedule(KernelOpInterface op, Attribute schedule,
                         bool allowsWinograd);
 /// Gives `op` a schedule that has passed that check.
-void applySchedule(ConvOpInterface op, Attribute schedule);
+void applySchedule(KernelOpInterface op, Attribute schedule);
 
 /// Valid schedules that differ from `from` in one respect. The first few vary
 /// each respect once, so a short search tries them all.
-SmallVector<Attribute> getCandidates(ConvOpInterface op, Attribute from,
+SmallVector<Attribute> getCandidates(KernelOpInterface op, Attribute from,
                                      bool allowsWinograd);
 
 } // namespace mlir::nn::cpu

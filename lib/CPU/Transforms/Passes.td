@@ -101,8 +101,8 @@ def ApplyTuningPass : Pass<"cpu-apply-tuning", "::mlir::ModuleOp"> {
 def PrintCandidatesPass : Pass<"cpu-print-candidates", "::mlir::ModuleOp"> {
   let summary = "Prints the schedules that tuning starts with, as entries of its file";
   let description = [{
-    It lists each convolution, matmul and pool that has no schedule yet, with the
-    default first, and changes nothing.
+    It lists each convolution, matmul, pool and attention that has no schedule yet,
+    with the default first, and changes nothing.
   }];
   let options = [
     Option<"winograd", "winograd", "bool", "true", "Allow Winograd's algorithm">];

@@ -13,7 +13,7 @@ struct PrintCandidates : impl::PrintCandidatesPassBase<PrintCandidates> {
   using Base::Base;
 
   void runOnOperation() override {
-    for (ConvOpInterface op : findUnscheduled(getOperation())) {
+    for (KernelOpInterface op : findUnscheduled(getOperation())) {
       std::string key = getTuningKey(op, winograd);
       Attribute standard = getDefaultSchedule(op, winograd);
       printTuningEntry(llvm::outs(), key, standard);

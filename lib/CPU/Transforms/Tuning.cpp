@@ -18,15 +18,18 @@ std::string getTuningPrefix(TargetAttr target) {
       .str();
 }
 
+static std::string spellTypical(ArrayRef<SymInt> sizes, ProgramOp program) {
+  auto spell = [&](const SymInt &size) {
+    return size.isConstant() ? std::to_string(size.getConstant())
+                             : "~" + std::to_string(program.estimate(size));
+  };
+  return llvm::join(llvm::map_range(sizes, spell), "x");
+}
+
 static void printGeometry(raw_ostream &os, const Geometry &geometry,
                           ProgramOp program) {
   auto spell = [&](ArrayRef<SymInt> sizes) {
-    auto spellOne = [&](const SymInt &size) {
-      return (size.isConstant() ? "" : "~") +
-             std::to_string(size.isConstant() ? size.getConstant()
-                                              : program.estimate(size));
-    };
-    return llvm::join(llvm::map_range(sizes, spellOne), "x");
+    return spellTypical(sizes, program);
   };
   auto printUnless = [&](StringRef name, const SymShape &sizes,
                          const SymShape &usual) {
@@ -55,16 +58,10 @@ static void printFusedOps(raw_ostream &os, Block &body) {
   }
 }
 
-std::string getTuningKey(ConvOpInterface op, bool allowsWinograd) {
-  auto program = op->getParentOfType<ProgramOp>();
-  Geometry geometry = op.getGeometry();
-  std::string key = getTuningPrefix(program.getTarget());
-  llvm::raw_string_ostream os(key);
-  os << op->getName().stripDialect() << " ";
-  printGeometry(os, geometry, program);
+static void printConv(raw_ostream &os, ConvOpInterface op, ProgramOp program) {
+  printGeometry(os, op.getGeometry(), program);
   os << "; " << (op.getUnsignedInput() ? "unsigned " : "") << op.getInputType();
-  Value weights = op.getWeightView().buffer;
-  if (weights)
+  if (Value weights = op.getWeightView().buffer)
     os << (isConstant(weights) ? " by constant " : " by ")
        << getScalarType(weights.getType());
   else
@@ -72,10 +69,32 @@ std::string getTuningKey(ConvOpInterface op, bool allowsWinograd) {
        << arith::stringifyAtomicRMWKind(cast<WindowOp>(*op).getCombiner());
   os << " into " << op.getSumType() << "; in:";
   printFusedOps(os, op.getPrologue().front());
+}
+
+static void printAttention(raw_ostream &os, AttentionOp op, ProgramOp program) {
+  os << spellTypical(op.getSizes(), program) << " over "
+     << spellTypical(op.getKeys(), program) << ", " << op.getDepth() << " to "
+     << op.getWidth() << "; in:";
+  printFusedOps(os, op.getQuery().front());
+  os << "; score:";
+  printFusedOps(os, op.getScore().front());
+}
+
+std::string getTuningKey(KernelOpInterface op, bool allowsWinograd) {
+  auto program = op->getParentOfType<ProgramOp>();
+  std::string key = getTuningPrefix(program.getTarget());
+  llvm::raw_string_ostream os(key);
+  os << op->getName().stripDialect() << " ";
+  auto conv = dyn_cast<ConvOpInterface>(*op);
+  if (conv)
+    printConv(os, conv, program);
+  else
+    printAttention(os, cast<AttentionOp>(*op), program);
   os << "; out:";
   printFusedOps(os, op.getEpilogueBlock());
   // The best direct schedule may lose against Winograd's default.
-  if (!allowsWinograd && weights && geometry.getTaps() > 1)
+  if (!allowsWinograd && conv && conv.getWeightView().buffer &&
+      conv.getGeometry().getTaps() > 1)
     os << "; no winograd";
   return key;
 }
@@ -92,7 +111,8 @@ Attribute parseSchedule(StringRef text, MLIRContext *context) {
   Attribute schedule = parseAttribute(text, context, nullptr, &length);
   return length == text.size() &&
                  isa_and_present<DirectScheduleAttr, WinogradScheduleAttr,
-                                 SlidingScheduleAttr>(schedule)
+                                 SlidingScheduleAttr, AttentionScheduleAttr>(
+                     schedule)
              ? schedule
              : nullptr;
 }
@@ -120,8 +140,9 @@ FailureOr<Tuning> readTuning(StringRef path, MLIRContext &context) {
     auto [key, text] = line.rsplit(fieldSeparator);
     Attribute schedule = parseSchedule(text.trim(), &context);
     if (!schedule)
-      return emitError(loc, "expected a whole #cpu.direct, #cpu.winograd or "
-                            "#cpu.sliding at the end of the line");
+      return emitError(loc,
+                       "expected a whole #cpu.direct, #cpu.winograd, "
+                       "#cpu.sliding or #cpu.online at the end of the line");
     tuning[key.str()] = {schedule, loc};
   }
   return tuning;

@@ -17,11 +17,11 @@ namespace mlir::nn::cpu {
 
 /// The target and the kernel, as the first two fields of an entry. Dynamic
 /// sizes count by their typical values. `op` has no schedule yet.
-std::string getTuningKey(ConvOpInterface op, bool allowsWinograd);
+std::string getTuningKey(KernelOpInterface op, bool allowsWinograd);
 /// How each key for `target` starts.
 std::string getTuningPrefix(TargetAttr target);
 
-/// Null unless `text` is the schedule of a convolution or pool.
+/// Null unless `text` is the schedule of a kernel that can be tuned.
 Attribute parseSchedule(StringRef text, MLIRContext *context);
 
 struct TunedSchedule {
