@@ -64,11 +64,21 @@ public:
 
 private:
   FailureOr<std::unique_ptr<JitModel>> compile(const Schedules &schedules);
+  /// Also runs it once, and fails without an error.
+  FailureOr<std::unique_ptr<JitModel>> tryCompiling(const Schedules &schedules);
   FailureOr<Paces> takeTurn(JitModel &model);
   /// Empty if the challenger does not compile or run.
   Ratios compare(const Schedules &schedules, int turns);
   bool tryCandidates();
   void confirm();
+
+  /// A slow model gets fewer turns, since its kernels' times vary less.
+  bool isSlow() const { return runSeconds > 0.1; }
+  int getSearchTurns() const { return isSlow() ? 3 : 7; }
+  int getConfirmingTurns() const { return isSlow() ? 7 : 15; }
+  /// Whether a turn starts with a run that takes the caches back from the other
+  /// model. A long run leaves little in them that the next could use.
+  bool warmsUp() const { return runSeconds < 0.03; }
 
   void showProgress(StringRef activity);
   double getElapsed() const {
@@ -91,10 +101,10 @@ private:
 };
 } // namespace
 
-/// Two handles of the same code differ by a percent or two, with the places of
+/// Two handles of the same code differ by a few percent, with the places of
 /// their memory.
 constexpr double leastGain = 0.03;
-constexpr int searchTurns = 7, confirmingTurns = 21;
+constexpr int confirmations = 2;
 
 static StringRef getKey(Location loc) { return cast<NameLoc>(loc).getName(); }
 
@@ -135,8 +145,7 @@ Tuner::compile(const Schedules &schedules) {
 
 FailureOr<Paces> Tuner::takeTurn(JitModel &model) {
   Invocation invocation(model, arguments);
-  // The first run takes the caches back from the other model.
-  bool works = succeeded(invocation.run());
+  bool works = !warmsUp() || succeeded(invocation.run());
   model.resetProfile();
   constexpr double shortest = 0.005;
   for (double seconds = 0; works && seconds < shortest;)
@@ -155,10 +164,18 @@ FailureOr<Paces> Tuner::takeTurn(JitModel &model) {
   return paces;
 }
 
-Ratios Tuner::compare(const Schedules &schedules, int turns) {
-  // A candidate may need more memory than there is, which is no error.
+FailureOr<std::unique_ptr<JitModel>>
+Tuner::tryCompiling(const Schedules &schedules) {
+  // A second model may need more memory than there is.
   ScopedDiagnosticHandler silence(kernels->getContext(), [](Diagnostic &) {});
-  FailureOr<std::unique_ptr<JitModel>> challenger = compile(schedules);
+  FailureOr<std::unique_ptr<JitModel>> model = compile(schedules);
+  if (failed(model) || failed(Invocation(**model, arguments).run()))
+    return failure();
+  return model;
+}
+
+Ratios Tuner::compare(const Schedules &schedules, int turns) {
+  FailureOr<std::unique_ptr<JitModel>> challenger = tryCompiling(schedules);
   if (failed(challenger))
     return Ratios();
   Ratios ratios;
@@ -237,7 +254,7 @@ bool Tuner::tryCandidates() {
   if (schedules.empty())
     return false;
   ++rounds;
-  for (auto &[loc, ratios] : compare(schedules, searchTurns)) {
+  for (auto &[loc, ratios] : compare(schedules, getSearchTurns())) {
     Search &search = searches[loc];
     double median = ratios[ratios.size() / 2];
     if (median > std::min(search.ratio, 1 - leastGain))
@@ -252,21 +269,35 @@ bool Tuner::tryCandidates() {
   return true;
 }
 
-/// The best of many noisy figures is too good, so each winner must win again.
+/// The best of many noisy figures is too good, and so is each figure of a
+/// kernel whose default has an unlucky place in memory. So a winner must win
+/// again, against new copies of the defaults. Its worst ratio counts.
 void Tuner::confirm() {
   Schedules schedules;
-  for (auto &[loc, search] : searches)
+  for (auto &[loc, search] : searches) {
     if (search.best)
       schedules[loc] = std::exchange(search.best, nullptr);
-  Ratios all =
-      schedules.empty() ? Ratios() : compare(schedules, confirmingTurns);
-  isConfirmed = all.empty() == schedules.empty();
-  for (auto &[loc, ratios] : all) {
-    Search &search = searches[loc];
-    search.ratio = ratios[ratios.size() / 2];
-    if (search.ratio < 1 - leastGain && ratios[ratios.size() * 3 / 4] < 1)
-      search.best = schedules[loc];
+    search.ratio = 0;
   }
+  for (int count = 0; count < confirmations && !schedules.empty(); ++count) {
+    FailureOr<std::unique_ptr<JitModel>> fresh = tryCompiling(Schedules());
+    if (failed(fresh))
+      return;
+    baseline = std::move(*fresh);
+    Ratios all = compare(schedules, getConfirmingTurns());
+    if (all.empty())
+      return;
+    for (auto &[loc, ratios] : all) {
+      Search &search = searches[loc];
+      search.ratio = std::max(search.ratio, ratios[ratios.size() / 2]);
+      if (search.ratio > 1 - leastGain || ratios[ratios.size() * 3 / 4] >= 1)
+        schedules.erase(loc);
+    }
+  }
+  for (auto [loc, schedule] : schedules)
+    if (Search &search = searches[loc]; search.ratio > 0)
+      search.best = schedule;
+  isConfirmed = true;
 }
 
 void Tuner::search() {
@@ -274,8 +305,8 @@ void Tuner::search() {
   bool hasMore = true;
   do {
     longest = std::max(longest, timeOnce([&] { hasMore = tryCandidates(); }));
-    // A turn runs each of the two models twice.
-    confirming = longest + (confirmingTurns - searchTurns) * 4 * runSeconds;
+    // It compiles twice as much as a round, and takes about twice the turns.
+    confirming = confirmations * 2 * longest;
   } while (hasMore && getElapsed() + longest + confirming < job.seconds);
   confirm();
   line.clear();
