@@ -249,8 +249,11 @@ Variations::List Variations::varyWeights() const {
   auto direct = dyn_cast<DirectScheduleAttr>(from);
   if (!direct)
     return {};
-  List list = {
-      setParameter(from, "resident", direct.getResident() ? "false" : "true")};
+  auto flip = [&](StringRef name, bool value) {
+    return setParameter(from, name, value ? "false" : "true");
+  };
+  List list = {flip("resident", direct.getResident()),
+               flip("copies", direct.getCopies())};
   if (span > 0)
     list.push_back(setParameter(from, "span", Twine(span % maxSpan + 1)));
   return list;
