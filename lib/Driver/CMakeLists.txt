@@ -32,10 +32,13 @@ if(NN_ENABLE_CODEGEN)
     Compiler.cpp
     Edits.cpp
     Model.cpp
+    Probes.cpp
+    Profile.cpp
     RunMain.cpp
     Summaries.cpp
     Targets.cpp
     Timing.cpp
+    Tuner.cpp
     LINK NNPipelines NNTargetObject NNToolSupport $<$<BOOL:${NN_ENABLE_ONNX}>:NNTargetONNX>)
   target_compile_definitions(NNCompiler PRIVATE NN_ENABLE_ONNX=$<BOOL:${NN_ENABLE_ONNX}>)
 endif()

@@ -1,8 +1,10 @@
 nn_tablegen(Passes.h.inc Passes.td -gen-pass-decls -name CPUTransforms)
 
 nn_add_library(CPUTransforms SOURCES
+  ApplyTuning.cpp
   AttachTarget.cpp
   Bufferize.cpp
+  Candidates.cpp
   CombineQuantizers.cpp
   Constants.cpp
   CostModel.cpp
@@ -17,8 +19,10 @@ nn_add_library(CPUTransforms SOURCES
   PadRows.cpp
   PlanArena.cpp
   PrepareDotProducts.cpp
+  PrintCandidates.cpp
   Processors.cpp
   Saturation.cpp
   SelectSchedule.cpp
+  Tuning.cpp
   Uses.cpp
   LINK NNCPUDialect)

@@ -17,6 +17,8 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "CPU/Transforms/SelectSchedule.h"
+
 #include "CPU/IR/Body.h"
 #include "CPU/IR/Schedule.h"
 #include "CPU/IR/Summary.h"
@@ -224,8 +226,8 @@ static void moveBiasToInit(ConvOpInterface op) {
   simplify(op.getEpilogueBlock());
 }
 
-static Attribute scheduleConv(ConvOpInterface op, ProgramOp program,
-                              bool allowsWinograd) {
+Attribute scheduleConv(ConvOpInterface op, ProgramOp program,
+                       bool allowsWinograd) {
   if (allowsWinograd)
     if (Attribute schedule = chooseWinograd(op, program))
       return schedule;

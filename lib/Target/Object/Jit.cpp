@@ -21,10 +21,11 @@ public:
       destroyHandle(handle);
   }
 
-  llvm::Error load(LoweredModel &model, SmallVector<char, 0> object,
-                   int threads);
+  llvm::Error load(LoweredModel &model,
+                   MutableArrayRef<SmallVector<char, 0>> objects, int threads);
 
   const Signature &getSignature() const override { return signature; }
+  TargetAttr getTarget() const override { return target; }
   LogicalResult call(const RuntimeTensor *inputs,
                      RuntimeTensor *outputs) override {
     ++runs;
@@ -32,14 +33,17 @@ public:
   }
   StringRef getError() const override { return getHandleError(handle); }
   std::vector<KernelProfile> getProfile() const override {
-    std::vector<KernelProfile> means = kernels;
-    for (auto [kernel, nanoseconds] : llvm::zip_equal(means, times))
-      kernel.seconds = 1e-9 * nanoseconds / std::max<int64_t>(runs, 1);
+    std::vector<KernelProfile> means;
+    double count = std::max<int64_t>(runs, 1);
+    for (auto [kernel, row] : llvm::zip_equal(kernels, times))
+      means.push_back({kernel, 1e-9 * row.nanoseconds / count,
+                       row.launches / count, row.flops / count,
+                       row.bytes / count});
     return means;
   }
   void resetProfile() override {
     runs = 0;
-    llvm::fill(times, 0);
+    llvm::fill(times, ProfileRow{});
   }
 
 private:
@@ -53,15 +57,16 @@ private:
   }
 
   Signature signature;
+  TargetAttr target;
   llvm::sys::OwningMemoryBlock weights;
   std::unique_ptr<llvm::orc::LLJIT> jit;
   void *handle = nullptr;
   int (*callHandle)(void *, const RuntimeTensor *, RuntimeTensor *) = nullptr;
   const char *(*getHandleError)(void *) = nullptr;
   void (*destroyHandle)(void *) = nullptr;
-  std::vector<KernelProfile> kernels;
+  std::vector<StepSummary> kernels;
   /// The handle's total for each kernel.
-  MutableArrayRef<int64_t> times;
+  MutableArrayRef<ProfileRow> times;
   int64_t runs = 0;
 };
 } // namespace
@@ -83,17 +88,20 @@ llvm::Error LoadedModel::loadWeights(LoweredModel &model) {
          llvm::JITSymbolFlags::Exported}}}));
 }
 
-llvm::Error LoadedModel::load(LoweredModel &model, SmallVector<char, 0> object,
+llvm::Error LoadedModel::load(LoweredModel &model,
+                              MutableArrayRef<SmallVector<char, 0>> objects,
                               int threads) {
   signature = model.signature;
+  target = model.target;
   if (llvm::Error error = llvm::orc::LLJITBuilder().create().moveInto(jit))
     return error;
   if (llvm::Error error = loadWeights(model))
     return error;
-  if (llvm::Error error =
-          jit->addObjectFile(std::make_unique<llvm::SmallVectorMemoryBuffer>(
-              std::move(object), /*RequiresNullTerminator=*/false)))
-    return error;
+  for (SmallVector<char, 0> &object : objects)
+    if (llvm::Error error =
+            jit->addObjectFile(std::make_unique<llvm::SmallVectorMemoryBuffer>(
+                std::move(object), /*RequiresNullTerminator=*/false)))
+      return error;
 
   void *(*createHandle)(int) = nullptr;
   if (llvm::Error error = find(model.name + "_create", createHandle))
@@ -112,7 +120,7 @@ llvm::Error LoadedModel::load(LoweredModel &model, SmallVector<char, 0> object,
         describeInstructions(model.target).c_str());
   if (!model.profile)
     return llvm::Error::success();
-  int64_t *(*getTimes)(void *) = nullptr;
+  ProfileRow *(*getTimes)(void *) = nullptr;
   if (llvm::Error error = find(model.name + "_times", getTimes))
     return error;
   kernels = model.kernels;
@@ -124,10 +132,12 @@ FailureOr<std::unique_ptr<JitModel>> JitModel::create(LoweredModel &model,
                                                       unsigned threads) {
   SmallVector<char, 0> object;
   llvm::raw_svector_ostream os(object);
-  if (failed(emitObject(model, {}, os)))
+  FailureOr<MachineCode> code = emitObjects(model, {}, os);
+  if (failed(code))
     return failure();
+  code->others.push_back(std::move(object));
   auto loaded = std::make_unique<LoadedModel>();
-  if (llvm::Error error = loaded->load(model, std::move(object), threads))
+  if (llvm::Error error = loaded->load(model, code->others, threads))
     return emitError(model.code.get().getLoc(), "cannot start the model: ")
            << llvm::toString(std::move(error));
   return std::unique_ptr<JitModel>(std::move(loaded));
