@@ -57,10 +57,11 @@ struct RegisterTile {
 };
 } // namespace
 
-/// The fastest tile for `pixels` in a row by `filters`.
+/// The fastest tile for `pixels` in a row by `filters`. Each input takes
+/// `inputCycles` more than one from the first-level cache.
 static RegisterTile chooseTile(int64_t pixels, int64_t filters,
                                TargetAttr target, DotProduct dot = {},
-                               int64_t span = 0) {
+                               int64_t span = 0, double inputCycles = 0) {
   int64_t lanes = chooseLanes(filters, target);
   int64_t registers = target.getRegisters();
   std::optional<RegisterTile> best;
@@ -79,7 +80,8 @@ static RegisterTile chooseTile(int64_t pixels, int64_t filters,
     int64_t narrow = pixels / tiles, wide = pixels % tiles;
     auto getCycles = [&](int64_t columns) {
       return wide * getStepCycles(narrow + 1, columns) +
-             (tiles - wide) * getStepCycles(narrow, columns);
+             (tiles - wide) * getStepCycles(narrow, columns) +
+             pixels * inputCycles;
     };
     int64_t full = panels.getCount() - 1;
     double cycles =
@@ -203,8 +205,12 @@ SlidingScheduleAttr chooseSliding(ConvOpInterface op, ProgramOp program) {
   int64_t vectorBytes = geometry.getTaps() / last.taps *
                         std::max<int64_t>(getTypical(last.inputs, program), 1) *
                         lanes * Tensor::getElementSize(op.getInputType());
-  int64_t blocks =
-      ceilDiv(vectors, std::max<int64_t>(target.getL2() / 4 / vectorBytes, 2));
+  // A small image is in L2 as a whole, so there that cache is L1.
+  bool isSmall = program.estimate(op.getInputView()->getNumElements()) *
+                     Tensor::getElementSize(op.getInputType()) <=
+                 target.getL2();
+  int64_t budget = isSmall ? target.getL1() / 3 : target.getL2() / 4;
+  int64_t blocks = ceilDiv(vectors, std::max<int64_t>(budget / vectorBytes, 2));
   // A few tiles are too few to share evenly.
   int64_t tiles =
       countTiles(geometry.axes, rows)
@@ -276,10 +282,12 @@ WinogradEstimate TypicalConv::estimate(const Patch &patch) const {
   int64_t channels = groups * geometry.channels.getConstant();
   int64_t depth = isInteger ? 2 : 1, pointBytes = floatBytes / depth;
   DotProduct dot{isInteger ? DotProduct::Pmaddwd : DotProduct::None};
-  RegisterTile tile = chooseTile(patches, filters, target, dot);
+  // Each panel passes over all points, which only L2 holds.
+  constexpr double inputCycles = 0.09;
+  RegisterTile tile = chooseTile(patches, filters, target, dot, 0, inputCycles);
   double cycles = tile.cycles * points * channels * (isInteger ? pairTime : 1);
   if (!isStatic)
-    tile = chooseTile(evenLength, filters, target, dot);
+    tile = chooseTile(evenLength, filters, target, dot, 0, inputCycles);
 
   // A block's input should stay in L2, but each block reads all the weights.
   int64_t weightBytes =
@@ -297,6 +305,9 @@ WinogradEstimate TypicalConv::estimate(const Patch &patch) const {
   // The cycles to transform a vector, along one axis or two.
   bool isFlat = patch.down.getPoints() == 1 || patch.across.getPoints() == 1;
   double perInput = isFlat ? 3 : 4.5, perWeight = 2.5;
+  // The many inputs of a large patch with a stride spill.
+  if (patch.across.getPatchInputs() * patch.down.getPatchInputs() > 36)
+    perInput = 7;
   double vectors = double(channels) / depth / target.getLanes();
   if (isInteger)
     cycles += perWeight * ceilDiv(tiles, block) * patch.getFilterPoints() *
@@ -340,9 +351,6 @@ WinogradScheduleAttr chooseWinograd(ConvOpInterface op, ProgramOp program,
       geometry.getNumWeights().getConstant() * (isInteger ? 1 : floatBytes));
 
   TypicalConv conv{geometry, target, isStatic, isInteger};
-  // The model flatters patches with a stride, whose inputs spill.
-  if (geometry.axes.back().stride > 1)
-    direct *= 0.88;
   WinogradEstimate best{nullptr, direct / directSpeed};
   for (int64_t down : {1, 2, 4, 6}) {
     for (int64_t across : {1, 2, 4, 6}) {
