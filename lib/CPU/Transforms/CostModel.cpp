@@ -205,12 +205,8 @@ SlidingScheduleAttr chooseSliding(ConvOpInterface op, ProgramOp program) {
   int64_t vectorBytes = geometry.getTaps() / last.taps *
                         std::max<int64_t>(getTypical(last.inputs, program), 1) *
                         lanes * Tensor::getElementSize(op.getInputType());
-  // A small image is in L2 as a whole, so there that cache is L1.
-  bool isSmall = program.estimate(op.getInputView()->getNumElements()) *
-                     Tensor::getElementSize(op.getInputType()) <=
-                 target.getL2();
-  int64_t budget = isSmall ? target.getL1() / 3 : target.getL2() / 4;
-  int64_t blocks = ceilDiv(vectors, std::max<int64_t>(budget / vectorBytes, 2));
+  int64_t blocks =
+      ceilDiv(vectors, std::max<int64_t>(target.getL2() / 4 / vectorBytes, 2));
   // A few tiles are too few to share evenly.
   int64_t tiles =
       countTiles(geometry.axes, rows)

@@ -259,15 +259,16 @@ static bool canCompute(Access read) {
 }
 
 /// Whether computing the elements of `map` twice costs less than storing them:
-/// it adds or multiplies one tensor and what is broadcast, as a norm does when
-/// it takes off the mean.
+/// it adds, multiplies or compares one tensor and what is broadcast, as a norm
+/// does when it takes off the mean.
 static bool isCheap(MapOp map) {
   Block &body = map.getEpilogueBlock();
   auto isWhole = [](Access read) { return read.getView().isInjective(); };
   return countArithmetic(body) == 1 &&
          llvm::count_if(getReads(map), isWhole) == 1 &&
          llvm::any_of(body, [](Operation &op) {
-           return isa<arith::AddFOp, arith::SubFOp, arith::MulFOp>(op);
+           return isa<arith::AddFOp, arith::SubFOp, arith::MulFOp,
+                      arith::CmpFOp>(op);
          });
 }
 
@@ -281,9 +282,10 @@ void Fuser::fuseIntoConsumers(MapOp map) {
   Uses::Steps readers = uses.getReaders(buffer);
   SmallVector<Site, 1> sites;
   llvm::SmallDenseMap<Block *, int64_t> values;
-  // The first reduction over a cheap map gets its elements for free.
-  bool repeats = isCheap(map) && llvm::any_of(readers, llvm::IsaPred<ReduceOp>);
-  SymInt spare = output.getNumElements() * (repeats ? 2 : 1);
+  // A reduction waits for its loads, and has time to compute a cheap map again.
+  int64_t repeats =
+      isCheap(map) ? llvm::count_if(readers, llvm::IsaPred<ReduceOp>) : 0;
+  SymInt spare = output.getNumElements() * (1 + repeats);
   for (Operation *reader : readers) {
     for (Access read : getReads(reader)) {
       if (read.getBuffer() != buffer)

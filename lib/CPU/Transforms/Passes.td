@@ -60,7 +60,7 @@ def FusePass : CPU_ProgramPass<"cpu-fuse"> {
   let description = [{
     A map becomes part of the epilogues of the kernels that write its input, or
     of the kernels that read its output. No element is computed twice,
-    unless that takes one addition or multiplication inside a reduction.
+    unless that takes one cheap operation inside a reduction.
   }];
 }
 

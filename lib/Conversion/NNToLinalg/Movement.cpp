@@ -96,6 +96,29 @@ static Size getBorderSource(PadMode mode, Size index, Size size, Size reach) {
   return phase.min(last * 2 - phase);
 }
 
+static Value concatBorders(Emitter &b, Value input, ArrayRef<Size> low,
+                           ArrayRef<Size> high, PadMode mode) {
+  for (int64_t axis : llvm::reverse(llvm::seq<int64_t>(low.size()))) {
+    Sizes sizes = b.getSizes(input);
+    Size size = sizes[axis], reach = low[axis].max(high[axis]);
+    auto getBorder = [&](Size first, Size count) {
+      sizes[axis] = count;
+      return b.gather(input, sizes, [&](Sizes &index) {
+        index[axis] = getBorderSource(mode, index[axis] + first, size, reach);
+      });
+    };
+    SmallVector<Value> parts;
+    if (!low[axis].is(0))
+      parts.push_back(getBorder(Size(0) - low[axis], low[axis]));
+    parts.push_back(input);
+    if (!high[axis].is(0))
+      parts.push_back(getBorder(size, high[axis]));
+    if (parts.size() > 1)
+      input = tensor::ConcatOp::create(b, axis, parts);
+  }
+  return input;
+}
+
 Value lowering::padTensor(Emitter &b, Value input, ArrayRef<Size> pads,
                           PadMode mode, Value fill) {
   Sizes old = b.getSizes(input), sizes;
@@ -109,6 +132,12 @@ Value lowering::padTensor(Emitter &b, Value input, ArrayRef<Size> pads,
     reaches.push_back(before.max(after));
     b.requireElements(input, axis, reaches.back());
   }
+  // Positions that are computed take long, so keep them to the borders.
+  if (!old.empty() && !reaches.back().is(0) &&
+      llvm::all_of(pads, [](Size amount) {
+        return amount.isStatic() && amount.getStatic() >= 0;
+      }))
+    return concatBorders(b, input, low, high, mode);
   return b.gather(input, sizes, [&](Sizes &index) {
     for (auto [position, size, before, reach] :
          llvm::zip_equal(index, old, low, reaches))

@@ -142,8 +142,14 @@ Term nn::convolveIntegers(TermBuilder &terms, ConvOp like, Bytes input,
   if (bias)
     sums = sums + bias.along(1, rank);
   if (filter.zero) {
-    shape[0] = groups;
+    // A few equal filters fill a vector, and so take less time than one.
+    constexpr int64_t copies = 4;
+    bool repeats =
+        groups == 1 && multiplySizes(ArrayRef(shape).drop_front(2)) > 1;
+    shape[0] = repeats ? copies : groups;
     Term totals = convolve(filter.values.like(1).broadcast(shape));
+    if (repeats)
+      totals = totals.slice(1, 0, 1);
     if (groups > 1 && filters > groups)
       totals = totals.repeat(1, filters / groups);
     sums = sums - filter.zero.cast(i32).along(1, rank) * totals;
