@@ -5,7 +5,7 @@ import re
 import numpy as np
 import onnx
 import pytest
-from library import compile_model
+from library import CallError, compile_model
 from onnx_support import Net, evaluate, needs_onnx
 from processors import run_portably, run_under_qemu, succeed
 from running import needs_codegen
@@ -154,6 +154,23 @@ def test_one_library_serves_every_size(form, tmp_path):
             for shape, scale in model.shapes.values()
         ]
         model.check(library(*feeds), feeds)
+
+
+@pytest.mark.parametrize(("operand", "axis"), [(2, 1), (3, 3)], ids=["values", "mask"])
+def test_length_with_a_name_of_its_own(operand, axis, tmp_path):
+    """Exporters cannot always tell that the keys, the values and the mask are equally long."""
+    model = Attention(dynamic=True)
+    output = model.padded_batch()
+    model.net.graph.input[operand].type.tensor_type.shape.dim[axis].dim_param = "other"
+    source, feeds = model.save(tmp_path, output), list(model.net.feeds.values())
+    assert_fused(source)
+    library = compile_model(source)
+    model.check(library(*feeds), feeds)
+    if operand == 3:
+        feeds[3] = feeds[3][..., :1].copy()
+        model.check(library(*feeds), feeds)
+    with pytest.raises(CallError, match="disagree|differs"):
+        library(*feeds[:2], feeds[2][:, 1:].copy(), feeds[3])
 
 
 def test_other_processors(tmp_path):

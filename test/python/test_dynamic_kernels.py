@@ -30,7 +30,7 @@ def winograd(f):
 def winograd_windows(f):
     x = f.dynamic_input("n", 67, "h", "w")
     yield f.conv(x, 75, (3, 3), stride=2)
-    yield f.conv(f.dynamic_input("h", 67, "w"), 35, (5,), dilation=3)
+    yield f.conv(f.dynamic_input("h", 67, "w"), 35, (5,))
 
 
 def window(f):

@@ -52,10 +52,11 @@ def winograd(f):
 
 def winograd_windows(f):
     image, signal = f.input(1, 67, 29, 37), f.input(2, 67, 211)
-    for window, settings in [((5, 5), {}), ((3, 3), {"stride": 2}), ((3, 3), {"dilation": 3}), ((7, 1), {})]:
+    for window, settings in [((5, 5), {}), ((3, 3), {"stride": 2}), ((7, 1), {})]:
         yield f.conv(image, 75, window, **settings)
-    for taps, settings in [(2, {}), (3, {}), (5, {"dilation": 5}), (7, {}), (5, {"stride": 2})]:
+    for taps, settings in [(2, {}), (3, {}), (5, {}), (7, {}), (5, {"stride": 2})]:
         yield f.relu(f.conv(signal, 75, (taps,), **settings))
+    yield f.conv(signal, 75, (3,), dilation=9)
 
 
 def transposes(f):
@@ -201,9 +202,9 @@ def test_host(problem, tmp_path):
         check(call(library, f, threads), expected)
 
 
-def test_winograd_takes_each_window():
+def test_winograd_takes_each_window_without_a_dilation():
     plan = tool("nn-opt", "--nn-cpu-plan=cpu=avx2", "-o", "/dev/null", input=build(winograd_windows).text()).stdout
-    assert plan.count("winograd") == 9
+    assert plan.count("winograd") == 8
 
 
 def test_ir_survives_text_between_any_two_passes(problem):

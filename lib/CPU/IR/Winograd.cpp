@@ -122,9 +122,13 @@ bool suitsPatches(const Geometry &geometry, bool isInteger, int64_t height,
   auto fits = [&](const Axis &axis, int64_t outputs) {
     if (axis.taps == 1)
       return outputs == 1 && axis.stride == 1 && axis.dilation == 1;
+    // Floats share their rounding and their NaNs across a patch, which with a
+    // dilation would reach far.
+    if (axis.dilation > 1 && (!isInteger || axis.stride > 1))
+      return false;
     // More taps would take the weights of bytes beyond 16 bits.
     return outputs > 1 && outputs <= most && axis.taps > axis.stride &&
-           (axis.stride == 1 || (axis.stride == 2 && axis.dilation == 1)) &&
+           axis.stride <= 2 &&
            outputs + ceilDiv(axis.taps, axis.stride) - 1 <= most &&
            (!isInteger || axis.taps <= 3);
   };

@@ -132,6 +132,24 @@ std::optional<Expression::Reduced> Expression::expandReduction(Value value,
   return Reduced{*getCombiner(update), start, term};
 }
 
+SetVector<Operation *> Expression::getOps(Value value) {
+  SetVector<Operation *> ops;
+  ops.insert(value.getDefiningOp());
+  for (size_t i = 0; i < ops.size(); ++i)
+    if (!isa<LoadOp>(ops[i]))
+      for (Value operand : ops[i]->getOperands())
+        ops.insert(operand.getDefiningOp());
+  return ops;
+}
+
+SmallVector<LoadOp> Expression::getLoads(Value value) {
+  SmallVector<LoadOp> loads;
+  for (Operation *op : getOps(value))
+    if (auto load = dyn_cast<LoadOp>(op))
+      loads.push_back(load);
+  return loads;
+}
+
 DenseSet<Value> Expression::getDependents(function_ref<bool(Value)> isSource) {
   DenseSet<Value> found;
   auto isFound = [&](Value value) { return found.contains(value); };
@@ -169,7 +187,7 @@ Value Expression::rebuild(OpBuilder &b, Value root, IRMapping &mapping,
         llvm::find_if(known, [&](const auto &e) { return e.second == value; });
     Value result;
     if (entry != known.end() && !dependents.contains(value) &&
-        !(find<LoadOp>(value).empty() && find<IndexOp>(value).empty())) {
+        llvm::any_of(getOps(value), llvm::IsaPred<LoadOp, IndexOp>)) {
       result = LoadOp::create(b, loc, value.getType(), entry->first.buffer,
                               reorder(entry->first));
     } else if (auto index = dyn_cast<IndexOp>(op)) {

@@ -28,21 +28,9 @@ public:
   /// If `value` loads the result of a reduction over loop `dim`.
   std::optional<Reduced> expandReduction(Value value, int64_t dim);
 
-  /// The ops of this kind that `value` depends on.
-  template <typename Leaf>
-  static SmallVector<Leaf> find(Value value) {
-    SetVector<Value> seen;
-    seen.insert(value);
-    SmallVector<Leaf> found;
-    for (size_t i = 0; i < seen.size(); ++i) {
-      Operation *op = seen[i].getDefiningOp();
-      if (auto leaf = dyn_cast<Leaf>(op))
-        found.push_back(leaf);
-      if (!isa<LoadOp>(op))
-        seen.insert_range(op->getOperands());
-    }
-    return found;
-  }
+  /// The op of `value`, and those that it depends on.
+  static SetVector<Operation *> getOps(Value value);
+  static SmallVector<LoadOp> getLoads(Value value);
   /// Whether only the kernels that were expanded, and `others`, read the
   /// buffers that depend on `sources`.
   bool isPrivate(ArrayRef<Value> sources, ArrayRef<Operation *> others);

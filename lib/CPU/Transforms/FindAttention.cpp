@@ -74,6 +74,20 @@ static bool isHeadSize(const SymInt &size) {
   return size.isConstant() && size.getConstant() <= maxHeadSize;
 }
 
+/// Whether `value` is computed from one load and constants, and is certain to
+/// be positive if what it loads is.
+static bool staysPositive(Value value) {
+  auto isHarmless = [](Operation *op) {
+    APFloat number(0.0F);
+    return isa<LoadOp, arith::AddFOp, arith::MulFOp, arith::DivFOp,
+               arith::MaximumFOp>(op) ||
+           (matchPattern(op, m_ConstantFloat(&number)) &&
+            number.convertToDouble() > 0);
+  };
+  return Expression::getLoads(value).size() == 1 &&
+         llvm::all_of(Expression::getOps(value), isHarmless);
+}
+
 static bool isLowest(const APFloat &number) {
   return number.convertToDouble() <= std::numeric_limits<float>::lowest();
 }
@@ -131,7 +145,10 @@ static std::vector<Candidate> findCandidates(const Uses &uses, ContractionOp op,
     if (stored.getNumElements() != candidate.read.getNumElements())
       continue;
     found.push_back(candidate);
-    // Heads that share their keys need a loop of their own.
+    // Heads that share their keys need a loop of their own. The matmul has
+    // them among its rows.
+    if (side == 1)
+      continue;
     constexpr int64_t maxHeads = 256;
     for (int64_t dim = 0; dim + 2 < stored.getRank(); ++dim) {
       int64_t heads =
@@ -140,7 +157,9 @@ static std::vector<Candidate> findCandidates(const Uses &uses, ContractionOp op,
         SymShape shape = stored.shape;
         shape[dim] = group;
         shape.insert(shape.begin() + dim, heads / group);
-        if (heads % group == 0) {
+        if (heads % group == 0 &&
+            factors[0].shape[rank - 3].divide(heads / group) &&
+            !factors[0].shape[rank - 3].divide(heads)) {
           candidate.stored = *stored.reshape(shape);
           found.push_back(candidate);
         }
@@ -170,7 +189,7 @@ public:
 
   bool match(ArrayRef<View> factors, const Candidate &candidate) {
     return matchLastMatmul(factors, candidate) && matchSoftmax() &&
-           llvm::any_of(Expression::find<LoadOp>(score),
+           llvm::any_of(Expression::getLoads(score),
                         [&](LoadOp load) { return matchFirstMatmul(load); }) &&
            expression.isPrivate({product, highest, total}, candidate.readers);
   }
@@ -249,10 +268,9 @@ bool AttentionMatcher::matchSoftmax() {
   auto exp = power.getDefiningOp<math::ExpOp>();
   auto shift = exp ? exp.getOperand().getDefiningOp<arith::SubFOp>() : nullptr;
   Value factor = scaling->getOperand(!isSwapped);
-  SmallVector<LoadOp> loads = Expression::find<LoadOp>(factor);
-  if (!shift || loads.size() != 1 || !Expression::find<IndexOp>(factor).empty())
+  if (!shift || !staysPositive(factor))
     return false;
-  total = loads[0];
+  total = Expression::getLoads(factor)[0];
   auto sum = expression.expandReduction(total, keyDim);
   if (!sum || sum->combiner != AtomicRMWKind::addf || !sum->start.isZero() ||
       sum->term != power)
@@ -298,7 +316,7 @@ bool AttentionMatcher::matchFirstMatmul(LoadOp load) {
   keys = sides[!isSwapped];
   product = load;
   return queries.first.strides[keyDim] == 0 &&
-         llvm::none_of(Expression::find<LoadOp>(score), [](LoadOp other) {
+         llvm::none_of(Expression::getLoads(score), [](LoadOp other) {
            return isOverwritten(other.getBuffer());
          });
 }

@@ -17,6 +17,7 @@
 #include "CPU/IR/DotProducts.h"
 #include "CPU/IR/Schedule.h"
 #include "CPU/Transforms/CostModel.h"
+#include "CPU/Transforms/MemoryLimits.h"
 #include "CPU/Transforms/Passes.h"
 #include "CPU/Transforms/Processors.h"
 #include "CPU/Transforms/Uses.h"
@@ -125,6 +126,9 @@ void PrepareDotProducts::runOnOperation() {
   rounded.clear();
   if (isPlaced(program))
     return;
+  // The cost model reads the weights.
+  if (failed(checkRoomToPack(program)))
+    return signalPassFailure();
   for (auto contraction : program.getOps<ContractionOp>()) {
     ConvOpInterface op = contraction;
     std::optional<View> input = op.getInputView();

@@ -30,7 +30,7 @@ public:
 private:
   /// What a thread is working on: the tiles from `begin` up to `end`.
   struct Task {
-    Int begin, end;
+    Int begin, end, panel;
     Pointer weights;
     int64_t vectors;
   };
@@ -48,6 +48,7 @@ private:
   SmallVector<Pointer> getPixels(Int number, Int group) const;
   void emitInput(Int number, Int group, const Pointer &out) const;
   void emitWeights(const Task &task, ArrayRef<double> factors) const;
+  void prefetchInput(Int panel, Int point, Int number) const;
   void emitPoint(const Task &task, Int point, const Pointer &weights) const;
   void emitProducts(const Task &task) const;
   Value removeScale(Value sum) const;
@@ -70,6 +71,7 @@ private:
   }
 
   Emitter &e;
+  mutable ProgramOp program;
   Geometry geometry;
   int64_t groups, channels, filters;
   WinogradLayout layout;
@@ -91,7 +93,8 @@ private:
 
 WinogradKernel::WinogradKernel(Emitter &e, ConvOpInterface op,
                                WinogradScheduleAttr schedule)
-    : e(e), geometry(op.getGeometry()), groups(geometry.groups.getConstant()),
+    : e(e), program(cast<ProgramOp>(op->getParentOp())),
+      geometry(op.getGeometry()), groups(geometry.groups.getConstant()),
       channels(geometry.channels.getConstant()),
       filters(geometry.filters.getConstant()), layout(op, schedule),
       down(layout.patch.down), across(layout.patch.across),
@@ -211,6 +214,38 @@ void WinogradKernel::emitWeights(const Task &task,
   });
 }
 
+/// The transform of a large image would wait for memory, which is idle during
+/// the products. So each point fetches one pixel for each patch of tile
+/// `number`, a block ahead, and each panel its share of the channels.
+void WinogradKernel::prefetchInput(Int panel, Int point, Int number) const {
+  int64_t bytes = Tensor::getElementSize(getScalarType(input.buffer.getType()));
+  if (groups > 1 || down.getPoints() == 1 ||
+      program.estimate(input.getNumElements()) * bytes <
+          4 * program.getTarget().getL2())
+    return;
+  int64_t line = cacheLineBytes / bytes;
+  int64_t share = roundUp(ceilDiv(channels, panels.getCount().constant), line);
+  int64_t height = down.patchOutputs * down.stride,
+          width = across.patchOutputs * across.stride;
+  // The inputs before these belong to earlier patches too.
+  auto locate = [](Int start, Int step, const Axis &axis) {
+    return start * axis.stride +
+           (step + (axis.taps - axis.stride)) * axis.dilation - axis.pad;
+  };
+  Int first = tiling.getPosition(number)[0] + layout.blockPatches;
+  Int count =
+      e.select(e.less(point, height * width), tiling.getWidth(number), 0);
+  e.loop(0, count, [&](Int patch) {
+    Corner corner = getCorner(first + patch);
+    Int y = locate(corner.y, point / width, down);
+    Int x = locate(corner.x, point % width, across);
+    Pointer pixel = e.getPointer(input) + panel * share;
+    pixel = pixel + e.dot(getIndex(corner, y, x), input.strides);
+    for (int64_t i = 0; i < share; i += line)
+      e.prefetch(pixel + i);
+  });
+}
+
 void WinogradKernel::emitPoint(const Task &task, Int point,
                                const Pointer &weights) const {
   // Bytes are fetched during all points of the panel before theirs.
@@ -222,6 +257,7 @@ void WinogradKernel::emitPoint(const Task &task, Int point,
   int64_t stride = hasBytes ? across.filter.size() * width : width;
   Int firstPatch = tiling.getPosition(task.begin)[0];
   e.loop(task.begin, task.end, [&](Int number) {
+    prefetchInput(task.panel, point, number);
     tiling.dispatch(number, [&](const Tile &tile) {
       Int patch = tile.position[0] - firstPatch, turn = number - task.begin;
       Product product{{}, 1, {}, stride, channels, step, prefetch};
@@ -348,7 +384,7 @@ void WinogradKernel::emit() const {
     Pointer weights = e.getPointer(weightView) + group * layout.groupSize +
                       panel * (layout.filterSize * panels.vectors * lanes);
     panels.dispatch(e, panel, [&](int64_t vectors) {
-      emitProducts({begin, end, weights, vectors});
+      emitProducts({begin, end, panel, weights, vectors});
     });
     Int firstVector = panel * panels.vectors;
     Int vectors = min(panels.getNumVectors() - firstVector, panels.vectors);

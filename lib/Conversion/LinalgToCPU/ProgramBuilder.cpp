@@ -174,6 +174,32 @@ bool ProgramBuilder::convert(Operation *op) {
   return convertDataMovement(op) || convertElementwise(op);
 }
 
+/// Every assertion so far runs before the program does, so sizes that one of
+/// them finds equal can be spelt alike in all of its kernels.
+static void unifySizes(ProgramOp program, const Symbols &sizes) {
+  // A size that became static would need other types and strides.
+  bool staysDynamic = true;
+  program.walk([&](Operation *op) {
+    mapSizes(op, [&](const SymInt &size) {
+      staysDynamic &=
+          size.isConstant() || !sizes.substituteEqual(size).isConstant();
+      return size;
+    });
+  });
+  if (!staysDynamic)
+    return;
+  program.walk([&](Operation *op) {
+    mapSizes(op,
+             [&](const SymInt &size) { return sizes.substituteEqual(size); });
+    if (auto load = dyn_cast<LoadOp>(op)) {
+      View view = getView(load.getBuffer(), load.getView());
+      for (auto [stride, extent] : llvm::zip_equal(view.strides, view.shape))
+        stride = sizes.withoutBroadcast(stride, extent);
+      load.setViewAttr(getViewAttr(load.getContext(), view));
+    }
+  });
+}
+
 ProgramBuilder::Launch ProgramBuilder::finish(ArrayRef<Value> results) {
   Block &body = *program->getBody();
   auto sources = llvm::map_to_vector<4>(
@@ -187,6 +213,7 @@ ProgramBuilder::Launch ProgramBuilder::finish(ArrayRef<Value> results) {
   }
   eraseDeadCode(*program);
   orderSteps(*program, program->getSteps());
+  unifySizes(*program, sizes);
 
   Launch launch;
   BitVector unused(body.getNumArguments());

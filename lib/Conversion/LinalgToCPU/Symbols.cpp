@@ -84,8 +84,48 @@ bool Symbols::isAtMost(const SymInt &a, const SymInt &b) const {
 }
 
 void Symbols::assume(const SymInt &condition, Region *region) {
-  if (!holds(condition))
-    assumptions[condition] = region;
+  if (holds(condition))
+    return;
+  assumptions[condition] = region;
+  const Symbol *test = match(condition, Kind::Equal);
+  if (!test)
+    return;
+  SymInt difference = substituteEqual(test->operands[0]);
+  unsigned last = 0;
+  for (const SymInt::Term &term : difference.getTerms())
+    last = std::max(last, term.symbols.back());
+  auto isEarlier = [&](const SymInt::Term &term) {
+    return term.symbols.size() == 1 && term.symbols[0] < last;
+  };
+  for (int64_t sign : {1, -1}) {
+    SymInt sum = SymInt::getSymbol(last) + difference * sign;
+    if (!sum.isConstant() && sum.isNonNegative() && hasUnsignedSymbols(sum) &&
+        llvm::all_of(sum.getTerms(), isEarlier))
+      equalities[last] = {sum, condition};
+  }
+}
+
+SymInt Symbols::substituteEqual(const SymInt &number) const {
+  return number.evaluate([&](unsigned symbol) {
+    auto found = equalities.find(symbol);
+    return found != equalities.end() && holds(found->second.second)
+               ? substituteEqual(found->second.first)
+               : SymInt::getSymbol(symbol);
+  });
+}
+
+SymInt Symbols::withoutBroadcast(const SymInt &stride,
+                                 const SymInt &extent) const {
+  return stride.evaluate([&](unsigned number) {
+    SymInt factor = SymInt::getSymbol(number);
+    const Symbol *isNotOne = match(factor, Kind::Equal);
+    const Symbol *isOne =
+        isNotOne ? match(isNotOne->operands[0], Kind::Equal) : nullptr;
+    return isOne && substituteEqual(isOne->operands[0]) ==
+                        substituteEqual(extent) - 1
+               ? 1
+               : factor;
+  });
 }
 
 bool Symbols::holds(const SymInt &condition) const {

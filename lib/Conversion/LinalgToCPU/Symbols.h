@@ -55,6 +55,11 @@ public:
                   function_ref<bool(Value)> predicate) const;
   /// `number` if each condition among its factors holds.
   SymInt withoutConditions(const SymInt &number) const;
+  /// `number` without the symbols that are known to equal sums of earlier ones.
+  SymInt substituteEqual(const SymInt &number) const;
+  /// A stride without the factors that say whether `extent` is broadcast. Those
+  /// are 0 only if it is 1, and then no step is taken.
+  SymInt withoutBroadcast(const SymInt &stride, const SymInt &extent) const;
   int64_t getTypical(const SymInt &number) const;
 
   /// Computes `number` as an index, or `condition` as an i1.
@@ -104,6 +109,8 @@ private:
   std::vector<Symbol> symbols;
   std::map<Symbol, unsigned, Order> numbers;
   std::map<SymInt, Region *, Order> assumptions;
+  /// For a symbol, what it equals, and the condition that says so.
+  DenseMap<unsigned, std::pair<SymInt, SymInt>> equalities;
   std::map<SymInt, Value, Order> computed;
   Region *scope = nullptr;
 };
