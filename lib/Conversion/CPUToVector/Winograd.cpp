@@ -221,7 +221,7 @@ void WinogradKernel::prefetchInput(Int panel, Int point, Int number) const {
   int64_t bytes = Tensor::getElementSize(getScalarType(input.buffer.getType()));
   if (groups > 1 || down.getPoints() == 1 ||
       program.estimate(input.getNumElements()) * bytes <
-          4 * program.getTarget().getL2())
+          2 * program.getTarget().getL2())
     return;
   int64_t line = cacheLineBytes / bytes;
   int64_t share = roundUp(ceilDiv(channels, panels.getCount().constant), line);
