@@ -169,7 +169,7 @@ def test_length_with_a_name_of_its_own(operand, axis, tmp_path):
     if operand == 3:
         feeds[3] = feeds[3][..., :1].copy()
         model.check(library(*feeds), feeds)
-    with pytest.raises(CallError, match="disagree|differs"):
+    with pytest.raises(CallError, match=r"disagree|differs"):
         library(*feeds[:2], feeds[2][:, 1:].copy(), feeds[3])
 
 

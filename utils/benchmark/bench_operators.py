@@ -6,6 +6,7 @@ It needs the nn_mlir package, as in PYTHONPATH=build/python.
 """
 
 import argparse
+import math
 import statistics
 import tempfile
 import time
@@ -18,6 +19,8 @@ import numpy as np
 import onnx
 from engines import BASELINE, ENGINES, OURS, Array, Feeds, Infer
 from onnx import helper, numpy_helper
+
+Shape = tuple[int, ...]
 
 TURNS, SECONDS_PER_TURN = 7, 0.01
 RNG = np.random.default_rng(0)
@@ -44,7 +47,7 @@ def fed(*shape: int) -> Input:
 
 
 def weights(*shape: int) -> Array:
-    return (RNG.normal(size=shape) / np.sqrt(np.prod(shape[1:]))).astype(np.float32)
+    return RNG.normal(scale=math.prod(shape[1:]) ** -0.5, size=shape).astype(np.float32)
 
 
 class Case:
@@ -166,7 +169,7 @@ def list_products() -> Iterator[Case]:
     for operator, gates in (("LSTM", 4), ("GRU", 3)):
         stored = weights(1, gates * 256, 256)
         yield Case(operator, fed(50, 1, 256), stored, stored, hidden_size=256)
-    for shape, filters, settings in [
+    layers: list[tuple[Shape, Shape, dict[str, Any]]] = [
         ((1, 3, 224, 224), (64, 3, 7, 7), {"strides": [2, 2]}),
         ((1, 3, 224, 224), (384, 3, 16, 16), {"strides": [16, 16]}),
         (IMAGE, (96, 96, 3, 3), {}),
@@ -178,7 +181,8 @@ def list_products() -> Iterator[Case]:
         ((1, 32, 16000), (1, 32, 7), {}),
         ((1, 128, 1000), (128, 128, 11), {}),
         ((1, 16, 16, 32, 32), (16, 16, 3, 3, 3), {}),
-    ]:
+    ]
+    for shape, filters, settings in layers:
         note = ", ".join(["filters " + "x".join(map(str, filters)), *settings])
         yield Case("Conv", fed(*shape), weights(*filters), note=note, **settings)
     yield Case("ConvTranspose", fed(1, 64, 40, 40), weights(64, 32, 4, 4), strides=[2, 2])

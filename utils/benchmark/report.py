@@ -55,13 +55,15 @@ def print_summary(results: Results, thread_counts: list[int]) -> None:
 def print_models(results: Results, thread_counts: list[int]) -> None:
     table = []
     for model, rows in results.items():
-        times = [statistics.median(rows[f"{OURS}/{threads}"]["turns"]) * 1e3 for threads in thread_counts]
+        times: list[float | None] = [
+            statistics.median(rows[f"{OURS}/{threads}"]["turns"]) * 1e3 for threads in thread_counts
+        ]
         ratios = [[get_ratio(rows, rival, threads) for threads in thread_counts] for rival in (BASELINE, OPENVINO)]
         last = [rows.get(f"{engine}/{thread_counts[-1]}") for engine in (OURS, BASELINE, OPENVINO)]
         table.append(
             [
                 model,
-                *(" / ".join(f"{value:.2f}" if value else "-" for value in column) for column in (times, *ratios)),
+                *(" / ".join(f"{value:.2f}" if value else "-" for value in column) for column in [times, *ratios]),
                 " / ".join(f"{row['mebibytes']:.0f}" if row else "-" for row in last),
                 " / ".join(f"{row['start_seconds']:.1f}" if row else "-" for row in last),
             ]
