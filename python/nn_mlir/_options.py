@@ -1,6 +1,7 @@
 """Keyword arguments, each of which stands for the tools' flag of the same name."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from os import PathLike
 from typing import TYPE_CHECKING, Any, TypedDict
 
 from ._errors import Error
@@ -37,6 +38,9 @@ class CompileOptions(CodeOptions, total=False):
     name: str
     target: str
     threads: int
+    tune: bool
+    tune_seconds: int
+    tuning: str | PathLike[str]
 
 
 def spell_numbers(value: "ArrayLike") -> str:

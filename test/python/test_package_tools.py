@@ -186,6 +186,13 @@ def test_examples_in_the_manual(tmp_path, monkeypatch):
     run_python(start + "".join(blocks("../README.md", "python") + blocks("python.md", "python")))
 
 
+def test_compile_tunes_into_a_file(tmp_path):
+    source, file = Path(__file__).parents[2] / "docs/examples/conv_bn.mlir", tmp_path / "own.tuning"
+    tuned = nn_mlir.compile(source, tmp_path / "model.so", tune=True, tune_seconds=1, tuning=file).read_bytes()
+    assert file.read_text().startswith("nn-mlir tuning")
+    assert nn_mlir.compile(source, tmp_path / "model.so", tuning=file).read_bytes() == tuned
+
+
 @pytest.mark.parametrize(("name", "options"), [("nn-fold", "FoldOptions"), ("nn-compile", "CompileOptions")])
 def test_options_are_the_flags(name, options):
     offered = {flag.replace("-", "_") for flag in re.findall(r"^  --([a-z-]+)", tool(name, "--help").stdout, re.M)}
