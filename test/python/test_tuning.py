@@ -210,6 +210,13 @@ def test_a_damaged_file_is_an_error_and_stays(contents, message):
     assert sorted(os.listdir()) == ["m.mlir", "m.onnx", "m.tuning"]
 
 
+def test_a_file_as_an_editor_saves_it():
+    Case(convolution)
+    Path("m.tuning").write_text(HEADER + OTHER_ENTRY, encoding="utf-8-sig", newline="\r\n")
+    succeed("nn-compile", "m.onnx", "-o", "m.so", "--tuning=m.tuning")
+    assert Path("m.so").exists()
+
+
 def test_bad_flags():
     Case(dynamic)
     command = "nn-compile", "m.onnx", "-o", "m.so"

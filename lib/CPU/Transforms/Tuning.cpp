@@ -124,6 +124,7 @@ FailureOr<Tuning> readTuning(StringRef path, MLIRContext &context) {
   context.loadDialect<CPUDialect>();
   auto [header, rest] =
       StringRef(file->getBytes().data(), file->getBytes().size()).split('\n');
+  header.consume_front("\xEF\xBB\xBF");
   if (header.rtrim() != tuningHeader)
     return emitError(FileLineColLoc::get(&context, path, 0, 0))
            << "this is not a tuning file, whose first line is '" << tuningHeader
