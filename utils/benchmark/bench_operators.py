@@ -208,9 +208,11 @@ def compare(case: Case, tools: Path, scratch: Path) -> float:
         # A value next to a tie may round the other way.
         if np.isclose(got, want, rtol=1e-3, atol=1e-4 * np.abs(want).max()).mean() < 0.999:
             raise SystemExit(f"error: the results differ for {case.label}")
-    theirs, ours, shared = np.array([[take_turn(infer, case.feeds) for infer in engines] for _ in range(TURNS)]).T
+    theirs, ours = np.array([[take_turn(infer, case.feeds) for infer in engines[:2]] for _ in range(TURNS)]).T
+    # Linux may leave a worker that has slept on its caller's core for a while.
+    shared = min(take_turn(engines[2], case.feeds) for _ in range(4 * TURNS))
     ratio = float(np.median(ours / theirs))
-    print(f"| {case.label} | {np.median(ours) * 1e3:.3f} | {ratio:.2f} | {np.median(ours / shared):.1f} |", flush=True)
+    print(f"| {case.label} | {np.median(ours) * 1e3:.3f} | {ratio:.2f} | {ours.min() / shared:.1f} |", flush=True)
     return ratio
 
 
