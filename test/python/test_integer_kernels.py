@@ -202,6 +202,18 @@ def test_narrow_sums_are_exact_at_their_limits(tmp_path, kind):
             check(run_on_x86(source, cpu, [data]), expected)
 
 
+@pytest.mark.parametrize(("channels", "kernel", "stride"), [(3, (7, 7), 2), (1, (3, 4), 1), (3, (5,), 6)])
+def test_taps_of_a_first_layer_share_steps(tmp_path, channels, kernel, stride):
+    net = Net()
+    weights = net.rng.choice([-128, 127], (19, channels, *kernel))
+    data = draw_bytes(net.rng, (2, channels, *[23] * len(kernel)), np.uint8)
+    ones, strides = [1] * len(kernel), [stride] * len(kernel)
+    inputs = net.input(value=data), net.constant(weights, np.int8), net.constant(7, np.uint8)
+    onnx.save(net.model(net.node("ConvInteger", *inputs, strides=strides, pads=ones * 2)), tmp_path / "model.onnx")
+    expected = convolve(data.astype(np.int64) - 7, weights, 1, strides, ones, ones * 2)
+    check(compile_model(tmp_path / "model.onnx")(data), [expected.astype(np.int32)])
+
+
 @pytest.mark.parametrize("zero", [np.uint8(0), np.uint8(121), np.int8(-3)])
 def test_quantizers_round_to_even_and_clamp(tmp_path, zero):
     net = Net()

@@ -121,8 +121,8 @@ static std::optional<Span> chooseSpan(ConvOpInterface op, TargetAttr target) {
         lanes * channels / weights.getNumElements();
     if (remainders > 0 && (channels % 4 != 0 || remainders > 0.2 * steps))
       break;
-    // Each step is one multiplication, and each span another.
-    double time = 1.11 * (steps + ceilDiv(steps, span));
+    // Each step is one multiplication, as an FMA is, and each span another.
+    double time = steps + ceilDiv(steps, span);
     if (remainders > 0)
       time += 1.5 + 2.6 * remainders;
     if (!best || time / channels < best->time)

@@ -46,7 +46,8 @@ def PrepareDotProductsPass : CPU_ProgramPass<"cpu-prepare-dot-products"> {
   let summary = "Gives contractions the types and layout of the target's dot products";
   let description = [{
     Bytes get contiguous channels. Where the target multiplies them more slowly as
-    they are, they are extended to i16. Only contractions with constant weights change.
+    they are, they are extended to i16. With one or three channels, a row of taps then
+    counts as the channels. Only contractions with constant weights change.
   }];
   let options = [
     Option<"bf16", "bf16", "bool", "false",

@@ -16,6 +16,7 @@
 
 #include "CPU/IR/DotProducts.h"
 #include "CPU/IR/Schedule.h"
+#include "CPU/Transforms/Constants.h"
 #include "CPU/Transforms/CostModel.h"
 #include "CPU/Transforms/MemoryLimits.h"
 #include "CPU/Transforms/Passes.h"
@@ -38,6 +39,9 @@ struct PrepareDotProducts
   /// A dense copy of `input` as `type`, which is made just before `op`.
   View convertInput(ConvOpInterface op, const View &input, Type type);
   Value roundWeights(Value weights);
+  /// Makes a row of taps the channels of `op`, and returns its `input` so.
+  View mergeTaps(ContractionOp op, View input);
+  Value addConstant(Value old, const Tensor &data, StringRef name);
 
   struct Copy {
     View from, to;
@@ -46,6 +50,7 @@ struct PrepareDotProducts
   /// By the buffer that they read.
   DenseMap<Value, SmallVector<Copy, 1>> copies;
   DenseMap<Value, Value> rounded;
+  int64_t numConstants = 0;
 };
 } // namespace
 
@@ -103,27 +108,62 @@ View PrepareDotProducts::convertInput(ConvOpInterface op, const View &input,
   return result;
 }
 
+Value PrepareDotProducts::addConstant(Value old, const Tensor &data,
+                                      StringRef name) {
+  OpBuilder builder(old.getDefiningOp());
+  ++numConstants;
+  return ConstantOp::create(
+      builder, old.getLoc(),
+      data.getNumElements() <= Tensor::maxInlineElements
+          ? ElementsAttr(data.toDenseAttribute())
+          : data.toResourceAttribute((name + Twine(numConstants)).str()));
+}
+
 Value PrepareDotProducts::roundWeights(Value weights) {
   Value &result = rounded[weights];
   if (result)
     return result;
-  auto constant = weights.getDefiningOp<ConstantOp>();
-  OpBuilder builder(constant);
-  Tensor data = constant.getData();
-  data = Tensor::fromDoubles(data.getType().clone(builder.getBF16Type()),
-                             data.toDoubles());
-  return result = ConstantOp::create(
-             builder, constant.getLoc(),
-             data.getNumElements() <= Tensor::maxInlineElements
-                 ? ElementsAttr(data.toDenseAttribute())
-                 : data.toResourceAttribute("rounded" +
-                                            std::to_string(rounded.size())));
+  Tensor data = weights.getDefiningOp<ConstantOp>().getData();
+  data = Tensor::fromDoubles(
+      data.getType().clone(BFloat16Type::get(&getContext())), data.toDoubles());
+  return result = addConstant(weights, data, "rounded");
+}
+
+/// Whether each tap would leave a step half empty, as an image's colours do,
+/// and the taps of a row lie side by side in a dense input.
+static bool wastesSteps(const Geometry &geometry) {
+  const Axis &last = geometry.axes.back();
+  return (geometry.channels == 1 || geometry.channels == 3) &&
+         geometry.groups == 1 && last.taps > 1 && last.dilation == 1 &&
+         last.pad == 0 && last.isInterior(0, last.outputs);
+}
+
+View PrepareDotProducts::mergeTaps(ContractionOp contraction, View input) {
+  ConvOpInterface op = contraction;
+  Geometry geometry = op.getGeometry();
+  int64_t dim = geometry.axes.size() - 1;
+  Axis last = geometry.axes.back();
+  SymInt channels = geometry.channels * last.taps;
+  View merged = input.slice(dim, 0, last.outputs, last.stride);
+  merged.shape.back() = channels;
+  merged.strides.back() = 1;
+
+  View weights = op.getWeightView();
+  Value dense = addConstant(weights.buffer, readConstant(weights), "rows");
+  weights.shape[dim] = 1;
+  weights.shape[dim + 1] = channels;
+  op.setWeightView(View::getDense(dense, weights.shape));
+  geometry.axes.back() = {last.outputs, last.outputs};
+  op.setAxesAttr(getAxesAttr(&getContext(), geometry.axes));
+  contraction.setChannels(channels);
+  return merged;
 }
 
 void PrepareDotProducts::runOnOperation() {
   ProgramOp program = getOperation();
   copies.clear();
   rounded.clear();
+  numConstants = 0;
   if (isPlaced(program))
     return;
   // The cost model reads the weights.
@@ -141,6 +181,8 @@ void PrepareDotProducts::runOnOperation() {
     if (!type || (keepsType && suitsDotProducts(op)))
       continue;
     View converted = convertInput(op, *input, type);
+    if (type.isInteger(16) && wastesSteps(op.getGeometry()))
+      converted = mergeTaps(contraction, converted);
     auto load = cast<LoadOp>(op.getPrologue().front().front());
     Access(load.getBufferMutable()).setView(converted);
     load.getResult().setType(type);
@@ -150,7 +192,7 @@ void PrepareDotProducts::runOnOperation() {
       op.setWeightView(weights);
     }
   }
-  if (!rounded.empty())
+  if (numConstants > 0)
     eraseDeadCode(program);
 }
 

@@ -122,7 +122,12 @@ Product DirectKernel::getWeights(const Task &task) const {
   Product product;
   product.step = step;
   product.channels = geometry.channels;
-  product.overlaps = hasAtMostChannels(7) && geometry.getTaps() > 1;
+  // The taps of a row may also have become the channels.
+  SymInt pitch = input ? input->strides[geometry.axes.size() - 1] : 0;
+  product.overlaps =
+      (hasAtMostChannels(7) && geometry.getTaps() > 1) ||
+      (pitch.isConstant() && pitch.getConstant() > 1 &&
+       !hasAtMostChannels(pitch.getConstant()) && input->strides.back() == 1);
   Pointer base = e.getPointer(weightView);
   if (task.copy) {
     base = *task.copy;

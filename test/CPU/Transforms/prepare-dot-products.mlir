@@ -31,3 +31,14 @@ func.func @floats(%x: tensor<5x16xf32>) -> tensor<5x8xf32> {
   %y = nn.matmul %x, %w : (tensor<5x16xf32>, tensor<16x8xf32>) -> tensor<5x8xf32>
   return %y : tensor<5x8xf32>
 }
+
+// Pairs of i16 run on across the taps of a row, rather than leave every second step half empty.
+// CHECK-LABEL: cpu.program private @colours
+// WORDS: [<outputs = 4, inputs = 9, taps = 3, stride = 2>, <outputs = 4, inputs = 4>] channels 9 filters 8
+// WORDS: cpu.load {{.*}} <sizes [9, 4, 1, 9] strides [27, 6, 0, 1]>
+// BYTES: channels 3 filters 8
+func.func @colours(%x: tensor<1x3x9x9xui8>) -> tensor<1x8x4x4xi32> {
+  %w = nn.constant dense<127> : tensor<8x3x3x3xi8>
+  %y = nn.integer_conv %x, %w strides = [2, 2] : (tensor<1x3x9x9xui8>, tensor<8x3x3x3xi8>) -> tensor<1x8x4x4xi32>
+  return %y : tensor<1x8x4x4xi32>
+}
