@@ -39,8 +39,8 @@ struct PrepareDotProducts
   /// A dense copy of `input` as `type`, which is made just before `op`.
   View convertInput(ConvOpInterface op, const View &input, Type type);
   Value roundWeights(Value weights);
-  /// Makes a row of taps the channels of `op`, and returns its `input` so.
-  View mergeTaps(ContractionOp op, View input);
+  /// Makes a row of taps the channels, and returns `input` in that form.
+  View mergeTaps(ContractionOp contraction, const View &input);
   Value addConstant(Value old, const Tensor &data, StringRef name);
 
   struct Copy {
@@ -138,7 +138,8 @@ static bool wastesSteps(const Geometry &geometry) {
          last.pad == 0 && last.isInterior(0, last.outputs);
 }
 
-View PrepareDotProducts::mergeTaps(ContractionOp contraction, View input) {
+View PrepareDotProducts::mergeTaps(ContractionOp contraction,
+                                   const View &input) {
   ConvOpInterface op = contraction;
   Geometry geometry = op.getGeometry();
   int64_t dim = geometry.axes.size() - 1;
