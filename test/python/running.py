@@ -9,6 +9,15 @@ import numpy as np
 import pytest
 
 BIN = Path(os.environ.get("NN_BIN", "build/bin")).resolve()
+# The passes between the conversion to the cpu dialect and the choice of schedules.
+FUSION = [
+    "--cpu-find-attention",
+    "--cpu-prepare-dot-products",
+    "--cpu-fuse",
+    "--cpu-combine-quantizers",
+    "--cpu-elide-copies",
+    "--cpu-pad-rows",
+]
 
 
 def configured(option, default):

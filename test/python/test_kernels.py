@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from linalg_text import DTYPES, Function
 from processors import run_under_qemu
-from running import BIN, needs_codegen, tool
+from running import BIN, FUSION, needs_codegen, tool
 
 COMPILER = BIN / "nn-compile"
 MINUS_INFINITY = "0xFF800000"
@@ -218,12 +218,7 @@ def test_ir_survives_text_between_any_two_passes(problem):
     passes = [
         "--cpu-attach-target=cpu=avx2 entry-only",
         "--convert-linalg-to-cpu",
-        "--cpu-find-attention",
-        "--cpu-prepare-dot-products",
-        "--cpu-fuse",
-        "--cpu-combine-quantizers",
-        "--cpu-elide-copies",
-        "--cpu-pad-rows",
+        *FUSION,
         "--cpu-select-schedule",
         "--cpu-pack-weights",
         "--cpu-plan-arena",

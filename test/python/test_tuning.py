@@ -12,20 +12,12 @@ import onnx
 import pytest
 from library import Model, compile_model
 from onnx_support import Net, evaluate, refuse, run_tool, succeed
-from running import BIN, needs_codegen, needs_onnx
+from running import BIN, FUSION, needs_codegen, needs_onnx
 
 pytestmark = [needs_codegen, needs_onnx]
 
 HEADER = "nn-mlir tuning 1\n"
 OTHER_ENTRY = "x86-64 other | contraction 1, 2 to 8 | #cpu.direct<rows = 1, vectors = 1, lanes = 8>\n"
-FUSION = [
-    "--cpu-find-attention",
-    "--cpu-prepare-dot-products",
-    "--cpu-fuse",
-    "--cpu-combine-quantizers",
-    "--cpu-elide-copies",
-    "--cpu-pad-rows",
-]
 
 
 @pytest.fixture(autouse=True)

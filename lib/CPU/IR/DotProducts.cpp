@@ -20,8 +20,7 @@ DotProduct findDotProduct(TargetAttr target, Type input, bool isUnsigned,
                   {DotProduct::Usdot, 4, "i8mm"}};
   if (hasBytes && input.isInteger(8))
     candidates.push_back({DotProduct::Sdot, 4, "dotprod"});
-  if (hasBytes && input.isInteger(16) && !isUnsigned &&
-      target.getCpu().starts_with("x86-64"))
+  if (hasBytes && input.isInteger(16) && !isUnsigned && isX86(target))
     return {DotProduct::Pmaddwd, 2};
   if (input.isBF16() && weights.isBF16() && sum.isF32())
     candidates = {{DotProduct::Vdpbf16ps, 2, "avx512bf16"},
@@ -42,8 +41,7 @@ static bool fillsRegister(int64_t lanes, TargetAttr target) {
 
 bool hasPmaddubsw(ConvOpInterface op, int64_t lanes) {
   TargetAttr target = getTargetOf(op);
-  return fillsRegister(lanes, target) &&
-         target.getCpu().starts_with("x86-64-v");
+  return fillsRegister(lanes, target) && hasX86V2(target);
 }
 
 bool suitsSpans(ConvOpInterface op) {
@@ -66,8 +64,7 @@ DotProduct getScheduledDotProduct(ConvOpInterface op) {
   if (auto winograd = dyn_cast<WinogradScheduleAttr>(op.getScheduleAttr());
       winograd && op.getSumType().isInteger()) {
     TargetAttr target = getTargetOf(op);
-    bool hasPairs = target.getCpu().starts_with("x86-64") &&
-                    fillsRegister(winograd.getLanes(), target);
+    bool hasPairs = isX86(target) && fillsRegister(winograd.getLanes(), target);
     return {hasPairs ? DotProduct::Pmaddwd : DotProduct::None, 2};
   }
   if (!schedule)

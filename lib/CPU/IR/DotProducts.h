@@ -37,6 +37,13 @@ struct DotProduct {
   StringRef extension;
 };
 
+inline bool isX86(TargetAttr target) {
+  return target.getCpu().starts_with("x86-64");
+}
+/// Whether the target is x86-64-v2 or later, and so has SSSE3 and SSE4.1.
+inline bool hasX86V2(TargetAttr target) {
+  return target.getCpu().starts_with("x86-64-v");
+}
 bool hasExtension(TargetAttr target, StringRef name);
 
 /// The target's instruction for these types, if it has one.

@@ -1,4 +1,4 @@
-//===- Constants.cpp - Reads the weights of a program ---------------------===//
+//===- Constants.cpp - Reads and adds the weights of a program ------------===//
 
 #include "CPU/Transforms/Constants.h"
 
@@ -41,6 +41,14 @@ Tensor readConstant(const View &view) {
       data.getBytes().data(), view, dense.getMutableBytes().data());
   data.dropMappedPages();
   return dense;
+}
+
+Value addConstant(Value old, const Tensor &data, const Twine &name) {
+  OpBuilder builder(old.getDefiningOp());
+  return ConstantOp::create(builder, old.getLoc(),
+                            data.getNumElements() <= Tensor::maxInlineElements
+                                ? ElementsAttr(data.toDenseAttribute())
+                                : data.toResourceAttribute(name.str()));
 }
 
 } // namespace mlir::nn::cpu

@@ -1,4 +1,4 @@
-//===- Constants.h - Reads the weights of a program -----------------------===//
+//===- Constants.h - Reads and adds the weights of a program --------------===//
 
 #ifndef NN_LIB_CPU_TRANSFORMS_CONSTANTS_H
 #define NN_LIB_CPU_TRANSFORMS_CONSTANTS_H
@@ -9,6 +9,11 @@ namespace mlir::nn::cpu {
 
 /// The elements of a static view on a constant, in row-major order.
 Tensor readConstant(const View &view);
+
+/// Adds a constant beside `old`. Large data becomes a resource called `name`,
+/// which the caller numbers: MLIR would try all earlier numbers to make one
+/// name unique.
+Value addConstant(Value old, const Tensor &data, const Twine &name);
 
 } // namespace mlir::nn::cpu
 

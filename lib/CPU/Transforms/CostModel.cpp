@@ -327,8 +327,8 @@ WinogradScheduleAttr chooseWinograd(ConvOpInterface op, ProgramOp program,
       program.estimate(geometry.getNumPixels()) > maxTensorBytes)
     return nullptr;
   // Only pairs of i16 can keep up with the bytes of a direct convolution.
-  if (isInteger && (!target.getCpu().starts_with("x86-64") ||
-                    findDotProduct(op, target.getLanes()).depth > 1))
+  if (isInteger &&
+      (!isX86(target) || findDotProduct(op, target.getLanes()).depth > 1))
     return nullptr;
   bool isStatic = geometry.getNumPixels().isConstant();
   for (Axis &axis : geometry.axes)

@@ -142,23 +142,18 @@ struct PackWeights : impl::PackWeightsPassBase<PackWeights> {
   void runOnOperation() override;
 
   /// A row-major view on a new constant that replaces `old`.
-  View addConstant(Value old, const Tensor &data);
+  View addPacked(Value old, const Tensor &data);
   /// Makes a load of a constant contiguous along the last loop.
   void putFiltersLast(Access read);
 
-  int64_t numResources = 0;
+  int64_t numConstants = 0;
 };
 } // namespace
 
-View PackWeights::addConstant(Value old, const Tensor &data) {
-  // MLIR would try all earlier numbers to make one name unique.
-  ElementsAttr value =
-      data.getNumElements() <= Tensor::maxInlineElements
-          ? ElementsAttr(data.toDenseAttribute())
-          : data.toResourceAttribute("packed" + std::to_string(numResources++));
-  OpBuilder builder(old.getDefiningOp());
-  return View::getDense(ConstantOp::create(builder, old.getLoc(), value),
-                        toSymShape(data.getShape()));
+View PackWeights::addPacked(Value old, const Tensor &data) {
+  return View::getDense(
+      addConstant(old, data, "packed" + Twine(numConstants++)),
+      toSymShape(data.getShape()));
 }
 
 void PackWeights::putFiltersLast(Access read) {
@@ -173,7 +168,7 @@ void PackWeights::putFiltersLast(Access read) {
   order.push_back(last);
   if (!view.select(order).isStatic())
     return;
-  View dense = addConstant(view.buffer, readConstant(view.select(order)));
+  View dense = addPacked(view.buffer, readConstant(view.select(order)));
   view.buffer = dense.buffer;
   view.offset = 0;
   for (auto [dim, stride] : llvm::zip(order, dense.strides))
@@ -201,7 +196,7 @@ void PackWeights::runOnOperation() {
     FailureOr<Tensor> packed = packWeights(op);
     if (failed(packed))
       return signalPassFailure();
-    op.setWeightView(addConstant(weights, *packed));
+    op.setWeightView(addPacked(weights, *packed));
     op.setPackingAttr(getPacking(op));
   }
   for (AttentionOp op : program.getOps<AttentionOp>())

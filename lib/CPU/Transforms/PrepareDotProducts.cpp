@@ -41,7 +41,6 @@ struct PrepareDotProducts
   Value roundWeights(Value weights);
   /// Makes a row of taps the channels, and returns `input` in that form.
   View mergeTaps(ContractionOp contraction, const View &input);
-  Value addConstant(Value old, const Tensor &data, StringRef name);
 
   struct Copy {
     View from, to;
@@ -108,17 +107,6 @@ View PrepareDotProducts::convertInput(ConvOpInterface op, const View &input,
   return result;
 }
 
-Value PrepareDotProducts::addConstant(Value old, const Tensor &data,
-                                      StringRef name) {
-  OpBuilder builder(old.getDefiningOp());
-  ++numConstants;
-  return ConstantOp::create(
-      builder, old.getLoc(),
-      data.getNumElements() <= Tensor::maxInlineElements
-          ? ElementsAttr(data.toDenseAttribute())
-          : data.toResourceAttribute((name + Twine(numConstants)).str()));
-}
-
 Value PrepareDotProducts::roundWeights(Value weights) {
   Value &result = rounded[weights];
   if (result)
@@ -126,7 +114,7 @@ Value PrepareDotProducts::roundWeights(Value weights) {
   Tensor data = weights.getDefiningOp<ConstantOp>().getData();
   data = Tensor::fromDoubles(
       data.getType().clone(BFloat16Type::get(&getContext())), data.toDoubles());
-  return result = addConstant(weights, data, "rounded");
+  return result = addConstant(weights, data, "rounded" + Twine(++numConstants));
 }
 
 /// Whether each tap would leave a step half empty, as an image's colours do,
@@ -150,7 +138,8 @@ View PrepareDotProducts::mergeTaps(ContractionOp contraction,
   merged.strides.back() = 1;
 
   View weights = op.getWeightView();
-  Value dense = addConstant(weights.buffer, readConstant(weights), "rows");
+  Value dense = addConstant(weights.buffer, readConstant(weights),
+                            "rows" + Twine(++numConstants));
   weights.shape[dim] = 1;
   weights.shape[dim + 1] = channels;
   op.setWeightView(View::getDense(dense, weights.shape));

@@ -2,6 +2,7 @@
 
 #include "Conversion/CPUToVector/Emitter.h"
 
+#include "CPU/IR/DotProducts.h"
 #include "CPU/IR/SizeArithmetic.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -353,9 +354,8 @@ Value Emitter::addInOrder(Value sum, Value term) {
   sum = arith::AddIOp::create(*this, sum, term);
   // Arm multiplies and adds in one instruction.
   auto type = cast<VectorType>(sum.getType());
-  if (!target || !target.getCpu().starts_with("x86-64") ||
-      !type.getElementType().isInteger(32) || type.getNumElements() < 4 ||
-      type.getNumElements() > target.getLanes())
+  if (!target || !isX86(target) || !type.getElementType().isInteger(32) ||
+      type.getNumElements() < 4 || type.getNumElements() > target.getLanes())
     return sum;
   return LLVM::InlineAsmOp::create(*this, type, sum, "", "=v,0",
                                    /*has_side_effects=*/false,

@@ -10,6 +10,7 @@
 
 #include "Conversion/CPUToVector/VectorMath.h"
 
+#include "CPU/IR/DotProducts.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -55,8 +56,8 @@ Value emitQuantize(Emitter &e, QuantizeOp op, Value x) {
   unsigned bits = op.getType().getIntOrFloatBitWidth();
   // x86 converts a NaN or a huge number to the lowest i32, and then keeps to a
   // lower bound of 0 as it narrows.
-  bool saturates = e.target && e.target.getCpu().starts_with("x86-64-v") &&
-                   bits < 32 && op.getLow() == 0 && zero >= 0 &&
+  bool saturates = e.target && hasX86V2(e.target) && bits < 32 &&
+                   op.getLow() == 0 && zero >= 0 &&
                    llvm::isUIntN(bits, op.getHigh());
   // With the operands in this order, a NaN becomes the lower bound.
   if (!saturates)
