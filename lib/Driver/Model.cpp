@@ -35,7 +35,8 @@ ModelFlags::ModelFlags()
                     cl::desc("Tune for these sizes, and still accept others")),
       noFuse("no-fuse", cl::cat(getToolCategory()), cl::desc("Skip the folds")),
       noWinograd("no-winograd", cl::cat(getToolCategory()),
-                 cl::desc("Use only direct convolutions, which round less")),
+                 cl::desc("Do without Winograd's and Strassen's algorithms, "
+                          "which round more")),
       processor(
           "cpu", cl::value_desc("NAME"), cl::cat(getToolCategory()),
           cl::desc(

@@ -43,6 +43,7 @@ void nn::addCPUFusionPasses(OpPassManager &passes,
   program.addPass(cpu::createCombineQuantizersPass());
   program.addPass(cpu::createElideCopiesPass());
   program.addPass(cpu::createPadRowsPass());
+  program.addPass(cpu::createMarkSparseInputsPass());
 }
 
 void nn::addCPUSchedulingPasses(OpPassManager &passes,

@@ -19,7 +19,7 @@ def PrintPlanPass : Pass<"nn-cpu-plan", "::mlir::ModuleOp"> {
   }];
   let options = [
     Option<"cpu", "cpu", "std::string", "", "avx512, avx2, neon or an LLVM processor">,
-    Option<"winograd", "winograd", "bool", "true", "Allow Winograd's algorithm">,
+    Option<"winograd", "winograd", "bool", "true", "Allow Winograd's and Strassen's algorithms">,
     Option<"tuning", "tuning", "std::string", "", "A file of schedules from nn-compile --tune">];
 }
 

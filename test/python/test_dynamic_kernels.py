@@ -33,6 +33,18 @@ def winograd_windows(f):
     yield f.conv(f.dynamic_input("h", 67, "w"), 35, (5,))
 
 
+def sparse(f):
+    x = f.relu(f.conv(f.dynamic_input("n", 3, "h", "w"), 67))
+    yield f.conv(x, 61)
+    yield f.conv(x, 75, (3, 2), stride=2, dilation=2, pads=([1, 3], [4, 1]))
+
+
+def strassen(f):
+    x = f.conv(f.dynamic_input("n", 3, "h", "w"), 204)
+    yield f.binary("addf", f.conv(x, 204), x)
+    yield f.conv(f.conv(x, 404, stride=2), 396)
+
+
 def window(f):
     x = f.dynamic_input("n", 20, "h", "w")
     yield f.conv(x, 20, (3, 5), groups=20)
@@ -70,7 +82,9 @@ def build(case, tmp_path, *flags, **options):
 
 
 @pytest.mark.parametrize(
-    "case", [direct, winograd, winograd_windows, window, attention, movement], ids=lambda case: case.__name__
+    "case",
+    [direct, winograd, winograd_windows, sparse, strassen, window, attention, movement],
+    ids=lambda case: case.__name__,
 )
 def test_one_library_serves_every_size(case, tmp_path):
     f, model = build(case, tmp_path, threads=2)

@@ -59,6 +59,22 @@ def winograd_windows(f):
     yield f.conv(signal, 75, (3,), dilation=9)
 
 
+def sparse(f):
+    x = f.relu(f.conv(f.input(2, 3, 7, 9), 67))
+    yield f.conv(x, 61)
+    yield f.binary("addf", f.silu(f.conv(x, 131, (3, 3), stride=2)), f.input(2, 131, 4, 5))
+    yield f.conv(x, 75, (3, 2), dilation=2, pads=([0, 3], [4, 1]))
+    yield f.conv(f.binary("mulf", x, f.input(2, 67, 1, 1)), 83)
+    yield f.matmul(f.relu(f.input(211, 290)), f.constant(290, 131))
+
+
+def strassen(f):
+    x = f.conv(f.input(2, 3, 13, 15), 300)
+    yield f.binary("addf", f.silu(f.conv(x, 300)), x)
+    yield f.conv(f.binary("mulf", x, f.input(2, 300, 1, 1)), 214)
+    yield f.conv(f.conv(f.input(1, 3, 49, 61), 404), 396, stride=2)
+
+
 def transposes(f):
     x = f.input(3, 70, 21)
     yield f.transpose(x, 2, 0, 1)
@@ -148,7 +164,7 @@ def indexing(f):
 
 
 CASES = [direct, matmul, winograd, winograd_windows, window, reductions, fusions, concatenations]
-CASES += [transposes, element_types, indexing]
+CASES += [sparse, strassen, transposes, element_types, indexing]
 
 
 def build(case):
@@ -202,9 +218,12 @@ def test_host(problem, tmp_path):
         check(call(library, f, threads), expected)
 
 
-def test_winograd_takes_each_window_without_a_dilation():
-    plan = tool("nn-opt", "--nn-cpu-plan=cpu=avx2", "-o", "/dev/null", input=build(winograd_windows).text()).stdout
-    assert plan.count("winograd") == 8
+@pytest.mark.parametrize(
+    ("case", "kernel", "count"), [(winograd_windows, "winograd", 8), (sparse, "sparse", 5), (strassen, "strassen", 3)]
+)
+def test_cases_reach_their_kernels(case, kernel, count):
+    plan = tool("nn-opt", "--nn-cpu-plan=cpu=avx2", "-o", "/dev/null", input=build(case).text()).stdout
+    assert plan.count(kernel) == count
 
 
 def test_ir_survives_text_between_any_two_passes(problem):
@@ -277,6 +296,18 @@ def test_vector_math(tmp_path, name, function, limit):
         want = function(x.astype(np.float64)).astype(np.float32)
     np.testing.assert_allclose(got, want, rtol=5e-7, atol=2e-38 * (name == "exp"))
     np.testing.assert_array_equal(np.signbit(got[want == 0]), np.signbit(want[want == 0]))
+
+
+def test_sigmoid(tmp_path):
+    x = np.float32([*np.linspace(-100, 100, 200001), 1e-30, -3e38, 3e38, -np.inf, np.inf, np.nan])
+    f = Function()
+    f.results = [f.sigmoid(f.input(x.size, data=x))]
+    (got,) = call(compile_text(f.text(), tmp_path / "model.so"), f, 1)
+    with np.errstate(over="ignore"):
+        want = 1 / (1 + np.exp(-x.astype(np.float64)))
+    np.testing.assert_allclose(got[x > -20], want[x > -20], rtol=1e-6)
+    np.testing.assert_allclose(got, want, rtol=2e-6, atol=1e-37)
+    assert got[x == 0] == 0.5 and (got[x > 18] == 1).all() and (got[x < -90] == 0).all()
 
 
 def test_remainder_is_exact(tmp_path):

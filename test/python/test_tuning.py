@@ -56,6 +56,11 @@ def dynamic(net):
     return floats(net, names=[None, None, "height", "width"])
 
 
+def fewer_products(net):
+    x = net.node("Relu", net.conv(net.input(1, 3, 19, 22), 72, 1))
+    return [net.conv(net.conv(x, 264, 1), 248, 1)]
+
+
 def products(net):
     bytes_ = net.input(value=net.rng.integers(0, 256, (23, 70), np.uint8))
     # With larger weights, ONNX Runtime's sums may saturate.
@@ -103,7 +108,7 @@ def plan(*options):
     return done
 
 
-@pytest.mark.parametrize("build", [floats, dynamic, products, attention])
+@pytest.mark.parametrize("build", [floats, dynamic, fewer_products, products, attention])
 def test_candidates_compute_the_same(build):
     case, candidates = Case(build), list_candidates()
     assert len(candidates) >= 3 and any("| attention" in key for key in candidates) == (build is attention)
@@ -157,6 +162,12 @@ def test_winograd_goes_on_and_off():
         "direct<rows = 2, vectors = 1, lanes = 4, block = 9999>",
         "direct<rows = 2, vectors = 1, lanes = 4, depth = -1>",
         "winograd<height = 0, width = 99, rows = 2, vectors = 1, lanes = 4>",
+        "winograd<height = 2, width = 2, rows = 2, vectors = 1, lanes = 4, sweep = 11>",
+        "sparse<vectors = 1, lanes = 4, channels = 68>",
+        "sparse<vectors = 1, lanes = 8, channels = 12>",
+        "sparse<vectors = 1, lanes = 4, channels = 4, block = 0>",
+        "strassen<levels = 1, rows = 2, vectors = 1, lanes = 4>",
+        "strassen<levels = 99, rows = 2, vectors = 1, lanes = 4>",
         "online<rows = 2, vectors = 1, lanes = 4, keys = 8>",
         "sliding<rows = 2, lanes = 4, taps = 1>",
     ],
@@ -185,7 +196,7 @@ def test_a_file_for_another_target_is_not_used():
         ("\x7fELF\0\1", "m.tuning: error: this is not a tuning file"),
         ("nn-mlir tuning 2\n", "m.tuning: error: this is not a tuning file"),
         (HEADER + OTHER_ENTRY + OTHER_ENTRY[:20], "m.tuning:3:1: error: expected 'TARGET | KERNEL | SCHEDULE'"),
-        (HEADER + OTHER_ENTRY[:-5], "m.tuning:2:1: error: expected a whole #cpu.direct"),
+        (HEADER + OTHER_ENTRY[:-5], "m.tuning:2:1: error: expected a whole schedule"),
         (HEADER + OTHER_ENTRY[:-1] + " x", "m.tuning:2:1: error: expected a whole"),
         (HEADER + "a | b | #cpu.elementwise<lanes = 4>", "m.tuning:2:1: error: expected a whole"),
         (HEADER + "a | b | #cpu.size<" + "(" * 100000, "m.tuning:2:1: error: expected a whole"),

@@ -30,8 +30,9 @@ struct CPUPipelineOptions : PassPipelineOptions<CPUPipelineOptions> {
                      "host's)")};
   Option<std::string> triple{
       *this, "triple", llvm::cl::desc("The platform (default: the host's)")};
-  Option<bool> winograd{*this, "winograd", llvm::cl::init(true),
-                        llvm::cl::desc("Allow Winograd's algorithm")};
+  Option<bool> winograd{
+      *this, "winograd", llvm::cl::init(true),
+      llvm::cl::desc("Allow Winograd's and Strassen's algorithms")};
   Option<bool> bf16{*this, "bf16", llvm::cl::init(false),
                     llvm::cl::desc("Multiply in bf16, if the processor can")};
   Option<bool> runtime{

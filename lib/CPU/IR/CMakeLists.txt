@@ -13,12 +13,16 @@ nn_add_library(CPUDialect SOURCES
   CPUDialect.cpp
   DotProducts.cpp
   KernelOps.cpp
+  Patches.cpp
   ProgramOps.cpp
   Schedule.cpp
   Signature.cpp
   SizeArithmetic.cpp
+  Sparse.cpp
+  Strassen.cpp
   Summary.cpp
   SymInt.cpp
+  VerifySchedule.cpp
   View.cpp
   Winograd.cpp
   LINK NNSupport)

@@ -189,15 +189,40 @@ def CPU_DirectScheduleAttr : CPU_Attr<"DirectSchedule", "direct"> {
     DefaultValuedParameter<"bool", "false">:$copies);
 }
 
+def CPU_SparseScheduleAttr : CPU_Attr<"SparseSchedule", "sparse"> {
+  let summary = "Schedules a contraction that skips the zeros of its input";
+  let description = [{
+    One output by `vectors` vectors of `lanes` filters stays in registers. The
+    weights of up to `channels` channels stay in cache, while `block` outputs in
+    a row use them.
+  }];
+  let parameters = (ins
+    "int64_t":$vectors, "int64_t":$lanes, "int64_t":$channels,
+    CPU_Number<"1">:$block);
+}
+
 def CPU_WinogradScheduleAttr : CPU_Attr<"WinogradSchedule", "winograd"> {
   let summary = "Schedules a convolution with Winograd's algorithm";
   let description = [{
-    A patch gives `height` by `width` outputs along the last two axes. The
-    rest is as in `#cpu.direct`, with patches for rows.
+    A patch gives `height` by `width` outputs along the last two axes. A
+    `sweep` of that many panels takes in the inputs of one point before the next
+    point. The rest is as in `#cpu.direct`, with patches for rows.
   }];
   let parameters = (ins
     "int64_t":$height, "int64_t":$width, "int64_t":$rows, "int64_t":$vectors,
-    "int64_t":$lanes, CPU_Number<"1">:$block);
+    "int64_t":$lanes, CPU_Number<"1">:$block, CPU_Number<"1">:$sweep);
+}
+
+def CPU_StrassenScheduleAttr : CPU_Attr<"StrassenSchedule", "strassen"> {
+  let summary = "Schedules a matmul with Strassen's algorithm";
+  let description = [{
+    Each of 1 or 2 `levels` halves the channels and the filters, and doubles the
+    outputs of a patch, which lie along the last axis. The rest is as in
+    `#cpu.winograd`.
+  }];
+  let parameters = (ins
+    "int64_t":$levels, "int64_t":$rows, "int64_t":$vectors, "int64_t":$lanes,
+    CPU_Number<"1">:$block, CPU_Number<"1">:$sweep);
 }
 
 def CPU_SlidingScheduleAttr : CPU_Attr<"SlidingSchedule", "sliding"> {

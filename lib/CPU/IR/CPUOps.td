@@ -250,9 +250,11 @@ class CPU_ConvOp<string mnemonic, Attr schedules>
     Arg<Optional<CPU_Buffer>, "", [MemRead]>:$weights,
     OptionalAttr<CPU_ViewAttr>:$view, OptionalAttr<DenseI64ArrayAttr>:$packing,
     OptionalAttr<schedules>:$schedule, UnitAttr:$unsigned_input), kernelArguments);
-  string convFormat = [{
+  string sizesFormat = [{
     $axes (`groups` $groups^)? (`channels` $channels^)? (`filters` $filters^)?
     (`unsigned_input` $unsigned_input^)?
+  }];
+  string convFormat = [{
     (`packed` $packing^)? (`weights` $weights^ $view `:` type($weights))?
   }] # kernelFormat # "`init` $init `prologue` $prologue `epilogue` $epilogue";
   let regions = (region SizedRegion<1>:$init, SizedRegion<1>:$prologue,
@@ -260,7 +262,8 @@ class CPU_ConvOp<string mnemonic, Attr schedules>
 }
 
 def CPU_ContractionOp : CPU_ConvOp<"contraction",
-    AnyAttrOf<[CPU_DirectScheduleAttr, CPU_WinogradScheduleAttr]>> {
+    AnyAttrOf<[CPU_DirectScheduleAttr, CPU_SparseScheduleAttr, CPU_WinogradScheduleAttr,
+               CPU_StrassenScheduleAttr]>> {
   let summary = "A convolution or matmul, with vectors along a group's filters";
   let description = [{
     ```mlir
@@ -291,12 +294,20 @@ def CPU_ContractionOp : CPU_ConvOp<"contraction",
     signed, apart from an `unsigned_input`. A prologue that does more than load needs one group, static channels
     and no window. Constant weights have static sizes.
 
+    Two hints guide the choice of a schedule, and nothing else. The last
+    `spatial` axes are those of a 1x1 convolution, whose neighbouring outputs may
+    share their rounding errors. `density` is the percentage of inputs that are
+    expected not to be zero.
+
     Weights that are `packed` are one row, in a layout that must be the
-    schedule's: `[lanes, vectors]`, then for Winograd `height, width`, and then
-    any `depth` above 1 and any `span`.
+    schedule's: `[lanes, vectors]`, then for Winograd `height, width` or for
+    Strassen `levels`, and then any `depth` or `sweep` above 1 and any `span`.
   }];
-  let arguments = convArguments;
-  let assemblyFormat = convFormat;
+  let arguments = !con(convArguments, (ins
+    DefaultValuedOptionalAttr<I64Attr, "0">:$spatial,
+    DefaultValuedOptionalAttr<ConfinedAttr<I64Attr, [IntPositive, IntMaxValue<100>]>, "100">:$density));
+  let assemblyFormat = sizesFormat #
+    "(`spatial` $spatial^)? (`density` $density^)?" # convFormat;
 }
 
 def CPU_WindowOp : CPU_ConvOp<"window",
@@ -308,7 +319,7 @@ def CPU_WindowOp : CPU_ConvOp<"window",
     only loads, and that loop is static. A pool has no weights, and combines its inputs with `combiner`.
   }];
   let arguments = !con((ins AtomicRMWKindAttr:$combiner), convArguments);
-  let assemblyFormat = "$combiner" # convFormat;
+  let assemblyFormat = "$combiner" # sizesFormat # convFormat;
 }
 
 def CPU_AttentionOp : CPU_KernelOp<"attention"> {

@@ -42,14 +42,16 @@ struct Panels {
   int64_t filters, lanes, vectors;
 };
 
-/// Those of one group, or of all groups for a sliding window. If the filters
-/// are dynamic, only `lanes` and `vectors` hold.
+/// Those of one group or point, or of all groups for a sliding window. If the
+/// filters are dynamic, only `lanes` and `vectors` hold.
 Panels getPanels(ConvOpInterface op);
 
 /// The channels that one step of a scheduled op adds up.
 int64_t getStepDepth(ConvOpInterface op);
 /// The steps whose products it adds in 16 bits first, or 0.
 int64_t getStepSpan(ConvOpInterface op);
+/// The panels whose weights are packed together, point by point.
+int64_t getSweep(ConvOpInterface op);
 /// The terms of a sum as the packed weights have them: the channels of each tap
 /// are filled up with zeros to whole steps.
 int64_t getPackedDepth(ConvOpInterface op);

@@ -9,6 +9,8 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
+#include <cmath>
+
 namespace mlir::nn::cpu {
 
 static std::string join(ArrayRef<SymInt> sizes) {
@@ -74,18 +76,24 @@ static std::string describeAlgorithm(KernelOpInterface kernel) {
   if (auto direct = dyn_cast<DirectScheduleAttr>(op.getScheduleAttr()))
     return withTile(geometry.isPointwise() ? "matmul" : "direct", length,
                     direct.getRows());
+  if (isa<SparseScheduleAttr>(op.getScheduleAttr()))
+    return withTile("sparse", 1, 1);
   if (auto sliding = dyn_cast<SlidingScheduleAttr>(op.getScheduleAttr()))
     return withTile(!weights                 ? "pool"
                     : geometry.channels == 1 ? "depthwise"
                                              : "grouped",
                     length, sliding.getRows());
-  auto winograd = cast<WinogradScheduleAttr>(op.getScheduleAttr());
-  int64_t height = winograd.getHeight(), width = winograd.getWidth();
-  return withTile("winograd F(" + join({height, width}) + ")",
-                  WinogradLayout(op, winograd)
-                      .patch.count(geometry)
-                      .value_or(winograd.getRows()),
-                  winograd.getRows());
+  PatchLayout layout = *getPatchLayout(op);
+  std::string name;
+  if (auto winograd = dyn_cast<WinogradScheduleAttr>(op.getScheduleAttr()))
+    name =
+        "winograd F(" + join({winograd.getHeight(), winograd.getWidth()}) + ")";
+  else
+    name = "strassen S(" +
+           std::to_string(
+               cast<StrassenScheduleAttr>(op.getScheduleAttr()).getLevels()) +
+           ")";
+  return withTile(name, layout.patches.value_or(layout.rows), layout.rows);
 }
 
 static std::string describeOps(StringRef label, Block &body) {
@@ -167,6 +175,10 @@ static StepSummary summarize(KernelOpInterface kernel) {
         double(WinogradLayout(op, winograd).patch.getPoints()) /
         (op.getGeometry().getTaps() * winograd.getHeight() *
          winograd.getWidth());
+  if (auto strassen = dyn_cast<StrassenScheduleAttr>(op.getScheduleAttr()))
+    step.operationsPerFlop *= std::pow(7.0 / 8, strassen.getLevels());
+  if (isa<SparseScheduleAttr>(op.getScheduleAttr()))
+    step.operationsPerFlop *= cast<ContractionOp>(op).getDensity() / 100.0;
   return step;
 }
 

@@ -151,29 +151,20 @@ std::optional<int64_t> Patch::count(const Geometry &geometry) const {
 
 WinogradLayout::WinogradLayout(ConvOpInterface op,
                                WinogradScheduleAttr schedule)
-    : patch(op.getGeometry(), op.getSumType().isInteger(), schedule.getHeight(),
-            schedule.getWidth()),
-      pointType(op.getSumType().isInteger()
-                    ? IntegerType::get(op.getContext(), 16)
-                    : op.getSumType()) {
+    : PatchLayout(schedule),
+      patch(op.getGeometry(), op.getSumType().isInteger(), schedule.getHeight(),
+            schedule.getWidth()) {
   Geometry geometry = op.getGeometry();
-  int64_t rows = schedule.getRows(), lanes = schedule.getLanes();
-  int64_t bytes = Tensor::getElementSize(pointType), depth = floatBytes / bytes;
-  blockPatches = schedule.getBlock() *
-                 getTileWidth(patch.count(geometry).value_or(rows), rows);
-  int64_t channels = roundUp(geometry.channels.getConstant(), depth);
-  patchStride = roundUp(channels, lanes * depth);
-  pointStride = depth * roundToOddLines(blockPatches * patchStride / depth);
-  filterSize = channels * (pointType.isInteger() ? geometry.getTaps()
-                                                 : patch.getFilterPoints());
-  groupSize = filterSize * roundUp(geometry.filters.getConstant(), lanes);
-
-  int64_t panel = schedule.getVectors() * lanes;
-  products = patch.getPoints() * pointStride * bytes;
-  weights = products + patch.getPoints() * blockPatches * panel * floatBytes;
-  end = weights;
-  if (pointType.isInteger())
-    end += patch.across.filter.size() * channels * panel * bytes;
+  bool isInteger = op.getSumType().isInteger();
+  place({patch.getPoints(),
+         isInteger ? geometry.getTaps() : patch.getFilterPoints(),
+         geometry.channels.getConstant(), geometry.filters.getConstant(),
+         patch.count(geometry),
+         isInteger ? IntegerType::get(op.getContext(), 16) : op.getSumType()});
+  weights = end;
+  if (isInteger)
+    end += patch.across.filter.size() * roundUp(channels, 2) * vectors * lanes *
+           sizeof(int16_t);
 }
 
 } // namespace mlir::nn::cpu

@@ -12,11 +12,9 @@
 #ifndef NN_LIB_CPU_IR_WINOGRAD_H
 #define NN_LIB_CPU_IR_WINOGRAD_H
 
-#include "CPU/IR/CPUOps.h"
+#include "CPU/IR/Patches.h"
 
 namespace mlir::nn::cpu {
-
-using Matrix = SmallVector<SmallVector<double, 8>, 8>;
 
 /// Along one axis, `output * ((filter * taps) . (input * inputs))` is `scale`
 /// times the outputs of a patch.
@@ -67,24 +65,13 @@ struct Patch {
 
 /// Weights of f32 are transformed when they are packed. Bytes would grow up to
 /// eight times, so the kernel transforms them for each block, one row of points
-/// at a time.
-///
-/// Scratch memory holds the transformed input as [point, patch, channel], the
-/// products as [patch, vector, point, lane], and such a row of weights as
-/// [channel, point, filter].
-struct WinogradLayout {
+/// at a time. That row follows the products, as [channel, point, filter].
+struct WinogradLayout : PatchLayout {
   WinogradLayout(ConvOpInterface op, WinogradScheduleAttr schedule);
 
   Patch patch;
-  /// Of the transformed inputs and weights.
-  Type pointType;
-  int64_t blockPatches;
-  /// In the transformed input.
-  int64_t patchStride, pointStride;
-  /// The packed weights of one filter, and of one group.
-  int64_t filterSize, groupSize;
   /// In bytes from the start of scratch memory.
-  int64_t products, weights, end;
+  int64_t weights;
 };
 
 } // namespace mlir::nn::cpu

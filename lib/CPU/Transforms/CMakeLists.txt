@@ -14,15 +14,19 @@ nn_add_library(CPUTransforms SOURCES
   Fuse.cpp
   InlineCalls.cpp
   InsertBarriers.cpp
+  MarkSparseInputs.cpp
   MemoryLimits.cpp
   PackWeights.cpp
   PadRows.cpp
+  PatchCosts.cpp
   PlanArena.cpp
   PrepareDotProducts.cpp
   PrintCandidates.cpp
   Processors.cpp
   Saturation.cpp
   SelectSchedule.cpp
+  StrassenWeights.cpp
+  TileCosts.cpp
   Tuning.cpp
   Uses.cpp
   LINK NNCPUDialect)

@@ -3,11 +3,14 @@
 #include "CPU/Transforms/Candidates.h"
 
 #include "CPU/IR/DotProducts.h"
+#include "CPU/IR/Patches.h"
 #include "CPU/IR/Schedule.h"
 #include "CPU/IR/Summary.h"
+#include "CPU/Transforms/Constants.h"
 #include "CPU/Transforms/CostModel.h"
 #include "CPU/Transforms/Saturation.h"
 #include "CPU/Transforms/SelectSchedule.h"
+#include "CPU/Transforms/StrassenWeights.h"
 #include "CPU/Transforms/Tuning.h"
 #include "mlir/IR/Verifier.h"
 #include "llvm/ADT/SetVector.h"
@@ -41,17 +44,23 @@ Attribute getDefaultSchedule(KernelOpInterface op, bool allowsWinograd) {
 
 void applySchedule(KernelOpInterface op, Attribute schedule) {
   op.setLabelAttr(StringAttr::get(op.getContext(), describeSizes(op)));
-  // Apart from Winograd's, the algorithms of a convolution want the same loops.
-  if (auto conv = dyn_cast<ConvOpInterface>(*op);
-      conv && !isa<WinogradScheduleAttr>(schedule))
-    scheduleConv(conv, op->getParentOfType<ProgramOp>(),
-                 /*allowsWinograd=*/false);
+  if (auto conv = dyn_cast<ConvOpInterface>(*op))
+    prepareLoops(conv, schedule);
   op->setAttr("schedule", schedule);
 }
 
-/// Whether sums of bytes stay exact depends on the weights, which neither the
-/// verifier nor a key looks at. `scheduled` is a copy of `op`.
+/// Whether a schedule keeps the results depends on the weights, which neither
+/// the verifier nor a key looks at. `scheduled` is a copy of `op`.
 static Objection checkWeights(ConvOpInterface op, ConvOpInterface scheduled) {
+  if (isa<SparseScheduleAttr>(scheduled.getScheduleAttr()) &&
+      !isFinite(op.getWeightView()))
+    return Refusal("some weights are not finite");
+  if (isa<StrassenScheduleAttr>(scheduled.getScheduleAttr())) {
+    if (cast<ContractionOp>(op).getSpatial() == 0)
+      return Refusal("its rows are not the pixels of a convolution");
+    if (!BalancedWeights(op).isMixable())
+      return Refusal("the weights keep its channels apart");
+  }
   auto winograd = dyn_cast<WinogradScheduleAttr>(scheduled.getScheduleAttr());
   if (winograd && op.getSumType().isInteger() &&
       !hasRoomForPatch(op, WinogradLayout(scheduled, winograd).patch))
@@ -71,6 +80,8 @@ Objection checkSchedule(KernelOpInterface op, Attribute schedule,
                         bool allowsWinograd) {
   if (!allowsWinograd && isa<WinogradScheduleAttr>(schedule))
     return Refusal("Winograd's algorithm is turned off");
+  if (!allowsWinograd && isa<StrassenScheduleAttr>(schedule))
+    return Refusal("Strassen's algorithm is turned off");
   if (isa<AttentionOp>(*op) != isa<AttentionScheduleAttr>(schedule))
     return Refusal("it is for another kind of kernel");
   OwningOpRef<KernelOpInterface> copy = copyInPlace(op);
@@ -113,11 +124,12 @@ public:
       : op(op), from(from), allowsWinograd(allowsWinograd),
         target(op->getParentOfType<ProgramOp>().getTarget()) {
     llvm::TypeSwitch<Attribute>(from)
-        .Case<DirectScheduleAttr, WinogradScheduleAttr, SlidingScheduleAttr,
-              AttentionScheduleAttr>([&](auto schedule) {
+        .Case<DirectScheduleAttr, WinogradScheduleAttr, StrassenScheduleAttr,
+              SlidingScheduleAttr, AttentionScheduleAttr>([&](auto schedule) {
           rows = schedule.getRows();
           block = schedule.getBlock();
-        });
+        })
+        .Case([&](SparseScheduleAttr sparse) { block = sparse.getBlock(); });
     if (auto online = dyn_cast<AttentionScheduleAttr>(from)) {
       vectors = online.getVectors();
       return;
@@ -128,7 +140,8 @@ public:
     vectors = getPanels(conv).vectors;
     span = getStepSpan(conv);
     isInteger = conv.getSumType().isInteger();
-    if (!isa<WinogradScheduleAttr>(from))
+    sweep = getSweep(conv);
+    if (!getPatchLayout(conv))
       length = conv.getGeometry().axes.back().outputs;
   }
 
@@ -142,6 +155,7 @@ public:
   }
 
 private:
+  Attribute getDirect() const;
   /// With `wanted` tiles in a block, or else all that there are.
   Attribute withBlock(Attribute schedule, int64_t wanted) const;
   Attribute withRows(Attribute schedule, int64_t wanted) const;
@@ -150,7 +164,7 @@ private:
   Attribute from;
   bool allowsWinograd;
   TargetAttr target;
-  int64_t rows = 1, vectors = 1, block = 1, span = 0;
+  int64_t rows = 1, vectors = 1, block = 1, span = 0, sweep = 1;
   bool isInteger = false;
   /// Of the row that is cut into tiles.
   std::optional<SymInt> length;
@@ -182,10 +196,24 @@ Attribute Variations::withRows(Attribute schedule, int64_t wanted) const {
                        : ceilDiv(block * rows, wanted));
 }
 
+Attribute Variations::getDirect() const {
+  OwningOpRef<KernelOpInterface> copy = copyInPlace(op);
+  auto conv = cast<ConvOpInterface>(**copy);
+  prepareLoops(conv, /*schedule=*/nullptr);
+  return chooseDirect(conv, op->getParentOfType<ProgramOp>());
+}
+
 Variations::List Variations::varyAlgorithm() const {
   if (auto online = dyn_cast<AttentionScheduleAttr>(from))
     return {setParameter(from, "keys", Twine(2 * online.getKeys())),
             setParameter(from, "keys", Twine(online.getKeys() / 2))};
+  if (auto strassen = dyn_cast<StrassenScheduleAttr>(from))
+    return {
+        getDirect(),
+        withBlock(setParameter(from, "levels", Twine(3 - strassen.getLevels())),
+                  block)};
+  if (isa<SparseScheduleAttr>(from))
+    return {getDirect()};
   Geometry geometry = cast<ConvOpInterface>(*op).getGeometry();
   if (geometry.getTaps() == 1 || !geometry.channels.isConstant())
     return {};
@@ -221,6 +249,15 @@ Variations::List Variations::varyTile() const {
   if (isa<SlidingScheduleAttr>(from))
     return {withRows(from, rows * 2 / 3), withRows(from, rows * 3 / 2),
             withRows(from, rows / 2)};
+  if (auto sparse = dyn_cast<SparseScheduleAttr>(from))
+    return {setParameter(from, "vectors", Twine(vectors * 2 / 3)),
+            setParameter(
+                from, "vectors",
+                Twine(std::min(vectors * 3 / 2, target.getRegisters() - 2))),
+            setParameter(from, "channels",
+                         Twine(sparse.getChannels() + sparse.getLanes())),
+            setParameter(from, "channels",
+                         Twine(sparse.getChannels() - sparse.getLanes()))};
   List list;
   for (int64_t count :
        {vectors + 1, vectors - 1, vectors, vectors + 2, vectors / 2}) {
@@ -246,6 +283,9 @@ Variations::List Variations::varyBlock() const {
 }
 
 Variations::List Variations::varyWeights() const {
+  if (isa<WinogradScheduleAttr, StrassenScheduleAttr>(from))
+    return {setParameter(from, "sweep", Twine(2 * sweep)),
+            setParameter(from, "sweep", Twine(sweep / 2))};
   auto direct = dyn_cast<DirectScheduleAttr>(from);
   if (!direct)
     return {};

@@ -3,6 +3,7 @@
 #include "CPU/Transforms/Constants.h"
 
 #include <array>
+#include <cmath>
 #include <cstring>
 
 namespace mlir::nn::cpu {
@@ -41,6 +42,15 @@ Tensor readConstant(const View &view) {
       data.getBytes().data(), view, dense.getMutableBytes().data());
   data.dropMappedPages();
   return dense;
+}
+
+bool isFinite(const View &view) {
+  // In the order of memory, nothing needs to be transposed.
+  Tensor data = readConstant(view.select(view.getOrder()));
+  ArrayRef floats(reinterpret_cast<const float *>(data.getBytes().data()),
+                  data.getNumElements());
+  return llvm::all_of(floats,
+                      [](float number) { return std::isfinite(number); });
 }
 
 Value addConstant(Value old, const Tensor &data, const Twine &name) {

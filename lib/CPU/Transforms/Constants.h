@@ -10,6 +10,9 @@ namespace mlir::nn::cpu {
 /// The elements of a static view on a constant, in row-major order.
 Tensor readConstant(const View &view);
 
+/// Whether all elements of such a view, which are f32, are finite.
+bool isFinite(const View &view);
+
 /// Adds a constant beside `old`. Large data becomes a resource called `name`,
 /// which the caller numbers: MLIR would try all earlier numbers to make one
 /// name unique.

@@ -15,6 +15,14 @@ int64_t chooseLanes(const SymInt &size, TargetAttr target);
 /// These go by the target and the typical sizes of `program`.
 DirectScheduleAttr chooseDirect(ConvOpInterface op, ProgramOp program);
 
+struct SparseChoice {
+  SparseScheduleAttr schedule;
+  /// Over that of a direct convolution.
+  double speed;
+};
+/// None unless skipping the zeros of the input is expected to be faster.
+std::optional<SparseChoice> chooseSparse(ConvOpInterface op, ProgramOp program);
+
 AttentionScheduleAttr chooseAttention(AttentionOp op, ProgramOp program);
 
 SlidingScheduleAttr chooseSliding(ConvOpInterface op, ProgramOp program);
@@ -23,6 +31,10 @@ SlidingScheduleAttr chooseSliding(ConvOpInterface op, ProgramOp program);
 /// expected to be slower, if that runs at `directSpeed` times its usual speed.
 WinogradScheduleAttr chooseWinograd(ConvOpInterface op, ProgramOp program,
                                     double directSpeed = 1);
+
+/// Null unless a matmul and its weights suit Strassen's algorithm, and that is
+/// expected to be faster. Its patches lie along the last axis.
+StrassenScheduleAttr chooseStrassen(ConvOpInterface op, ProgramOp program);
 
 /// Whether bytes that the target has no dot product for are multiplied faster
 /// as they are than as i16.

@@ -11,10 +11,10 @@
 //       schedule #cpu.direct<rows = 6, vectors = 1, lanes = 2>
 //
 // The filters are cut into panels as wide as a register tile, and each panel is
-// stored whole, so that the innermost loop reads one stream. Winograd's weights
-// are transformed first, and bytes are split so that they cannot saturate. Any
-// other constant that a convolution would load lane by lane gets a copy with
-// its filters last.
+// stored whole, so that the innermost loop reads one stream. Winograd's and
+// Strassen's weights are transformed first, and bytes are split so that they
+// cannot saturate. Any other constant that a convolution would load lane by
+// lane gets a copy with its filters last.
 //
 //===----------------------------------------------------------------------===//
 
@@ -24,6 +24,7 @@
 #include "CPU/Transforms/MemoryLimits.h"
 #include "CPU/Transforms/Passes.h"
 #include "CPU/Transforms/Saturation.h"
+#include "CPU/Transforms/StrassenWeights.h"
 #include "CPU/Transforms/Uses.h"
 
 namespace mlir::nn::cpu {
@@ -91,13 +92,59 @@ static LogicalResult checkExact(ConvOpInterface op, bool hasRemainders) {
   return success();
 }
 
-static FailureOr<Tensor> packWeights(ConvOpInterface op) {
-  Tensor weights = readConstant(op.getWeightView());
+/// Each row of `weights` has one step for all filters of all groups. Returns
+/// the end of what it wrote.
+static char *copyPanels(ConvOpInterface op, const Tensor &weights, char *out) {
+  Geometry geometry = op.getGeometry();
   Panels panels = getPanels(op);
+  int64_t depth = getStepDepth(op), sweep = getSweep(op);
+  int64_t pitch = panels.filters;
+  if (!isa<SlidingScheduleAttr>(op.getScheduleAttr()))
+    pitch *= geometry.groups.getConstant();
+  int64_t bytes = depth * Tensor::getElementSize(weights.getElementType());
+  int64_t rows = weights.getNumElements() / depth / pitch;
+  std::optional<PatchLayout> patches = getPatchLayout(op);
+  // A kernel that transforms its weights reads all taps of a step together.
+  int64_t taps = patches && depth > 1 ? geometry.getTaps() : 1;
+  auto order = llvm::map_to_vector(llvm::seq(rows), [&](int64_t i) {
+    return (i % taps * (rows / taps) + i / taps) * pitch;
+  });
+  auto copyPanel = [&](int64_t group, int64_t panel, ArrayRef<int64_t> own) {
+    for (int64_t row : own)
+      for (int64_t vector = 0; vector < panels.getVectors(panel); ++vector)
+        out = std::copy_n(weights.getBytes().data() +
+                              (row + group + panels.getFilter(panel, vector)) *
+                                  bytes,
+                          panels.lanes * bytes, out);
+  };
+  int64_t matrixRows = sweep > 1 ? patches->channels : rows;
+  for (int64_t group = 0; group < pitch; group += panels.filters)
+    for (int64_t first = 0; first < panels.getCount(); first += sweep)
+      for (int64_t row = 0; row < rows; row += matrixRows)
+        for (int64_t panel :
+             llvm::seq(first, std::min(first + sweep, panels.getCount())))
+          copyPanel(group, panel, ArrayRef(order).slice(row, matrixRows));
+  return out;
+}
+
+static Tensor packForStrassen(ConvOpInterface op, int64_t levels) {
+  BalancedWeights weights(op);
+  Tensor packed = Tensor::allocate(
+      RankedTensorType::get(getPackedSize(op), op.getSumType()));
+  char *end = copyPanels(op, weights.transform(levels),
+                         packed.getMutableBytes().data());
+  llvm::copy(weights.getScales(), reinterpret_cast<float *>(end));
+  return packed;
+}
+
+static FailureOr<Tensor> packWeights(ConvOpInterface op) {
+  if (auto strassen = dyn_cast<StrassenScheduleAttr>(op.getScheduleAttr()))
+    return packForStrassen(op, strassen.getLevels());
+  Tensor weights = readConstant(op.getWeightView());
   int64_t size = getPackedSize(op);
   std::vector<char> remainders;
   if (getStepSpan(op) > 0) {
-    SplitWeights split(op, weights, panels.lanes, getStepSpan(op));
+    SplitWeights split(op, weights, getPanels(op).lanes, getStepSpan(op));
     weights = split.narrow;
     remainders = split.getRemainders(size);
   }
@@ -106,34 +153,14 @@ static FailureOr<Tensor> packWeights(ConvOpInterface op) {
   auto winograd = dyn_cast<WinogradScheduleAttr>(op.getScheduleAttr());
   if (winograd && op.getSumType().isF32())
     weights = transformWeights(weights, WinogradLayout(op, winograd).patch);
-  Tensor packed = Tensor::allocate(RankedTensorType::get(
-      size + int64_t(remainders.size()), weights.getElementType()));
-
   Geometry geometry = op.getGeometry();
-  int64_t depth = getStepDepth(op);
-  if (depth > 1)
+  if (int64_t depth = getStepDepth(op); depth > 1)
     weights = interleaveChannels(weights, geometry.getTaps(),
                                  geometry.channels.getConstant(), depth);
-
-  // Each row of `weights` has one step for all filters of all groups.
-  int64_t pitch = (geometry.groups * geometry.filters).getConstant();
-  int64_t bytes = depth * Tensor::getElementSize(weights.getElementType());
-  const char *in = weights.getBytes().data();
-  char *out = packed.getMutableBytes().data();
-  int64_t rows = weights.getNumElements() / depth / pitch;
-  // A kernel that transforms its weights reads all taps of a step together.
-  int64_t taps = winograd && depth > 1 ? geometry.getTaps() : 1;
-  auto order = llvm::map_to_vector(llvm::seq(rows), [&](int64_t i) {
-    return (i % taps * (rows / taps) + i / taps) * pitch;
-  });
-  for (int64_t group = 0; group < pitch; group += panels.filters)
-    for (int64_t panel = 0; panel < panels.getCount(); ++panel)
-      for (int64_t row : order)
-        for (int64_t vector = 0; vector < panels.getVectors(panel); ++vector)
-          out = std::copy_n(
-              in + (row + group + panels.getFilter(panel, vector)) * bytes,
-              panels.lanes * bytes, out);
-  llvm::copy(remainders, out);
+  Tensor packed = Tensor::allocate(RankedTensorType::get(
+      size + int64_t(remainders.size()), weights.getElementType()));
+  llvm::copy(remainders,
+             copyPanels(op, weights, packed.getMutableBytes().data()));
   return packed;
 }
 

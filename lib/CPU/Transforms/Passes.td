@@ -89,6 +89,14 @@ def PadRowsPass : CPU_ProgramPass<"cpu-pad-rows"> {
   }];
 }
 
+def MarkSparseInputsPass : CPU_ProgramPass<"cpu-mark-sparse-inputs"> {
+  let summary = "Marks the contractions whose input has the zeros of a ReLU";
+  let description = [{
+    It follows them through copies, upper bounds and scales. `--cpu-select-schedule`
+    may then give such a kernel a schedule that skips them.
+  }];
+}
+
 def ApplyTuningPass : Pass<"cpu-apply-tuning", "::mlir::ModuleOp"> {
   let summary = "Gives kernels the schedules that a tuning file has for them";
   let description = [{
@@ -97,7 +105,7 @@ def ApplyTuningPass : Pass<"cpu-apply-tuning", "::mlir::ModuleOp"> {
   }];
   let options = [
     Option<"file", "file", "std::string", "", "The tuning file">,
-    Option<"winograd", "winograd", "bool", "true", "Allow Winograd's algorithm">];
+    Option<"winograd", "winograd", "bool", "true", "Allow Winograd's and Strassen's algorithms">];
 }
 
 def PrintCandidatesPass : Pass<"cpu-print-candidates", "::mlir::ModuleOp"> {
@@ -107,7 +115,7 @@ def PrintCandidatesPass : Pass<"cpu-print-candidates", "::mlir::ModuleOp"> {
     with the default first, and changes nothing.
   }];
   let options = [
-    Option<"winograd", "winograd", "bool", "true", "Allow Winograd's algorithm">];
+    Option<"winograd", "winograd", "bool", "true", "Allow Winograd's and Strassen's algorithms">];
 }
 
 def SelectSchedulePass : CPU_ProgramPass<"cpu-select-schedule"> {
@@ -117,7 +125,7 @@ def SelectSchedulePass : CPU_ProgramPass<"cpu-select-schedule"> {
     kernel that has a schedule is left as it is.
   }];
   let options = [
-    Option<"winograd", "winograd", "bool", "true", "Allow Winograd's algorithm">];
+    Option<"winograd", "winograd", "bool", "true", "Allow Winograd's and Strassen's algorithms">];
 }
 
 def PackWeightsPass : CPU_ProgramPass<"cpu-pack-weights"> {

@@ -176,8 +176,9 @@ static void scheduleReduce(ReduceOp op, TargetAttr target) {
 // Convolutions
 //===----------------------------------------------------------------------===//
 
-/// Merges neighbouring pointwise axes, so that rows get longer.
-static void mergeAxes(ConvOpInterface op) {
+/// Merges neighbouring pointwise axes from `first` on, so that rows get longer.
+static void mergeAxes(ConvOpInterface op, int64_t first = 0) {
+  op->removeAttr("spatial");
   LoopViews loops{op.getEpilogueBlock().getParent(), &op.getPrologue(),
                   &op.getInit()};
   Axes axes = op.getGeometry().axes;
@@ -185,19 +186,31 @@ static void mergeAxes(ConvOpInterface op) {
   auto mayMerge = [&](int64_t dim) {
     return axes[dim].isPointwise() && axes[dim + 1].isPointwise();
   };
-  mergeDims(loops.views, 0, axes.size(), mayMerge, [&](int64_t dim) {
-    Axis &inner = axes[dim + 1];
-    inner.inputs = inner.outputs *= axes[dim].outputs;
-    axes.erase(axes.begin() + dim);
-    if (!weights.buffer)
-      return;
-    weights.shape.erase(weights.shape.begin() + dim);
-    weights.strides.erase(weights.strides.begin() + dim);
-  });
+  mergeDims(loops.views, first, axes.size() - first, mayMerge,
+            [&](int64_t dim) {
+              Axis &inner = axes[dim + 1];
+              inner.inputs = inner.outputs *= axes[dim].outputs;
+              axes.erase(axes.begin() + dim);
+              if (!weights.buffer)
+                return;
+              weights.shape.erase(weights.shape.begin() + dim);
+              weights.strides.erase(weights.strides.begin() + dim);
+            });
   loops.commit();
   op.setAxesAttr(getAxesAttr(op.getContext(), axes));
   if (weights.buffer)
     op.setWeightView(weights);
+}
+
+/// Returns whether the last axis is then that of a 1x1 convolution, and so
+/// stays within one sample of a batch.
+static bool mergeSpatialAxes(ConvOpInterface op) {
+  auto contraction = dyn_cast<ContractionOp>(*op);
+  uint64_t axes = op.getGeometry().axes.size();
+  uint64_t spatial = contraction ? std::min(contraction.getSpatial(), axes) : 0;
+  if (spatial > 0)
+    mergeAxes(op, axes - spatial);
+  return spatial > 0;
 }
 
 /// Starts the sums from the bias, if the epilogue begins by adding one. That
@@ -226,13 +239,29 @@ static void moveBiasToInit(ConvOpInterface op) {
   simplify(op.getEpilogueBlock());
 }
 
+void prepareLoops(ConvOpInterface op, Attribute schedule) {
+  if (isa_and_present<WinogradScheduleAttr>(schedule))
+    return;
+  if (isa_and_present<StrassenScheduleAttr>(schedule))
+    mergeSpatialAxes(op);
+  else
+    mergeAxes(op);
+  moveBiasToInit(op);
+}
+
 Attribute scheduleConv(ConvOpInterface op, ProgramOp program,
                        bool allowsWinograd) {
+  std::optional<SparseChoice> sparse = chooseSparse(op, program);
+  Attribute schedule;
   if (allowsWinograd)
-    if (Attribute schedule = chooseWinograd(op, program))
-      return schedule;
-  mergeAxes(op);
-  moveBiasToInit(op);
+    schedule = chooseWinograd(op, program, sparse ? sparse->speed : 1);
+  if (!schedule && sparse)
+    schedule = sparse->schedule;
+  if (!schedule && allowsWinograd && mergeSpatialAxes(op))
+    schedule = chooseStrassen(op, program);
+  prepareLoops(op, schedule);
+  if (schedule)
+    return schedule;
   if (isa<WindowOp>(*op))
     return chooseSliding(op, program);
   return chooseDirect(op, program);

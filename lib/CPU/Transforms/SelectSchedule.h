@@ -11,6 +11,9 @@ namespace mlir::nn::cpu {
 /// `op` for it.
 Attribute scheduleConv(ConvOpInterface op, ProgramOp program,
                        bool allowsWinograd);
+/// Merges the loops of `op` and moves its bias, as the algorithm of `schedule`
+/// wants them. Null stands for a direct one.
+void prepareLoops(ConvOpInterface op, Attribute schedule);
 
 } // namespace mlir::nn::cpu
 

@@ -92,9 +92,11 @@ std::string getTuningKey(KernelOpInterface op, bool allowsWinograd) {
     printAttention(os, cast<AttentionOp>(*op), program);
   os << "; out:";
   printFusedOps(os, op.getEpilogueBlock());
-  // The best direct schedule may lose against Winograd's default.
+  auto contraction = dyn_cast<ContractionOp>(*op);
+  bool isSpatial = contraction && contraction.getSpatial() > 0;
+  // The best direct schedule may lose against Winograd's or Strassen's default.
   if (!allowsWinograd && conv && conv.getWeightView().buffer &&
-      conv.getGeometry().getTaps() > 1)
+      (conv.getGeometry().getTaps() > 1 || isSpatial))
     os << "; no winograd";
   return key;
 }
@@ -110,7 +112,8 @@ Attribute parseSchedule(StringRef text, MLIRContext *context) {
   size_t length = 0;
   Attribute schedule = parseAttribute(text, context, nullptr, &length);
   return length == text.size() &&
-                 isa_and_present<DirectScheduleAttr, WinogradScheduleAttr,
+                 isa_and_present<DirectScheduleAttr, SparseScheduleAttr,
+                                 WinogradScheduleAttr, StrassenScheduleAttr,
                                  SlidingScheduleAttr, AttentionScheduleAttr>(
                      schedule)
              ? schedule
@@ -141,9 +144,8 @@ FailureOr<Tuning> readTuning(StringRef path, MLIRContext &context) {
     auto [key, text] = line.rsplit(fieldSeparator);
     Attribute schedule = parseSchedule(text.trim(), &context);
     if (!schedule)
-      return emitError(loc,
-                       "expected a whole #cpu.direct, #cpu.winograd, "
-                       "#cpu.sliding or #cpu.online at the end of the line");
+      return emitError(loc, "expected a whole schedule, such as "
+                            "#cpu.direct<...>, at the end of the line");
     tuning[key.str()] = {schedule, loc};
   }
   return tuning;

@@ -187,17 +187,30 @@ Value BodyEmitter::emitGather(GatherOp op) {
   return loadLanes(getLane);
 }
 
+/// The `x` of `1 / (1 + exp(x))`.
+static Value matchLogistic(Operation &op) {
+  Value x;
+  auto power = m_Op<math::ExpOp>(matchers::m_Any(&x));
+  auto matches = [&](auto sum) {
+    return matchPattern(&op, m_Op<arith::DivFOp>(m_OneFloat(), sum));
+  };
+  return matches(m_Op<arith::AddFOp>(power, m_OneFloat())) ||
+                 matches(m_Op<arith::AddFOp>(m_OneFloat(), power))
+             ? x
+             : nullptr;
+}
+
 /// Ops on vectors of f32 that LLVM would turn into calls or long sequences.
 Value BodyEmitter::emitSpecialCase(Operation &op, ArrayRef<Value> operands) {
   if (Value value = emitFunction(e, op, operands))
     return value;
+  if (Value exponent = contracts ? matchLogistic(op) : nullptr) {
+    auto negation = exponent.getDefiningOp<arith::NegFOp>();
+    return emitLogistic(e,
+                        getVector(negation ? negation.getOperand() : exponent),
+                        negation ? -1 : 1);
+  }
   for (auto [i, operand] : llvm::enumerate(op.getOperands())) {
-    // SiLU arrives as x * (1 / y).
-    auto quotient = operand.getDefiningOp<arith::DivFOp>();
-    if (isa<arith::MulFOp>(op) && quotient && contracts &&
-        matchPattern(quotient.getLhs(), m_OneFloat()))
-      return arith::DivFOp::create(e, operands[1 - i],
-                                   getVector(quotient.getRhs()));
     FloatAttr constant;
     if (!matchPattern(operand, m_Constant(&constant)) ||
         constant.getValue().isNaN())
@@ -292,6 +305,18 @@ void emitSquare(Emitter &e, Block &body, const Points &points) {
     else
       for (auto [emitter, value] : llvm::zip_equal(emitters, values))
         emitter.emitStore(value, getView(store.getBuffer(), store.getView()));
+  }
+}
+
+void prefetchRow(Emitter &e, Block &body, ArrayRef<Int> index, int64_t count) {
+  for (const View &view : getLoopViews(body)) {
+    if (!view.buffer || view.strides.end()[-3] == 0 || view.strides.back() != 1)
+      continue;
+    Pointer first = e.getPointer(view);
+    first = first + e.dot(index, view.strides);
+    for (int64_t i = 0; i < count;
+         i += cacheLineBytes / Tensor::getElementSize(first.type))
+      e.prefetch(first + i);
   }
 }
 

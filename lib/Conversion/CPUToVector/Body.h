@@ -25,6 +25,10 @@ Values emitBody(Emitter &e, Block &body, const Points &points,
 /// along those rows are transposed in registers.
 void emitSquare(Emitter &e, Block &body, const Points &points);
 
+/// Fetches what a region of a contraction will touch at `count` channels or
+/// filters from `index` on, unless that is the same all along the last axis.
+void prefetchRow(Emitter &e, Block &body, ArrayRef<Int> index, int64_t count);
+
 /// Returns what the only store of `body` would store.
 Value emitStoredValue(Emitter &e, Block &body, const Points &points);
 

@@ -11,9 +11,12 @@ nn_add_library(CPUToVector SOURCES
   LongSums.cpp
   Map.cpp
   Microkernel.cpp
+  Patches.cpp
   Program.cpp
   Reduce.cpp
   Runtime.cpp
+  Sparse.cpp
+  Strassen.cpp
   Tiles.cpp
   UniqueFunctions.cpp
   VectorMath.cpp

@@ -275,9 +275,22 @@ void Emitter::store(Value value, const Pointer &pointer) {
                         Tensor::getElementSize(pointer.type));
 }
 
+/// `value`, such that LLVM cannot see how it was computed.
+static Value hide(Emitter &e, Value value, StringRef constraints) {
+  return LLVM::InlineAsmOp::create(e, value.getType(), value, "", constraints,
+                                   /*has_side_effects=*/false,
+                                   /*is_align_stack=*/false,
+                                   LLVM::TailCallKind::None, nullptr, nullptr)
+      .getResult(0);
+}
+
 void Emitter::prefetch(const Pointer &pointer) {
-  LLVM::Prefetch::create(*this, materialize(pointer), /*rw=*/0, /*hint=*/2,
-                         /*cache=*/1);
+  LLVM::Prefetch::create(*this, materialize(pointer), /*rw=*/0,
+                         /*hint=*/2, /*cache=*/1);
+}
+
+Pointer Emitter::pin(const Pointer &pointer) {
+  return {hide(*this, materialize(pointer), "=r,0"), pointer.type};
 }
 
 void Emitter::forgetLoads() {
@@ -357,11 +370,7 @@ Value Emitter::addInOrder(Value sum, Value term) {
   if (!target || !isX86(target) || !type.getElementType().isInteger(32) ||
       type.getNumElements() < 4 || type.getNumElements() > target.getLanes())
     return sum;
-  return LLVM::InlineAsmOp::create(*this, type, sum, "", "=v,0",
-                                   /*has_side_effects=*/false,
-                                   /*is_align_stack=*/false,
-                                   LLVM::TailCallKind::None, nullptr, nullptr)
-      .getResult(0);
+  return hide(*this, sum, "=v,0");
 }
 
 Value Emitter::slice(Value value, int64_t first, int64_t count) {

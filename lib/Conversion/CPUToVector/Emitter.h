@@ -95,6 +95,9 @@ public:
   Value load(const Pointer &pointer, int64_t lanes);
   void store(Value value, const Pointer &pointer);
   void prefetch(const Pointer &pointer);
+  /// The same address, in a register of its own. x86 splits an instruction that
+  /// adds up two registers for its operand.
+  Pointer pin(const Pointer &pointer);
   /// Makes later loads read memory again. LLVM would rather keep a value that
   /// it has loaded before, even if it must spill accumulators to do so.
   void forgetLoads();

@@ -12,6 +12,9 @@ void emitMap(Emitter &e, MapOp op);
 void emitReduce(Emitter &e, ReduceOp op);
 void emitAttention(Emitter &e, AttentionOp op);
 void emitDirect(Emitter &e, ConvOpInterface op, DirectScheduleAttr schedule);
+void emitSparse(Emitter &e, ConvOpInterface op, SparseScheduleAttr schedule);
+void emitStrassen(Emitter &e, ConvOpInterface op,
+                  StrassenScheduleAttr schedule);
 void emitSliding(Emitter &e, WindowOp op, SlidingScheduleAttr schedule);
 void emitWinograd(Emitter &e, ConvOpInterface op,
                   WinogradScheduleAttr schedule);

@@ -3,7 +3,7 @@
 #ifndef NN_LIB_CONVERSION_CPUTOVECTOR_LINEARMAP_H
 #define NN_LIB_CONVERSION_CPUTOVECTOR_LINEARMAP_H
 
-#include "CPU/IR/Winograd.h"
+#include "CPU/IR/Patches.h"
 #include "Conversion/CPUToVector/Emitter.h"
 
 namespace mlir::nn::cpu {

@@ -33,6 +33,10 @@ static void emitKernel(Emitter &e, Operation *op) {
     return emitSliding(e, cast<WindowOp>(op), sliding);
   if (auto direct = dyn_cast<DirectScheduleAttr>(schedule))
     return emitDirect(e, cast<ConvOpInterface>(op), direct);
+  if (auto sparse = dyn_cast<SparseScheduleAttr>(schedule))
+    return emitSparse(e, cast<ConvOpInterface>(op), sparse);
+  if (auto strassen = dyn_cast<StrassenScheduleAttr>(schedule))
+    return emitStrassen(e, cast<ConvOpInterface>(op), strassen);
   emitWinograd(e, cast<ConvOpInterface>(op),
                cast<WinogradScheduleAttr>(schedule));
 }

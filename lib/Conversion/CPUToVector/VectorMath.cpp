@@ -86,6 +86,14 @@ Value emitQuantize(Emitter &e, QuantizeOp op, Value x) {
   return arith::TruncIOp::create(e, words.clone(op.getType()), result, flags);
 }
 
+/// The power of 2 whose biased exponent is in the low bits of `shifted`.
+static Value toExponent(Emitter &e, Value shifted) {
+  auto integers = VectorType::get(getLanes(shifted), e.getI32Type());
+  Value bits = arith::BitcastOp::create(e, integers, shifted);
+  bits = arith::ShLIOp::create(e, bits, e.getConstant(integers, 23));
+  return arith::BitcastOp::create(e, shifted.getType(), bits);
+}
+
 Value emitSmallExp(Emitter &e, Value x) {
   int64_t lanes = getLanes(x);
   // exp(x) = 2^(n - 1) * 2 exp(r), with n = round(x / ln 2) and r = x - n ln 2.
@@ -100,10 +108,7 @@ Value emitSmallExp(Emitter &e, Value x) {
   Value r = e.fma(n, e.splat(-ln2High, lanes), x);
   r = e.fma(n, e.splat(ln2High - llvm::numbers::ln2, lanes), r);
 
-  auto integers = VectorType::get(lanes, e.getI32Type());
-  Value bits = arith::BitcastOp::create(e, integers, shifted);
-  bits = arith::ShLIOp::create(e, bits, e.getConstant(integers, 23));
-  Value scale = arith::BitcastOp::create(e, x.getType(), bits);
+  Value scale = toExponent(e, shifted);
   // 2 exp(r), and exact at 0.
   Value power = emitPolynomial(
       e, r,
@@ -113,6 +118,24 @@ Value emitSmallExp(Emitter &e, Value x) {
 
 static Value emitExp(Emitter &e, Value x) {
   return emitSmallExp(e, emitAtMost(e, x, e.splat(89.4, getLanes(x))));
+}
+
+Value emitLogistic(Emitter &e, Value x, double sign) {
+  int64_t lanes = getLanes(x);
+  // exp(sign x) = 2^n 2^r. At the bounds, 2^n has the bits of 0 and of
+  // infinity.
+  x = emitClamp(e, x, sign > 0 ? -88 : -88.7, sign > 0 ? 88.7 : 88);
+  Value factor = e.splat(sign * llvm::numbers::log2e, lanes);
+  Value shift = e.splat(roundingShift + 127, lanes);
+  Value shifted = e.fma(x, factor, shift);
+  Value r = e.fma(x, factor, e.sub(shift, shifted));
+  // 2^r = P(r) / P(-r), so one division serves both quotients.
+  constexpr double constant = 25.039072, linear = 8.677827;
+  Value even = e.fma(r, r, e.splat(constant, lanes));
+  Value above = e.fma(r, e.splat(linear, lanes), even);
+  Value below = e.fma(r, e.splat(-linear, lanes), even);
+  return arith::DivFOp::create(e, below,
+                               e.fma(above, toExponent(e, shifted), below));
 }
 
 static Value emitErf(Emitter &e, Value x) {

@@ -16,6 +16,9 @@ constexpr float roundingShift = 0x1.8p23;
 Value emitFunction(Emitter &e, Operation &op, ArrayRef<Value> operands);
 /// For an `x` of at most 89.4. It gives 0 where the true result is below 2e-38.
 Value emitSmallExp(Emitter &e, Value x);
+/// `1 / (1 + exp(sign * x))`, for a `sign` of 1 or -1. It gives 0 where the
+/// true result is below 1e-37.
+Value emitLogistic(Emitter &e, Value x, double sign);
 Value emitQuantize(Emitter &e, QuantizeOp op, Value x);
 /// `x`, or `bound` if `x` is beyond it. A NaN in `x` stays.
 Value emitAtLeast(Emitter &e, Value x, Value bound);

@@ -1,39 +1,25 @@
 //===- Winograd.cpp - Convolution with fewer multiplications --------------===//
 //
-//   for each block of patches, group and panel   shared among the threads
-//     transform the block's input, if it is new
-//     for each row of points
-//       transform its weights, if they are bytes
-//       for each point and tile of patches       the microkernel
-//     transform the output, and run the epilogue
-//
 // CPU/IR/Winograd.h has the terms. The points of bytes are i16, and all their
-// arithmetic is exact modulo 2^32.
+// arithmetic is exact modulo 2^32. Their weights are transformed here, before
+// each row of points.
 //
 //===----------------------------------------------------------------------===//
 
+#include "CPU/IR/Winograd.h"
 #include "Conversion/CPUToVector/Body.h"
 #include "Conversion/CPUToVector/Kernels.h"
 #include "Conversion/CPUToVector/LinearMap.h"
-#include "Conversion/CPUToVector/Microkernel.h"
-#include "Conversion/CPUToVector/Tiles.h"
+#include "Conversion/CPUToVector/Patches.h"
 
 namespace mlir::nn::cpu {
 
 namespace {
-class WinogradKernel {
+class WinogradKernel : public PatchKernel {
 public:
-  WinogradKernel(Emitter &e, ConvOpInterface op, WinogradScheduleAttr schedule);
-
-  void emit() const;
+  WinogradKernel(Emitter &e, ConvOpInterface op, const WinogradLayout &own);
 
 private:
-  /// What a thread is working on: the tiles from `begin` up to `end`.
-  struct Task {
-    Int begin, end, panel;
-    Pointer weights;
-    int64_t vectors;
-  };
   /// The first output of a patch.
   struct Corner {
     /// Along the axes before the last two.
@@ -41,28 +27,22 @@ private:
     Int y, x;
   };
 
-  SmallVector<Int> countPatches() const;
+  void emitInput(Int number, Int group, const Pointer &out) const override;
+  void emitProducts(const Task &task) const override;
+  void emitOutputs(const Task &task) const override;
+  void prefetch(const Task &task, Int panel, Int point,
+                Int number) const override;
+
   Corner getCorner(Int number) const;
   /// Along each axis of the convolution.
   SmallVector<Int> getIndex(const Corner &corner, Int y, Int x) const;
   SmallVector<Pointer> getPixels(Int number, Int group) const;
-  void emitInput(Int number, Int group, const Pointer &out) const;
-  void emitWeights(const Task &task, ArrayRef<double> factors) const;
-  void prefetchInput(Int panel, Int point, Int number) const;
-  void emitPoint(const Task &task, Int point, const Pointer &weights) const;
-  void emitProducts(const Task &task) const;
+  void emitWeights(const Task &task, int64_t vectors,
+                   ArrayRef<double> factors) const;
+  void emitByteProducts(const Task &task, int64_t vectors) const;
   Value removeScale(Value sum) const;
   void emitOutput(Int number, Int group, Int filter, const Pointer &in) const;
 
-  Pointer getInputs() const { return e.getScratch(layout.pointType); }
-  Pointer getProducts(Int patch, Int vector) const {
-    return e.getScratch(sumType) + layout.products / floatBytes +
-           (patch * panels.vectors + vector) * (points * lanes);
-  }
-  Pointer getTransformedWeights() const {
-    return getInputs() +
-           layout.weights / Tensor::getElementSize(layout.pointType);
-  }
   /// Loads a register of points.
   Value load(const Pointer &pointer, bool isUnsignedValue) const {
     int64_t count = lanes * step.depth;
@@ -70,52 +50,34 @@ private:
                     VectorType::get(count, layout.pointType), isUnsignedValue);
   }
 
-  Emitter &e;
-  mutable ProgramOp program;
-  Geometry geometry;
   int64_t groups, channels, filters;
-  WinogradLayout layout;
+  const Patch &shape;
   const WinogradAxis &down, &across;
-  int64_t points;
-  /// Of patches, along the outer axes and those two.
-  SmallVector<Int> counts;
-  Block &epilogue;
-  View input, weightView;
-  Type sumType;
-  int64_t lanes;
-  DotStep step;
-  PanelLoop panels;
-  Tiling tiling;
-  Int blockTiles;
-  bool isWindow, hasBytes, isUnsigned;
+  View input;
+  Pointer transformedWeights;
+  bool isWindow, isUnsigned;
 };
 } // namespace
 
-WinogradKernel::WinogradKernel(Emitter &e, ConvOpInterface op,
-                               WinogradScheduleAttr schedule)
-    : e(e), program(cast<ProgramOp>(op->getParentOp())),
-      geometry(op.getGeometry()), groups(geometry.groups.getConstant()),
-      channels(geometry.channels.getConstant()),
-      filters(geometry.filters.getConstant()), layout(op, schedule),
-      down(layout.patch.down), across(layout.patch.across),
-      points(layout.patch.getPoints()), counts(countPatches()),
-      epilogue(op.getEpilogueBlock()), input(*op.getInputView()),
-      weightView(op.getWeightView()), sumType(op.getSumType()),
-      lanes(schedule.getLanes()), step(DotStep::get(e, op, lanes)),
-      panels(filters, lanes, schedule.getVectors()),
-      tiling(e, product(counts), schedule.getRows()),
-      blockTiles(tiling.getBlockTiles(schedule.getBlock())),
-      isWindow(isa<WindowOp>(op)), hasBytes(sumType.isInteger()),
-      // The points have a sign, whatever the input has.
-      isUnsigned(std::exchange(step.isUnsigned, false)) {}
-
-SmallVector<Int> WinogradKernel::countPatches() const {
+/// Along the outer axes, and the two of a patch.
+static SmallVector<Int> countPatches(Emitter &e, const Geometry &geometry,
+                                     const Patch &patch) {
   SmallVector<Int> sizes = e.getAll(geometry.getSizes(&Axis::outputs));
   sizes.pop_back_n(std::min<size_t>(sizes.size(), 2));
-  for (const WinogradAxis *axis : {&down, &across})
+  for (const WinogradAxis *axis : {&patch.down, &patch.across})
     sizes.push_back(axis->countPatches(e.get(axis->outputs)));
   return sizes;
 }
+
+WinogradKernel::WinogradKernel(Emitter &e, ConvOpInterface op,
+                               const WinogradLayout &own)
+    : PatchKernel(e, op, countPatches(e, op.getGeometry(), own.patch)),
+      groups(geometry.groups.getConstant()), channels(own.channels),
+      filters(own.filters), shape(own.patch), down(shape.down),
+      across(shape.across), input(*op.getInputView()),
+      transformedWeights(getInputs() +
+                         own.weights / Tensor::getElementSize(own.pointType)),
+      isWindow(isa<WindowOp>(op)), isUnsigned(op.getUnsignedInput()) {}
 
 WinogradKernel::Corner WinogradKernel::getCorner(Int number) const {
   auto getStart = [](Int patch, const WinogradAxis &axis) {
@@ -191,13 +153,12 @@ void WinogradKernel::emitInput(Int number, Int group,
 }
 
 /// Transforms a panel's weights for the row of points that has these `factors`.
-void WinogradKernel::emitWeights(const Task &task,
+void WinogradKernel::emitWeights(const Task &task, int64_t vectors,
                                  ArrayRef<double> factors) const {
-  int64_t width = task.vectors * lanes * step.depth;
+  int64_t width = vectors * lanes * step.depth;
   e.loop(0, ceilDiv(channels, step.depth), [&](Int number) {
-    Pointer in = task.weights + number * (geometry.getTaps() * width);
-    Pointer out =
-        getTransformedWeights() + number * (across.filter.size() * width);
+    Pointer in = getPackedWeights(task) + number * (geometry.getTaps() * width);
+    Pointer out = transformedWeights + number * (across.filter.size() * width);
     for (int64_t at = 0; at < width; at += lanes * step.depth) {
       Values half;
       for (int64_t column = 0; column < across.taps; ++column) {
@@ -217,7 +178,8 @@ void WinogradKernel::emitWeights(const Task &task,
 /// The transform of a large image would wait for memory, which is idle during
 /// the products. So each point fetches one pixel for each patch of tile
 /// `number`, a block ahead, and each panel its share of the channels.
-void WinogradKernel::prefetchInput(Int panel, Int point, Int number) const {
+void WinogradKernel::prefetch(const Task &, Int panel, Int point,
+                              Int number) const {
   int64_t bytes = Tensor::getElementSize(getScalarType(input.buffer.getType()));
   if (groups > 1 || down.getPoints() == 1 ||
       program.estimate(input.getNumElements()) * bytes <
@@ -246,65 +208,45 @@ void WinogradKernel::prefetchInput(Int panel, Int point, Int number) const {
   });
 }
 
-void WinogradKernel::emitPoint(const Task &task, Int point,
-                               const Pointer &weights) const {
-  // Bytes are fetched during all points of the panel before theirs.
-  int64_t width = task.vectors * lanes;
-  Prefetch prefetch = hasBytes
-                          ? Prefetch(width * geometry.getTaps() / step.depth,
-                                     channels, blockTiles * points)
-                          : Prefetch(width, channels, blockTiles);
-  int64_t stride = hasBytes ? across.filter.size() * width : width;
-  Int firstPatch = tiling.getPosition(task.begin)[0];
-  e.loop(task.begin, task.end, [&](Int number) {
-    prefetchInput(task.panel, point, number);
-    tiling.dispatch(number, [&](const Tile &tile) {
-      Int patch = tile.position[0] - firstPatch, turn = number - task.begin;
-      Product product{{}, 1, {}, stride, channels, step, prefetch};
-      Pointer inputs = getInputs() + point * layout.pointStride;
-      for (int64_t row = 0; row < tile.width; ++row)
-        product.inputs.push_back(inputs + (patch + row) * layout.patchStride);
-      for (int64_t vector = 0; vector < task.vectors; ++vector)
-        product.weights.push_back(weights + vector * lanes * step.depth);
-
-      Values state(tile.width * task.vectors,
-                   e.getConstant(VectorType::get(lanes, sumType), 0));
-      LongSums sums(e, state, getPositions(state.size()), channels);
-      state.push_back(
-          hasBytes ? prefetch.getStart(e, task.weights.as(e, weights.type),
-                                       point * blockTiles + turn)
-                   : prefetch.getStart(e, weights, turn));
-      state = sums.finish(emitProduct(e, sums, product, state));
-      for (int64_t i = 0; i < tile.width * task.vectors; ++i)
-        e.store(state[i],
-                getProducts(patch + i / task.vectors, i % task.vectors) +
-                    point * lanes);
+void WinogradKernel::emitByteProducts(const Task &task, int64_t vectors) const {
+  int64_t rows = down.filter.size(), columns = across.filter.size();
+  int64_t width = vectors * lanes;
+  // The weights are fetched during all points of the panel before theirs.
+  Prefetch ahead(width * geometry.getTaps() / step.depth, channels,
+                 blockTiles * layout.points);
+  Pointer fetched = getPackedWeights(task).as(e, layout.pointType);
+  e.loop(0, down.getPoints(), [&](Int row) {
+    for (int64_t i = 0; i < rows; ++i)
+      e.when(e.both(e.less(i - 1, row), e.less(row, i + 1)),
+             [&] { emitWeights(task, vectors, down.filter[i]); });
+    e.loop(0, across.getPoints(), [&](Int column) {
+      Int point = row * across.getPoints() + column;
+      Pointer first =
+          transformedWeights + min(column, columns - 1) * (step.depth * width);
+      emitPoint(task, point, task.firstPanel, vectors,
+                {first, columns * width, ahead, fetched, point * blockTiles});
     });
   });
 }
 
 void WinogradKernel::emitProducts(const Task &task) const {
-  // From one point to the next.
-  int64_t size = (hasBytes ? step.depth : channels) * task.vectors * lanes;
+  if (sumType.isInteger())
+    return panels.dispatch(e, task.firstPanel, [&](int64_t vectors) {
+      emitByteProducts(task, vectors);
+    });
   int64_t rows = down.filter.size(), columns = across.filter.size();
   e.loop(0, down.getPoints(), [&](Int row) {
-    Pointer weights = task.weights + min(row, rows - 1) * (columns * size);
-    if (hasBytes) {
-      weights = getTransformedWeights();
-      for (int64_t i = 0; i < rows; ++i)
-        e.when(e.both(e.less(i - 1, row), e.less(row, i + 1)),
-               [&] { emitWeights(task, down.filter[i]); });
-    }
     e.loop(0, across.getPoints(), [&](Int column) {
-      emitPoint(task, row * across.getPoints() + column,
-                weights + min(column, columns - 1) * size);
+      Int matrix = min(row, rows - 1) * columns;
+      matrix = matrix + min(column, columns - 1);
+      emitPoint(task, row * across.getPoints() + column, matrix);
     });
   });
 }
 
 /// The sums have wrapped around, but an odd factor has an inverse there.
 Value WinogradKernel::removeScale(Value sum) const {
-  int64_t scale = down.scale * across.scale, bits = layout.patch.getLostBits();
+  int64_t scale = down.scale * across.scale, bits = shape.getLostBits();
   if (scale == 1)
     return sum;
   APInt inverse = APInt(32, scale >> bits).multiplicativeInverse();
@@ -364,42 +306,22 @@ void WinogradKernel::emitOutput(Int number, Int group, Int filter,
   });
 }
 
-void WinogradKernel::emit() const {
-  Int tiles = tiling.getNumTiles();
-  SmallVector<Int> tasks = {ceilDiv(tiles, blockTiles) * groups,
-                            panels.getCount()};
-  e.forEachTask(tasks, [&](ArrayRef<Int> task, Value isNewBlock) {
-    Int begin = task[0] / groups * blockTiles;
-    Int group = task[0] % groups, panel = task[1];
-    Int end = min(begin + blockTiles, tiles);
-    Int first = tiling.getPosition(begin)[0],
-        last = tiling.getPosition(end - 1)[0];
-    last = last + tiling.getWidth(end - 1);
-    e.when(isNewBlock, [&] {
-      e.loop(first, last, [&](Int patch) {
-        emitInput(patch, group,
-                  getInputs() + (patch - first) * layout.patchStride);
-      });
-    });
-    Pointer weights = e.getPointer(weightView) + group * layout.groupSize +
-                      panel * (layout.filterSize * panels.vectors * lanes);
-    panels.dispatch(e, panel, [&](int64_t vectors) {
-      emitProducts({begin, end, panel, weights, vectors});
-    });
-    Int firstVector = panel * panels.vectors;
-    Int vectors = min(panels.getNumVectors() - firstVector, panels.vectors);
-    e.loop(first, last, [&](Int patch) {
-      e.loop(0, vectors, [&](Int vector) {
-        Int filter = panels.getFilter(panel, vector);
-        emitOutput(patch, group, filter, getProducts(patch - first, vector));
-      });
+void WinogradKernel::emitOutputs(const Task &task) const {
+  Int vectors = min(panels.getNumVectors() - task.firstPanel * panels.vectors,
+                    layout.sweep * panels.vectors);
+  e.loop(task.firstPatch, task.endOfPatches, [&](Int patch) {
+    e.loop(0, vectors, [&](Int vector) {
+      Int filter = panels.getFilter(task.firstPanel, vector);
+      emitOutput(patch, task.group, filter,
+                 getProducts(task, patch, task.firstPanel, vector));
     });
   });
 }
 
 void emitWinograd(Emitter &e, ConvOpInterface op,
                   WinogradScheduleAttr schedule) {
-  WinogradKernel(e, op, schedule).emit();
+  WinogradLayout layout(op, schedule);
+  WinogradKernel(e, op, layout).emit();
 }
 
 } // namespace mlir::nn::cpu

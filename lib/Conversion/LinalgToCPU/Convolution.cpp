@@ -353,15 +353,20 @@ void ConvolutionMatcher::addKernel() {
   AxesAttr axes = getAxesAttr(b.getContext(), geometry.axes);
   ViewAttr weightView = filter ? getViewAttr(b.getContext(), weights) : nullptr;
   auto create = [&](auto op, auto... leading) -> Operation * {
-    return decltype(op)::create(
-        b, leading..., axes.getValue(), geometry.groups, geometry.channels,
-        geometry.filters, weights.buffer, weightView,
-        /*packing=*/DenseI64ArrayAttr(),
-        /*schedule=*/Attribute(), isUnsigned, /*serial=*/false,
-        /*label=*/StringAttr());
+    return decltype(op)::create(b, leading..., axes.getValue(), geometry.groups,
+                                geometry.channels, geometry.filters,
+                                weights.buffer, weightView,
+                                /*packing=*/DenseI64ArrayAttr(),
+                                /*schedule=*/Attribute(), isUnsigned,
+                                /*serial=*/false,
+                                /*label=*/StringAttr());
   };
   Operation *kernel =
       isWindow ? create(WindowOp(), combiner) : create(ContractionOp());
+  if (!isWindow && geometry.isPointwise())
+    if (int64_t spatial =
+            llvm::find(llvm::reverse(tapLoops), -1) - tapLoops.rbegin())
+      cast<ContractionOp>(kernel).setSpatial(spatial);
   init.moveTo(kernel->getRegion(0));
   prologue.moveTo(kernel->getRegion(1));
   epilogue.moveTo(kernel->getRegion(2));
