@@ -43,6 +43,7 @@ void nn::addCPUFusionPasses(OpPassManager &passes,
   program.addPass(cpu::createCombineQuantizersPass());
   program.addPass(cpu::createElideCopiesPass());
   program.addPass(cpu::createPadRowsPass());
+  program.addPass(cpu::createSplitReductionsPass());
   program.addPass(cpu::createMarkSparseInputsPass());
 }
 
@@ -53,6 +54,7 @@ void nn::addCPUSchedulingPasses(OpPassManager &passes,
         cpu::createApplyTuningPass({options.tuning, options.winograd}));
   OpPassManager &program = passes.nest<cpu::ProgramOp>();
   program.addPass(cpu::createSelectSchedulePass({options.winograd}));
+  program.addPass(cpu::createChainRowsPass());
   program.addPass(cpu::createPackWeightsPass());
   passes.addPass(cpu::createPlanArenaPass());
   if (options.runtime && options.threads)

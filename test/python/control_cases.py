@@ -160,7 +160,13 @@ case(
       z = NonMaxSuppression <center_point_box = 1> (boxes, scores, limit, overlap) }""",
     *[
         (x(b, n, 4), x(b, c, n).round(1), [limit], np.float32([overlap]), np.float32([-0.5]))
-        for b, c, n, limit, overlap in [(1, 1, 1, 1, 0), (2, 3, 200, 2**62, 0.1), (1, 2, 50, 4, 0.3), (1, 1, 9, 0, 1)]
+        for b, c, n, limit, overlap in [
+            (1, 1, 1, 1, 0),
+            (2, 3, 200, 2**62, 0.1),
+            (1, 2, 500, 300, 0.6),
+            (1, 2, 50, 4, 0.3),
+            (1, 1, 9, 0, 1),
+        ]
     ],
 )
 case(
@@ -169,6 +175,19 @@ case(
       a = ScatterND <reduction = "add"> (x, at, rows) b = ScatterND <reduction = "max"> (x, at, rows)
       c = ScatterElements(x, places, values) d = ScatterElements <reduction = "mul"> (x, places, values) }""",
     *[(x(n, m, 2), few(k, 2), x(k, 2), few(j, m, 1), x(j, m, 1)) for n, m, k, j in [(4, 5, 9, 6), (7, 4, 1, 1)]],
+)
+case(
+    "scattered_slices",
+    """g (float[n,5,3,13] x, int64[2,4,1] planes, float[2,4,5,3,13] a, int64[6,2] at, float[6,3,13] b) => (y, z) {
+      y = ScatterND(x, planes, a) z = ScatterND(x, at, b) }""",
+    *[(x(n, 5, 3, 13), few(2, 4, 1), x(2, 4, 5, 3, 13), few(6, 2), x(6, 3, 13)) for n in (4, 9)],
+)
+case(
+    "first_of_long_rows",
+    """g (float[n,m] x, float[2,70] y) => (a, i, j, k) <int64[1] one = {1}> {
+      a, i = TopK(x, one) j = ArgMin <axis = 1> (x) k = ArgMax <axis = -1, select_last_index = 1> (y) }""",
+    *[(few(n, m, dtype=np.float32), few(2, 70, dtype=np.float32)) for n, m in [(1, 1), (3, 7), (20, 8), (2, 301)]],
+    (np.full((2, 9), -np.inf, np.float32), np.full((2, 70), np.inf, np.float32)),
 )
 
 

@@ -17,6 +17,7 @@ FUSION = [
     "--cpu-combine-quantizers",
     "--cpu-elide-copies",
     "--cpu-pad-rows",
+    "--cpu-split-reductions",
     "--cpu-mark-sparse-inputs",
 ]
 

@@ -62,6 +62,13 @@ def attention(f):
     yield f.reduce("addf", scores, (1,), "1.5")
 
 
+def chains(f):
+    x = f.dynamic_input("n", "h", "w")
+    powers = f.map("%r = math.exp %a : f32", f.binary("subf", x, f.reduce("maximumf", x, (2,), MINUS_INFINITY)))
+    yield f.binary("divf", powers, f.reduce("addf", powers, (2,)))
+    yield f.reduce("addf", f.dynamic_input(12, "h", "w"), (0, 1, 2))
+
+
 def movement(f):
     x, y = f.dynamic_input("n", 7, "h", "w"), f.dynamic_input("n", 7, "h", "other")
     joined = f.concat(3, f.relu(x), y, x)
@@ -83,7 +90,7 @@ def build(case, tmp_path, *flags, **options):
 
 @pytest.mark.parametrize(
     "case",
-    [direct, winograd, winograd_windows, sparse, strassen, window, attention, movement],
+    [direct, winograd, winograd_windows, sparse, strassen, window, attention, chains, movement],
     ids=lambda case: case.__name__,
 )
 def test_one_library_serves_every_size(case, tmp_path):

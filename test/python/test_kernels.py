@@ -107,6 +107,16 @@ def reductions(f):
     yield f.reduce("addf", f.binary("mulf", x, f.input(5, 1)), (2,))
 
 
+def chains(f):
+    x = f.input(3, 41, 77)
+    centered = f.binary("subf", x, f.reduce("maximumf", x, (2,), MINUS_INFINITY))
+    powers = f.map("%r = math.exp %a : f32", centered)
+    yield f.binary("divf", powers, f.reduce("addf", powers, (2,)))
+    y = f.input(99, 99)
+    yield f.binary("subf", y, f.transpose(f.reduce("addf", y, (1,)), 1, 0))
+    yield f.reduce("maximumf", f.input(2, 60, 1003), (1, 2), "1.5")
+
+
 def fusions(f):
     x = f.silu(f.conv(f.input(1, 3, 9, 11), 22, (3, 3)))
     gate = f.sigmoid(f.conv(f.relu(f.conv(f.reduce("addf", x, (2, 3)), 5)), 22))
@@ -141,6 +151,14 @@ def element_types(f):
     )
     for element in ("i8", "i32", "i64"):
         yield f.reduce("addi", f.binary("muli", *[f.input(9, 21, element=element)] * 2), (1,), "3")
+    for name, start in ("minsi", "99"), ("minui", "-1"), ("andi", "-2"), ("ori", "256"):
+        yield f.reduce(
+            name,
+            f.map("%r = arith.ori %a, %b : i32", *(f.input(*shape, element="i32") for shape in ((3, 21), (3, 1)))),
+            (1,),
+            start,
+        )
+    yield f.reduce("andi", f.input(3, 21, element="i1", data=np.arange(-20, 43).reshape(3, 21) ** 2), (1,), "true")
     mask = f.map("%r = arith.cmpf olt, %a, %b : f32", f.input(4, 19), f.input(19), element="i1")
     yield mask
     yield f.map("%r = arith.select %c, %a, %b : f32", f.input(4, 19), f.input(), f.input(4, 1, element="i1"))
@@ -164,7 +182,7 @@ def indexing(f):
 
 
 CASES = [direct, matmul, winograd, winograd_windows, window, reductions, fusions, concatenations]
-CASES += [sparse, strassen, transposes, element_types, indexing]
+CASES += [sparse, strassen, chains, transposes, element_types, indexing]
 
 
 def build(case):
@@ -219,7 +237,8 @@ def test_host(problem, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("case", "kernel", "count"), [(winograd_windows, "winograd", 8), (sparse, "sparse", 5), (strassen, "strassen", 3)]
+    ("case", "kernel", "count"),
+    [(winograd_windows, "winograd", 8), (sparse, "sparse", 5), (strassen, "strassen", 3), (chains, "chained", 3)],
 )
 def test_cases_reach_their_kernels(case, kernel, count):
     plan = tool("nn-opt", "--nn-cpu-plan=cpu=avx2", "-o", "/dev/null", input=build(case).text()).stdout
@@ -239,6 +258,7 @@ def test_ir_survives_text_between_any_two_passes(problem):
         "--convert-linalg-to-cpu",
         *FUSION,
         "--cpu-select-schedule",
+        "--cpu-chain-rows",
         "--cpu-pack-weights",
         "--cpu-plan-arena",
         "--cpu-insert-barriers",

@@ -3,6 +3,7 @@
 #include "CPU/IR/Access.h"
 
 #include "CPU/IR/Body.h"
+#include "CPU/IR/Chains.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/MapVector.h"
 
@@ -47,14 +48,15 @@ SmallVector<Access> getAccesses(Operation *step) {
 }
 
 std::vector<Lifetimes> getLifetimes(ProgramOp program) {
-  SmallVector<Operation *> steps = program.getSteps();
-  std::vector<Lifetimes> lifetimes(steps.size());
+  std::vector<Chain> chains = getChains(program);
+  std::vector<Lifetimes> lifetimes(chains.size());
   llvm::MapVector<AllocOp, size_t> lastStep;
-  for (auto [i, step] : llvm::enumerate(steps))
-    for (Access access : getAccesses(step))
-      if (auto alloc = access.getBuffer().getDefiningOp<AllocOp>();
-          alloc && lastStep.insert_or_assign(alloc, i).second)
-        lifetimes[i].begin.push_back(alloc);
+  for (auto [i, chain] : llvm::enumerate(chains))
+    for (Operation *step : chain)
+      for (Access access : getAccesses(step))
+        if (auto alloc = access.getBuffer().getDefiningOp<AllocOp>();
+            alloc && lastStep.insert_or_assign(alloc, i).second)
+          lifetimes[i].begin.push_back(alloc);
   for (auto [alloc, i] : lastStep)
     lifetimes[i].end.push_back(alloc);
   return lifetimes;

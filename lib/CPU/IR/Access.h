@@ -34,7 +34,7 @@ SmallVector<Access> getWrites(Operation *step);
 struct Lifetimes {
   SmallVector<AllocOp, 1> begin, end;
 };
-/// One for each step.
+/// One for each chain of steps.
 std::vector<Lifetimes> getLifetimes(ProgramOp program);
 
 /// Moves `steps`, which are all that `program` has, behind its buffers and into

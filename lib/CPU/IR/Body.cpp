@@ -112,6 +112,10 @@ std::optional<AtomicRMWKind> getCombiner(Operation *op) {
       .Case([](arith::AddIOp) { return AtomicRMWKind::addi; })
       .Case([](arith::MaxSIOp) { return AtomicRMWKind::maxs; })
       .Case([](arith::MaxUIOp) { return AtomicRMWKind::maxu; })
+      .Case([](arith::MinSIOp) { return AtomicRMWKind::mins; })
+      .Case([](arith::MinUIOp) { return AtomicRMWKind::minu; })
+      .Case([](arith::AndIOp) { return AtomicRMWKind::andi; })
+      .Case([](arith::OrIOp) { return AtomicRMWKind::ori; })
       .Case([](arith::AddFOp) { return AtomicRMWKind::addf; })
       .Case([](arith::MulFOp) { return AtomicRMWKind::mulf; })
       .Case([](arith::MaximumFOp) { return AtomicRMWKind::maximumf; })
@@ -121,17 +125,30 @@ std::optional<AtomicRMWKind> getCombiner(Operation *op) {
       .Default(std::nullopt);
 }
 
+static TypedAttr getIntegerIdentity(AtomicRMWKind combiner, Type type) {
+  unsigned bits = type.isIndex() ? IndexType::kInternalStorageBitWidth
+                                 : type.getIntOrFloatBitWidth();
+  switch (combiner) {
+  case AtomicRMWKind::addi:
+  case AtomicRMWKind::maxu:
+  case AtomicRMWKind::ori:
+    return IntegerAttr::get(type, APInt::getZero(bits));
+  case AtomicRMWKind::minu:
+  case AtomicRMWKind::andi:
+    return IntegerAttr::get(type, APInt::getAllOnes(bits));
+  case AtomicRMWKind::maxs:
+    return IntegerAttr::get(type, APInt::getSignedMinValue(bits));
+  case AtomicRMWKind::mins:
+    return IntegerAttr::get(type, APInt::getSignedMaxValue(bits));
+  default:
+    return {};
+  }
+}
+
 TypedAttr getIdentity(AtomicRMWKind combiner, Type type) {
   using Limits = std::numeric_limits<double>;
-  if (combiner == AtomicRMWKind::maxs && !isa<FloatType>(type))
-    return IntegerAttr::get(
-        type, APInt::getSignedMinValue(type.isIndex()
-                                           ? IndexType::kInternalStorageBitWidth
-                                           : type.getIntOrFloatBitWidth()));
   if (!isa<FloatType>(type))
-    return combiner == AtomicRMWKind::addi || combiner == AtomicRMWKind::maxu
-               ? IntegerAttr::get(type, 0)
-               : TypedAttr();
+    return getIntegerIdentity(combiner, type);
   switch (combiner) {
   case AtomicRMWKind::addf:
     return FloatAttr::get(type, 0.0);

@@ -10,6 +10,7 @@ nn_tablegen(CPUOps.cpp.inc CPUOps.td -gen-op-defs)
 nn_add_library(CPUDialect SOURCES
   Access.cpp
   Body.cpp
+  Chains.cpp
   CPUDialect.cpp
   DotProducts.cpp
   KernelOps.cpp

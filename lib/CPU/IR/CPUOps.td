@@ -205,11 +205,16 @@ def CPU_MapOp : CPU_KernelOp<"map"> {
       cpu.store %1, %out <sizes [3, 4] strides [4, 1]> : memref<3x4xf32>
     }
     ```
+
+    A map or reduction that is `chained` takes turns with the kernel before it,
+    a few rows at a time. The rows of a map are its loops but the last, and those
+    of a reduction its parallel loops.
   }];
   let arguments = !con((ins CPU_SizesAttr:$sizes,
-    OptionalAttr<CPU_MapScheduleAttr>:$schedule), kernelArguments);
+    OptionalAttr<CPU_MapScheduleAttr>:$schedule), kernelArguments,
+    (ins UnitAttr:$chained));
   let regions = (region SizedRegion<1>:$epilogue);
-  let assemblyFormat = "$sizes" # kernelFormat # "$epilogue";
+  let assemblyFormat = "$sizes (`chained` $chained^)?" # kernelFormat # "$epilogue";
 }
 
 def CPU_ReduceOp : CPU_KernelOp<"reduce"> {
@@ -234,10 +239,11 @@ def CPU_ReduceOp : CPU_KernelOp<"reduce"> {
     point of the loops `sizes` and `reduced`.
   }];
   let arguments = !con((ins CPU_SizesAttr:$sizes, CPU_SizesAttr:$reduced,
-    OptionalAttr<CPU_ReduceScheduleAttr>:$schedule), kernelArguments);
+    OptionalAttr<CPU_ReduceScheduleAttr>:$schedule), kernelArguments,
+    (ins UnitAttr:$chained));
   let regions = (region SizedRegion<1>:$init, SizedRegion<1>:$update,
     SizedRegion<1>:$epilogue);
-  let assemblyFormat = "$sizes `over` $reduced" # kernelFormat #
+  let assemblyFormat = "$sizes `over` $reduced (`chained` $chained^)?" # kernelFormat #
     "`init` $init `update` $update `epilogue` $epilogue";
 }
 

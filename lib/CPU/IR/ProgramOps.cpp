@@ -3,6 +3,7 @@
 #include "CPU/IR/CPUOps.h"
 
 #include "CPU/IR/Access.h"
+#include "CPU/IR/Chains.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "llvm/ADT/DenseSet.h"
 
@@ -139,6 +140,7 @@ LogicalResult ProgramOp::verifyRegions() {
       if (failed(verifyAccess(*this, access)))
         return failure();
   return success(succeeded(verifySymbols(*this)) &&
+                 succeeded(verifyChains(*this)) &&
                  succeeded(verifyOffsets(*this)));
 }
 

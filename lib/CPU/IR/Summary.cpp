@@ -4,6 +4,7 @@
 
 #include "CPU/IR/Access.h"
 #include "CPU/IR/Body.h"
+#include "CPU/IR/Chains.h"
 #include "CPU/IR/Schedule.h"
 #include "CPU/IR/Winograd.h"
 #include "llvm/ADT/StringExtras.h"
@@ -105,7 +106,8 @@ static std::string describeOps(StringRef label, Block &body) {
 
 std::string describeKernel(KernelOpInterface kernel) {
   StringAttr label = kernel.getLabelAttr();
-  std::string text = describeAlgorithm(kernel) + ": " +
+  std::string text = (isChained(kernel) ? "chained " : "") +
+                     describeAlgorithm(kernel) + ": " +
                      (label ? label.str() : describeSizes(kernel));
   if (!isa<MapOp>(kernel))
     text += describeOps("; in:", kernel->getRegion(1).front());
@@ -195,6 +197,13 @@ SymInt estimateWork(KernelOpInterface kernel) {
   // Moving an element takes as long as several vectorized operations.
   return kernel.getFlops() +
          8 * product(kernel.getLoops(isa<ReduceOp>(kernel)));
+}
+
+SymInt estimateWork(ArrayRef<Operation *> kernels) {
+  SymInt work;
+  for (Operation *kernel : kernels)
+    work += estimateWork(cast<KernelOpInterface>(kernel));
+  return work;
 }
 
 int64_t getRoom(Value buffer) {

@@ -45,6 +45,7 @@ SymInt countMovedBytes(KernelOpInterface kernel);
 
 /// About how many scalar operations a kernel takes, moves included.
 SymInt estimateWork(KernelOpInterface kernel);
+SymInt estimateWork(ArrayRef<Operation *> kernels);
 /// Below this, a barrier costs more than a second thread saves.
 constexpr int64_t minSharedWork = 16384;
 

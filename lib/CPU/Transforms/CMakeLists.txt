@@ -5,6 +5,7 @@ nn_add_library(CPUTransforms SOURCES
   AttachTarget.cpp
   Bufferize.cpp
   Candidates.cpp
+  ChainRows.cpp
   CombineQuantizers.cpp
   Constants.cpp
   CostModel.cpp
@@ -25,6 +26,7 @@ nn_add_library(CPUTransforms SOURCES
   Processors.cpp
   Saturation.cpp
   SelectSchedule.cpp
+  SplitReductions.cpp
   StrassenWeights.cpp
   TileCosts.cpp
   Tuning.cpp

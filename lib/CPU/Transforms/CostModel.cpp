@@ -129,17 +129,33 @@ SlidingScheduleAttr chooseSliding(ConvOpInterface op, ProgramOp program) {
   int64_t held =
       op.getWeightView().buffer ? taps + op.getSumType().isInteger() : 3;
   int64_t spare = target.getRegisters() - 1 - held;
-  int64_t rows = getTileWidth(
-      last.outputs, std::min<int64_t>(spare, last.isStatic() ? 16 : 12));
+  int64_t most = last.isStatic() ? 16 : 12;
+  // With a stride, a small window on a large image only waits for memory. The
+  // prefetches of a narrow tile are spread more evenly.
+  int64_t bytes = Tensor::getElementSize(op.getInputType());
+  if (last.stride > 1 && last.taps > last.stride &&
+      geometry.getDepth().getConstant() <= 9 && bytes == floatBytes &&
+      program.estimate(op.getInputView()->getNumElements()) * bytes >
+          3 * target.getL2())
+    most = 4;
+  int64_t rows = getTileWidth(last.outputs, std::min(spare, most));
 
   // Each input row is needed for several output rows, so take only as many
-  // channels at a time as let those rows stay in cache.
+  // channels at a time as let those rows stay in L2. Of many channels, a few
+  // lines at a time stay in L1.
   int64_t vectors = ceilDiv(length, lanes);
   int64_t vectorBytes = geometry.getTaps() / last.taps *
                         std::max<int64_t>(getTypical(last.inputs, program), 1) *
-                        lanes * Tensor::getElementSize(op.getInputType());
+                        lanes * bytes;
   int64_t blocks =
       ceilDiv(vectors, std::max<int64_t>(target.getL2() / 4 / vectorBytes, 2));
+  constexpr int64_t manyLines = 7;
+  int64_t lineVectors = ceilDiv(cacheLineBytes, lanes * bytes);
+  if (geometry.channels == 1 && vectors > manyLines * lineVectors)
+    return SlidingScheduleAttr::get(
+        target.getContext(), rows, lanes, taps,
+        lineVectors * balance(ceilDiv(vectors, lineVectors),
+                              geometry.getTaps() > 9 ? 2 : 4));
   // A few tiles are too few to share evenly.
   int64_t tiles =
       countTiles(geometry.axes, rows)

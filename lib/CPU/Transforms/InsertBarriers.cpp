@@ -16,6 +16,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "CPU/IR/Access.h"
+#include "CPU/IR/Chains.h"
 #include "CPU/IR/Summary.h"
 #include "CPU/Transforms/Passes.h"
 
@@ -57,13 +58,14 @@ struct InsertBarriers : impl::InsertBarriersPassBase<InsertBarriers> {
 };
 } // namespace
 
-/// Decides whether the first thread runs `step` alone.
-static bool markIfSerial(Operation *step) {
-  auto kernel = cast<KernelOpInterface>(step);
-  SymInt work = estimateWork(kernel);
-  if (work.isConstant() && work.getConstant() < minSharedWork)
-    kernel.setSerial(true);
-  return kernel.getSerial();
+/// Decides whether the first thread runs `chain` alone.
+static bool markIfSerial(const Chain &chain) {
+  SymInt work = estimateWork(chain);
+  bool isSerial = cast<KernelOpInterface>(chain.front()).getSerial() ||
+                  (work.isConstant() && work.getConstant() < minSharedWork);
+  for (Operation *step : chain)
+    cast<KernelOpInterface>(step).setSerial(isSerial);
+  return isSerial;
 }
 
 void InsertBarriers::runOnOperation() {
@@ -80,18 +82,19 @@ void InsertBarriers::runOnOperation() {
   // Bounds the time that this takes for thousands of independent kernels.
   constexpr size_t maxPending = 256;
   SmallVector<Footprint> pending;
-  for (Operation *step : program.getSteps()) {
-    bool isSerial = markIfSerial(step), waits = pending.size() > maxPending;
+  for (const Chain &chain : getChains(program)) {
+    bool isSerial = markIfSerial(chain), waits = pending.size() > maxPending;
     SmallVector<Footprint> own;
-    for (Access access : getAccesses(step))
-      if (!isConstant(access.getBuffer()))
-        own.emplace_back(access, isSerial);
+    for (Operation *step : chain)
+      for (Access access : getAccesses(step))
+        if (!isConstant(access.getBuffer()))
+          own.emplace_back(access, isSerial);
     for (const Footprint &footprint : own)
       for (const Footprint &earlier : pending)
         waits |= footprint.conflictsWith(earlier);
     if (waits) {
-      OpBuilder builder(step);
-      BarrierOp::create(builder, step->getLoc());
+      OpBuilder builder(chain.front());
+      BarrierOp::create(builder, chain.front()->getLoc());
       pending.clear();
     }
     pending.append(own);

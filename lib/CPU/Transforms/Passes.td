@@ -89,6 +89,14 @@ def PadRowsPass : CPU_ProgramPass<"cpu-pad-rows"> {
   }];
 }
 
+def SplitReductionsPass : CPU_ProgramPass<"cpu-split-reductions"> {
+  let summary = "Cuts a long reduction with few results into parts for the threads";
+  let description = [{
+    A second reduction combines the parts. The terms must be free to change their
+    order, and the first reduced loop must be known to have a divisor of at most 16.
+  }];
+}
+
 def MarkSparseInputsPass : CPU_ProgramPass<"cpu-mark-sparse-inputs"> {
   let summary = "Marks the contractions whose input has the zeros of a ReLU";
   let description = [{
@@ -126,6 +134,14 @@ def SelectSchedulePass : CPU_ProgramPass<"cpu-select-schedule"> {
   }];
   let options = [
     Option<"winograd", "winograd", "bool", "true", "Allow Winograd's and Strassen's algorithms">];
+}
+
+def ChainRowsPass : CPU_ProgramPass<"cpu-chain-rows"> {
+  let summary = "Makes one pass over memory of the kernels of a norm or softmax";
+  let description = [{
+    Scheduled maps and reductions that follow each other, and work on the same
+    rows, are marked as `chained`.
+  }];
 }
 
 def PackWeightsPass : CPU_ProgramPass<"cpu-pack-weights"> {

@@ -62,12 +62,37 @@ private:
 // Maps and reductions
 //===----------------------------------------------------------------------===//
 
+/// The gathers of `body` that would take each lane from a place of its own, if
+/// vectors ran along loop `dim`.
+static int64_t countScatteredGathers(Block &body, int64_t dim) {
+  DenseSet<Value> varying;
+  int64_t count = 0;
+  for (Operation &op : body) {
+    bool varies = llvm::any_of(op.getOperands(), [&](Value operand) {
+      return varying.contains(operand);
+    });
+    if (isa<LoadOp, IndexOp>(op))
+      varies = op.getAttrOfType<ViewAttr>("view").getStrides()[dim] != 0;
+    if (varies)
+      varying.insert_range(op.getResults());
+    if (auto gather = dyn_cast<GatherOp>(op))
+      count += !llvm::all_of_zip(
+          gather.getIndices(), gather.getView().getStrides(),
+          [&](Value index, const SymInt &stride) {
+            return !varying.contains(index) ||
+                   (index.getDefiningOp<IndexOp>() && stride == 1);
+          });
+  }
+  return count;
+}
+
 /// What it costs per element to vectorize `body` along loop `dim`.
 static double getCost(Block &body, ArrayRef<SymInt> loops, int64_t dim) {
   auto program = body.getParentOp()->getParentOfType<ProgramOp>();
   int64_t lanes =
       chooseLanes(program.estimate(loops[dim]), program.getTarget());
-  double cost = 1.0 + countArithmetic(body);
+  double cost =
+      1.0 + countArithmetic(body) + lanes * countScatteredGathers(body, dim);
   for (const View &view : getLoopViews(body))
     cost += view.strides[dim] == 0 || view.strides[dim] == 1 ? 1 : lanes;
   return cost / lanes;
@@ -118,7 +143,10 @@ static void scheduleMap(MapOp op, TargetAttr target) {
   int64_t dim = chooseVectorDim(body, result.shape, rank);
   int64_t lanes = chooseLanes(result.shape[dim], target);
   std::optional<int64_t> rows;
-  if (lanes >= 4 && !isLong(body))
+  // A gather of whole vectors makes a body long, but its indices are scalars.
+  bool takesRows =
+      !body.getOps<GatherOp>().empty() && countScatteredGathers(body, dim) == 0;
+  if (lanes >= 4 && (!isLong(body) || takesRows))
     rows = findTransposedDim(loops.views, dim, lanes);
   Shape order(rank == 1, -1);
   for (int64_t other : llvm::seq(rank))
@@ -133,7 +161,8 @@ static void scheduleMap(MapOp op, TargetAttr target) {
 
   int64_t length = result.shape.back().getLeastPositive();
   // LLVM splits a wide vector into several, whose instructions take turns.
-  while (isLong(body) && lanes < 4 * target.getLanes() && length >= 8 * lanes)
+  while (!rows && isLong(body) && lanes < 4 * target.getLanes() &&
+         length >= 8 * lanes)
     lanes *= 2;
   op.setScheduleAttr(
       MapScheduleAttr::get(op.getContext(), lanes, rows.has_value()));
@@ -165,8 +194,12 @@ static void scheduleReduce(ReduceOp op, TargetAttr target) {
   Block &body = op.getUpdate().front();
   int64_t dim = chooseVectorDim(body, all.shape, rank);
   int64_t last = all.getRank() - 1;
+  // A typical size is only a guess, and a single result fills no vector.
+  bool mayBeLonger =
+      !all.shape[last].isConstant() && product(op.getSizes()) == 1;
   if (hasTerms && matchReduction(body) &&
-      getCost(body, all.shape, last) < getCost(body, all.shape, dim))
+      (mayBeLonger ||
+       getCost(body, all.shape, last) < getCost(body, all.shape, dim)))
     dim = last;
   op.setScheduleAttr(ReduceScheduleAttr::get(
       op.getContext(), dim, chooseLanes(all.shape[dim], target)));

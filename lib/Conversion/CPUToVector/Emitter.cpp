@@ -468,6 +468,10 @@ void Emitter::forEachTask(ArrayRef<Int> shape,
       return Values{outer};
     });
   };
+  if (ownRows) {
+    runTasks(ownRows->first, ownRows->second, materialize(-1));
+    return;
+  }
   Int count = product(shape);
   if (!claim) {
     runTasks(0, count, materialize(-1));

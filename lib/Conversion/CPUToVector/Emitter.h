@@ -154,6 +154,9 @@ public:
   /// Null unless the code will be compiled for it, and so may name its
   /// instructions.
   TargetAttr target;
+  /// In a chain, each task is one row, and the thread already has those from
+  /// the first up to the second.
+  std::optional<std::pair<Int, Int>> ownRows;
 
 private:
   Value bind(const Binding &binding, Type type);

@@ -61,6 +61,18 @@ static void emitLoops(Emitter &e, MapOp op, int64_t lanes) {
   });
 }
 
+static void emitRows(Emitter &e, MapOp op, int64_t lanes) {
+  SmallVector<Int> rows = e.getAll(op.getSizes());
+  Int length = rows.pop_back_val();
+  e.forEachTask(rows, [&](ArrayRef<Int> row, Value) {
+    e.forEachVector(length, lanes, 0, length, [&](Int column) {
+      Points points{SmallVector<Int>(row), int64_t(row.size()), lanes};
+      points.index.push_back(column);
+      emitBody(e, op.getEpilogueBlock(), points);
+    });
+  });
+}
+
 static void emitSquares(Emitter &e, MapOp op, int64_t lanes) {
   // The lines of a block that are half used stay in cache.
   constexpr int64_t side = 64;
@@ -87,6 +99,8 @@ void emitMap(Emitter &e, MapOp op) {
   MapScheduleAttr schedule = op.getScheduleAttr();
   e.withWidth(
       op.getSizes().back(), {schedule.getLanes(), 1}, [&](int64_t lanes) {
+        if (e.ownRows)
+          return emitRows(e, op, lanes);
         if (!schedule.getTransposes() || lanes == 1)
           return emitLoops(e, op, lanes);
         e.withWidth(op.getSizes().end()[-2], {lanes, 1}, [&](int64_t rows) {

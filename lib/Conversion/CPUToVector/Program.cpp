@@ -8,6 +8,7 @@
 
 #include "Conversion/CPUToVector/Program.h"
 
+#include "CPU/IR/Chains.h"
 #include "CPU/IR/Schedule.h"
 #include "CPU/IR/SizeArithmetic.h"
 #include "CPU/IR/Summary.h"
@@ -41,6 +42,33 @@ static void emitKernel(Emitter &e, Operation *op) {
                cast<WinogradScheduleAttr>(schedule));
 }
 
+static bool isSerial(const Chain &chain) {
+  return cast<KernelOpInterface>(chain.front()).getSerial();
+}
+
+static void emitChain(Emitter &e, const Chain &chain) {
+  if (chain.size() == 1)
+    return emitKernel(e, chain.front());
+  // The rows of a turn stay in L1, and are enough to overlap each other.
+  auto program = cast<ProgramOp>(chain.front()->getParentOp());
+  auto first = cast<KernelOpInterface>(chain.front());
+  SymInt rows = *countRows(first);
+  int64_t elements =
+      program.estimate(product(first.getLoops(isa<ReduceOp>(first))));
+  int64_t rowBytes =
+      std::max<int64_t>(elements / std::max<int64_t>(program.estimate(rows), 1),
+                        1) *
+      floatBytes;
+  int64_t turn =
+      std::clamp<int64_t>(program.getTarget().getL1() / 4 / rowBytes, 1, 8);
+  Int count = e.get(rows);
+  e.forEachTask(ceilDiv(count, turn), [&](ArrayRef<Int> task, Value) {
+    e.ownRows = {task[0] * turn, min((task[0] + 1) * turn, count)};
+    for (Operation *kernel : chain)
+      emitKernel(e, kernel);
+  });
+}
+
 namespace {
 class ProgramLowering {
 public:
@@ -64,8 +92,8 @@ private:
   Value compute(const SymInt &size);
   /// The offset of each slot in the arena, and then its end.
   SmallVector<Value> layOutArena();
-  void addPhase(ArrayRef<KernelOpInterface> kernels);
-  func::FuncOp createPhase(ArrayRef<KernelOpInterface> kernels);
+  void addPhase(ArrayRef<Chain> chains);
+  func::FuncOp createPhase(ArrayRef<Chain> chains);
   Value getArgument(HostBuilder &at, Value table,
                     const Emitter::Binding &bound);
   void mark(KernelOpInterface kernel = nullptr);
@@ -142,7 +170,7 @@ Value ProgramLowering::getArgument(HostBuilder &at, Value table,
   return at.advance(base, evaluate(bytes));
 }
 
-func::FuncOp ProgramLowering::createPhase(ArrayRef<KernelOpInterface> kernels) {
+func::FuncOp ProgramLowering::createPhase(ArrayRef<Chain> chains) {
   HostBuilder at(program.getLoc(), module.symbols);
   Type i64 = at.getI64Type(), pointer = at.getPointerType();
   func::FuncOp claim;
@@ -151,15 +179,15 @@ func::FuncOp ProgramLowering::createPhase(ArrayRef<KernelOpInterface> kernels) {
   func::FuncOp phase = at.addFunction("nn.phase" + Twine(module.numPhases++),
                                       {i64, i64, pointer, pointer, pointer});
   at.setInsertionPointToStart(phase.addEntryBlock());
-  for (size_t number : llvm::seq(kernels.size())) {
-    KernelOpInterface kernel = kernels[number];
-    Emitter emitter(program.getLoc(), estimateWork(kernel), claim);
+  for (size_t number : llvm::seq(chains.size())) {
+    const Chain &chain = chains[number];
+    Emitter emitter(program.getLoc(), estimateWork(chain), claim);
     if (module.hasRuntime)
       emitter.target = program.getTarget();
-    emitKernel(emitter, kernel);
+    emitChain(emitter, chain);
     func::FuncOp callee = module.kernels.insert(emitter.finish());
     SmallVector<Value> arguments(phase.getArguments().drop_back());
-    if (kernel.getSerial())
+    if (isSerial(chain))
       arguments[Emitter::Threads] = at.getNumber(1);
     arguments[Emitter::Claims] = at.advance(
         arguments[Emitter::Claims], at.getNumber(number * sizeof(int64_t)));
@@ -178,19 +206,19 @@ void ProgramLowering::mark(KernelOpInterface kernel) {
                               compute(kernel ? countMovedBytes(kernel) : 0)});
 }
 
-void ProgramLowering::addPhase(ArrayRef<KernelOpInterface> kernels) {
-  if (kernels.empty())
+void ProgramLowering::addPhase(ArrayRef<Chain> chains) {
+  if (chains.empty())
     return;
-  func::FuncOp phase = createPhase(kernels);
+  func::FuncOp phase = createPhase(chains);
   if (!module.hasRuntime) {
     func::CallOp::create(
         b, phase, {b.getNumber(0), b.getNumber(1), context, scratch, frame});
     return;
   }
   SymInt work;
-  for (KernelOpInterface kernel : kernels)
-    if (program.getThreaded() && !kernel.getSerial())
-      work += estimateWork(kernel);
+  for (const Chain &chain : chains)
+    if (program.getThreaded() && !isSerial(chain))
+      work += estimateWork(chain);
   Value amount = compute(work);
   Value isLarge = b.createOrFold<arith::CmpIOp>(
       arith::CmpIPredicate::uge, amount, b.getNumber(minSharedWork));
@@ -198,7 +226,7 @@ void ProgramLowering::addPhase(ArrayRef<KernelOpInterface> kernels) {
   Value address =
       func::ConstantOp::create(b, phase.getFunctionType(), phase.getName());
   b.callRuntime("nn.parallel", {context, address, frame, isShared});
-  mark(kernels.front());
+  mark(cast<KernelOpInterface>(chains.front().front()));
 }
 
 void ProgramLowering::run() {
@@ -232,14 +260,19 @@ void ProgramLowering::run() {
     entries.push_back(b.advance(arena, offset));
   frame = b.createTable(entries);
 
-  SmallVector<KernelOpInterface> phase;
+  SmallVector<Chain> phase;
   for (Operation &op : *program.getBody()) {
-    if (auto kernel = dyn_cast<KernelOpInterface>(op))
-      phase.push_back(kernel);
     // With a clock, each kernel is timed alone.
-    if (isa<BarrierOp>(op) || module.profile ||
-        phase.size() == maxKernelsInPhase)
+    if (isChained(&op) && !module.profile) {
+      phase.back().push_back(&op);
+      continue;
+    }
+    bool isKernel = isa<KernelOpInterface>(op);
+    if (isa<BarrierOp>(op) ||
+        (isKernel && (module.profile || phase.size() == maxKernelsInPhase)))
       addPhase(std::exchange(phase, {}));
+    if (isKernel)
+      phase.push_back({&op});
   }
   addPhase(phase);
   if (memory)

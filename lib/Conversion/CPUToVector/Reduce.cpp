@@ -4,6 +4,7 @@
 #include "Conversion/CPUToVector/Kernels.h"
 #include "Conversion/CPUToVector/LongSums.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 namespace mlir::nn::cpu {
 
@@ -111,13 +112,12 @@ static void emitHorizontal(Emitter &e, ReduceOp op, int64_t lanes) {
   int64_t step = unroll * lanes;
   Int trips = length / step;
   ArrayRef<SymInt> rows = op.getReduced().drop_back();
-  SymInt rowTerms = size.isConstant() ? std::max(ceilDiv(length.constant, step),
-                                                 length.constant % lanes)
-                                      : size;
+  SymInt rowTerms =
+      size.isConstant() ? ceilDiv(length.constant, step) + 1 : size;
   e.forEachTask(e.getAll(op.getSizes()), [&](ArrayRef<Int> task, Value) {
     Points single{SmallVector<Int>(task), 0, 1};
     Value identity = arith::ConstantOp::create(e, getIdentity(combiner, type));
-    // `unroll` vectors, and then one lane for the elements that fill none.
+    // `unroll` vectors, and then one lane for rows that fill none.
     Values state(unroll, e.broadcast(identity, lanes));
     state.push_back(emitBody(e, init, single)[0]);
     bool adds = combiner == arith::AtomicRMWKind::addf;
@@ -126,12 +126,12 @@ static void emitHorizontal(Emitter &e, ReduceOp op, int64_t lanes) {
     auto reduceRow = [&](ArrayRef<Int> row, const Values &start) {
       auto accumulate = [&](Values values, Int first, int64_t count,
                             bool tail) {
-        for (int64_t i = 0; i < count; ++i) {
+        e.interleave(count, [&](int64_t i) {
           Points points{SmallVector<Int>(row), last, tail ? 1 : lanes};
           points.index.push_back(first + i * lanes);
           Value &sum = tail ? values.back() : values[i];
           sum = emitBody(e, update, points, sum)[0];
-        }
+        });
         return values;
       };
       Values values =
@@ -147,9 +147,26 @@ static void emitHorizontal(Emitter &e, ReduceOp op, int64_t lanes) {
                         [&](Int i, auto &old) {
                           return accumulate(old, i * lanes, 1, false);
                         });
-      return e.loop(inVectors, length, values, [&](Int i, auto &old) {
-        return accumulate(old, i, 1, true);
+      // The last vector overlaps the one before it, and leaves those lanes out.
+      Int rest = length - inVectors;
+      Int overlaps =
+          size.isConstant()
+              ? Int(rest.constant > 0)
+              : e.select(e.both(e.less(0, rest), e.less(lanes, length)), 1, 0);
+      values = e.loop(0, overlaps, values, [&](Int, Values old) {
+        Value all = accumulate(old, length - lanes, 1, false)[0];
+        Value isRepeated = vector::CreateMaskOp::create(
+            e, VectorType::get(lanes, e.getI1Type()),
+            ValueRange(arith::IndexCastOp::create(
+                e, e.getIndexType(), e.materialize(lanes - rest))));
+        old[0] = arith::SelectOp::create(e, isRepeated, old[0], all);
+        return old;
       });
+      if (size.isConstant())
+        return values;
+      return e.loop(
+          0, e.select(e.less(length, lanes), length, 0), values,
+          [&](Int i, auto &old) { return accumulate(old, i, 1, true); });
     };
     state = sums.finish(emitReducedLoops(e, sums, rows, rowTerms, single.index,
                                          state, reduceRow));

@@ -108,6 +108,8 @@ private:
   /// Null if a kernel cannot compute `value`.
   Value convertScalar(Value value, BodyBuilder &body, int depth = 0);
   Value convertExtract(tensor::ExtractOp op, BodyBuilder &body, int depth);
+  View layOutTable(tensor::ExtractOp op, const View &table,
+                   ArrayRef<SymInt> loops);
   /// How `value` depends on the loops, if it is linear in them and the host
   /// knows its coefficients.
   std::optional<View> getLinear(Value value, BodyBuilder &body);
@@ -135,6 +137,8 @@ private:
   /// The tensor for each argument of the program so far.
   SmallVector<Value> inputs;
   DenseMap<Value, View> views;
+  /// Row-major copies of the tensors whose rows are looked up.
+  DenseMap<Value, View> tables;
   DenseSet<Value> computed;
   DenseMap<Value, Padded> paddings;
   DenseMap<Attribute, Value> buffers;

@@ -42,6 +42,23 @@ std::optional<View> ProgramBuilder::getLinear(Value value, BodyBuilder &body) {
   return index.withShape(body.loops);
 }
 
+/// Where whole rows are looked up, and about as many as there are, it is worth
+/// making them contiguous first.
+View ProgramBuilder::layOutTable(tensor::ExtractOp op, const View &table,
+                                 ArrayRef<SymInt> loops) {
+  if (table.getRank() != 2 || table.isContiguous(1) ||
+      isConstant(table.buffer) ||
+      !op.getIndices().back().getDefiningOp<linalg::IndexOp>() ||
+      sizes.getTypical(table.shape.back()) < program->getTarget().getLanes() ||
+      sizes.getTypical(product(loops)) <
+          sizes.getTypical(table.getNumElements()))
+    return table;
+  auto [known, isNew] = tables.try_emplace(op.getTensor());
+  if (isNew)
+    known->second = relayout(table);
+  return known->second;
+}
+
 Value ProgramBuilder::convertExtract(tensor::ExtractOp op, BodyBuilder &body,
                                      int depth) {
   if (!isTensorOfNumbers(op.getTensor().getType()) ||
@@ -73,6 +90,7 @@ Value ProgramBuilder::convertExtract(tensor::ExtractOp op, BodyBuilder &body,
   View first{nullptr, 0, body.loops, SymShape(body.loops.size())};
   if (!checker.requireWithin(first, table.getNumElements()))
     return nullptr;
+  table = layOutTable(op, table, body.loops);
   SmallVector<Value> indices;
   for (Value index : op.getIndices())
     if (!indices.emplace_back(convertScalar(index, body, depth + 1)))

@@ -8,6 +8,7 @@ nn_add_library(Conversion SOURCES
   EvaluateConstants.cpp
   Movement.cpp
   NNToLinalg.cpp
+  NonMaxSuppression.cpp
   Patterns.cpp
   Products.cpp
   Reductions.cpp

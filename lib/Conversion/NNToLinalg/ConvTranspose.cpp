@@ -155,6 +155,19 @@ PhaseBuilder::PhaseBuilder(Emitter &b, ConvTransposeOp op, ValueRange operands)
       bias(op.getBias() ? operands[2] : nullptr) {
   for (const WindowAxis &axis : op.getWindow())
     axes.emplace_back(axis);
+  // A row of the result then has all filters of a convolution side by side, so
+  // that can store them in place. Without a window, little work is repeated.
+  constexpr int64_t wideRow = 48, mostRows = 4;
+  auto isPointwise = [](const PhasedAxis &axis) {
+    return axis.runs.size() == 1 && axis.runs[0].taps == 1;
+  };
+  if (axes.size() == 2 && shape.groups == 1 &&
+      llvm::all_of(axes, isPointwise) && axes[0].runs[0].phases <= mostRows &&
+      axes[1].runs[0].phases * shape.outputsPerGroup >= wideRow) {
+    PhaseRun all = axes[0].runs.pop_back_val();
+    for (int64_t phase : llvm::seq(all.phases))
+      axes[0].runs.push_back({1, 1, all.firstTap + phase, all.delay});
+  }
   Shape sizes, order;
   for (const WeightAxis &axis : shape.view)
     sizes.push_back(axis.size);
@@ -266,8 +279,9 @@ static Value interleave(Emitter &b, Value value, ChannelLayout layout,
   order.insert(channel == 1 ? order.begin() + 1 : order.end(),
                {channel, channel + 1 + axes});
   value = b.transpose(value, order);
-  for (int64_t axis : llvm::seq<int64_t>(1, axes + 2))
-    value = b.replaceAxes(value, axis, 2, {});
+  // From the inside out, so that the first copy also puts the rows in order.
+  for (int64_t pair : llvm::reverse(llvm::seq(axes + 1)))
+    value = b.replaceAxes(value, 1 + 2 * pair, 2, {});
   return value;
 }
 

@@ -212,7 +212,11 @@ Value lowering::lower(Emitter &b, GatherOp op, ValueRange operands) {
     for (int64_t loop : llvm::seq<int64_t>(sizes.size()))
       if (loop < axis || loop >= end)
         index.push_back(b.getLoopIndex(loop));
-    index.insert(index.begin() + axis, placeIndex(pick, size));
+    // As `placeIndex`, without the product that vectors of i64 are slow at.
+    Value isNegative = b.compareSizes(Comparison::Less, pick, 0);
+    pick = Size(
+        b, b.select(isNegative, (pick + size).getValue(b), pick.getValue(b)));
+    index.insert(index.begin() + axis, pick.clamp(0, size - 1));
     return b.extract(input, index);
   });
 }

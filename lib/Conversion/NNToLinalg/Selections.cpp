@@ -112,138 +112,6 @@ SmallVector<Value> lowering::lower(Emitter &b, UniqueOp op,
 }
 
 //===----------------------------------------------------------------------===//
-// nn.non_max_suppression
-//===----------------------------------------------------------------------===//
-
-/// Whether the intersection over union of two boxes is above `limit`.
-static Value overlaps(Emitter &b, ValueRange lhs, ValueRange rhs, Value limit) {
-  Type type = limit.getType();
-  auto isLess = [&](Value x, Value y) {
-    return b.compare(type, Comparison::Less, x, y);
-  };
-  auto subtract = [&](Value x, Value y) -> Value {
-    return arith::SubFOp::create(b, x, y);
-  };
-  auto getArea = [&](ValueRange box) {
-    Value height = subtract(box[2], box[0]);
-    return b.multiply(height, subtract(box[3], box[1]));
-  };
-  Carried shared;
-  for (int i : llvm::seq(4))
-    shared.push_back(
-        b.select(i < 2 ? isLess(lhs[i], rhs[i]) : isLess(rhs[i], lhs[i]),
-                 rhs[i], lhs[i]));
-  Value area = getArea(shared), own = getArea(lhs);
-  Value result = isLess(
-      limit,
-      arith::DivFOp::create(b, area, subtract(b.add(own, getArea(rhs)), area)));
-  for (int axis : {0, 1})
-    result = arith::AndIOp::create(b, result,
-                                   isLess(shared[axis], shared[axis + 2]));
-  return result;
-}
-
-namespace {
-/// The operands of `nn.non_max_suppression`, with the scalars read.
-struct Suppression {
-  Value boxes, scores, maxOverlap, minScore;
-  Size limit;
-};
-} // namespace
-
-/// Adds the picks for one image and class. `carried` are room for a heap, the
-/// result, and how many rows that has.
-static Carried suppress(Emitter &b, const Suppression &op, Size image,
-                        Size label, ValueRange carried) {
-  Type f32 = b.getF32Type(), i64 = b.getI64Type();
-  Carried candidates = emitFor(
-      b, 0, b.getSize(op.scores, 2), {carried[0], Size(0).getValue(b)},
-      [&](Size box, ValueRange old) {
-        Value score = b.extract(op.scores, {image, label, box});
-        auto append = [&] {
-          Size count(b, old[1]);
-          Value entry = packEntry(b, getOrderKey(b, f32, score), box);
-          return Carried{emitInsert(b, entry, old[0], count),
-                         (count + 1).getValue(b)};
-        };
-        if (!op.minScore)
-          return append();
-        return emitIf(b, b.compare(f32, Comparison::Less, op.minScore, score),
-                      old, append);
-      });
-  Heap heap(b, [&](Value lhs, Value rhs) {
-    return b.compare(i64, Comparison::Less, rhs, lhs);
-  });
-  auto getCorners = [&](Size box) {
-    return llvm::map_to_vector(llvm::seq<int64_t>(4), [&](int64_t i) {
-      return b.extract(op.boxes, {image, box, i});
-    });
-  };
-  Size begin(b, carried[2]), end = begin + op.limit;
-  // Here the heap's size comes last.
-  auto visitBest = [&](ValueRange old) {
-    Size count(b, old[2]), size(b, old[3]);
-    Size box = unpackIndex(b, b.extract(old[0], Size(0)));
-    Carried corners = getCorners(box);
-    Size hider(
-        b, emitWhile(
-               b, {begin.getValue(b), b.getNumber(b.getI1Type(), 1)},
-               [&](ValueRange x) -> Value {
-                 return arith::AndIOp::create(b, x[1],
-                                              isBelow(b, {b, x[0]}, count));
-               },
-               [&](ValueRange x) {
-                 Size row(b, x[0]);
-                 Carried pick =
-                     getCorners(toSize(b, b.extract(old[1], {row, 2})));
-                 Value hides = overlaps(b, corners, pick, op.maxOverlap);
-                 return Carried{b.select(hides, x[0], (row + 1).getValue(b)),
-                                arith::XOrIOp::create(b, hides, x[1])};
-               })[0]);
-    // A box that is hidden is written too, but not counted.
-    Value rows = old[1];
-    for (auto [column, index] : llvm::enumerate(Sizes{image, label, box}))
-      rows = emitInsert(b, toI64(b, index), rows, {count, int64_t(column)});
-    Value isHidden = isBelow(b, hider, count);
-    return Carried{heap.pop(old[0], size), rows,
-                   b.select(isHidden, old[2], (count + 1).getValue(b)),
-                   (size - 1).getValue(b)};
-  };
-  Carried next = emitWhile(
-      b,
-      {heap.build(candidates[0], {b, candidates[1]}), carried[1], carried[2],
-       candidates[1]},
-      [&](ValueRange x) -> Value {
-        Value hasRoom = isBelow(b, {b, x[2]}, end);
-        return arith::AndIOp::create(b, hasRoom, isBelow(b, 0, {b, x[3]}));
-      },
-      visitBest);
-  next.pop_back();
-  return next;
-}
-
-Value lowering::lower(Emitter &b, NonMaxSuppressionOp op, ValueRange operands) {
-  Sizes boxes = b.getSizes(operands[0]), scores = b.getSizes(operands[1]);
-  requireEqual(b, boxes[0], scores[0],
-               "its boxes and scores differ in their batch size");
-  requireEqual(b, boxes[1], scores[2],
-               "it has not one score of each class for each box");
-  requirePackable(b, scores[2]);
-  Suppression parts{operands[0], operands[1], b.readScalar(operands[3]),
-                    op.getMinScore() ? b.readScalar(operands[4]) : nullptr,
-                    b.readSize(operands[2]).clamp(0, scores[2])};
-  Carried inits{
-      b.empty(scores[2], b.getI64Type()),
-      b.empty({scores[0] * scores[1] * parts.limit, 3}, b.getI64Type()),
-      Size(0).getValue(b)};
-  Carried found = emitNest(b, ArrayRef(scores).drop_back(), inits,
-                           [&](ArrayRef<Size> index, ValueRange old) {
-                             return suppress(b, parts, index[0], index[1], old);
-                           });
-  return b.slice(found[1], {0, 0}, {Size(b, found[2]), 3});
-}
-
-//===----------------------------------------------------------------------===//
 // nn.scatter
 //===----------------------------------------------------------------------===//
 
@@ -262,6 +130,24 @@ static Value applyUpdate(Emitter &b, ReduceKind kind, Type type, Value old,
       type);
 }
 
+/// `data`, with the row of `updates` that `sources` names for a slice, unless
+/// that is negative.
+static Value mergeSlices(Emitter &b, Value data, Value updates, Value sources) {
+  Sizes sizes = b.getSizes(data);
+  int64_t rank = sizes.size(), depth = getTensorType(sources).getRank();
+  AffineMap all = b.getMap(rank, listAxes(0, rank));
+  return b.generic({{data, all}, {sources, b.getMap(rank, listAxes(0, depth))}},
+                   {{b.empty(sizes, getElementTypeOrSelf(data)), all}},
+                   [&](ValueRange x) {
+                     Size source = toSize(b, x[1]);
+                     Sizes index{source.max(0)};
+                     for (int64_t axis : llvm::seq(depth, rank))
+                       index.push_back(b.getLoopIndex(axis));
+                     return Carried{b.select(isBelow(b, source, 0), x[0],
+                                             b.extract(updates, index))};
+                   })[0];
+}
+
 Value lowering::lower(Emitter &b, ScatterOp op, ValueRange operands) {
   Value indices = operands[1], updates = operands[2];
   Sizes sizes = b.getSizes(operands[0]), outer = b.getSizes(indices);
@@ -277,6 +163,18 @@ Value lowering::lower(Emitter &b, ScatterOp op, ValueRange operands) {
     if (other != *axis && !(outer[other].isStatic() && sizes[other].isStatic()))
       b.require(isBelow(b, outer[other] - 1, sizes[other]),
                 b.subject + ": its indices are larger than its data");
+
+  // For long slices, the loops only note which update ends up in each. One map
+  // then takes all elements from there or from the data, with no copy between.
+  constexpr int64_t longSlice = 32;
+  Size steps = 1, length = 1;
+  for (Size size : outer)
+    steps = steps * size;
+  for (Size size : inner)
+    length = length * size;
+  bool notesSteps = !op.getReduction() && depth > 0 && steps.isStatic() &&
+                    steps.getStatic() > 0 && length.isStatic() &&
+                    length.getStatic() >= longSlice;
 
   auto updateSlice = [&](ArrayRef<Size> step, ValueRange old) {
     Sizes place(axis ? step : ArrayRef<Size>());
@@ -304,8 +202,21 @@ Value lowering::lower(Emitter &b, ScatterOp op, ValueRange operands) {
                              b.extract(result[0], target), update);
       return Carried{emitInsert(b, update, result[0], target)};
     };
-    return emitIf(b, isInside, old,
-                  [&] { return emitNest(b, inner, old, updateElement); });
+    return emitIf(b, isInside, old, [&] {
+      if (!notesSteps)
+        return emitNest(b, inner, old, updateElement);
+      Size number = 0;
+      for (auto [position, size] : llvm::zip_equal(step, outer))
+        number = number * size + position;
+      return Carried{emitInsert(b, toI64(b, number), old[0], place)};
+    });
   };
-  return emitNest(b, outer, operands[0], updateSlice)[0];
+  if (!notesSteps)
+    return emitNest(b, outer, operands[0], updateSlice)[0];
+  Value none = b.fill(ArrayRef(sizes).take_front(depth),
+                      b.getNumber(b.getI64Type(), -1));
+  Sizes rows{steps};
+  llvm::append_range(rows, inner);
+  return mergeSlices(b, operands[0], b.reshape(updates, rows),
+                     emitNest(b, outer, none, updateSlice)[0]);
 }

@@ -1,6 +1,6 @@
 //===- TopK.cpp - Lowers the selection of the k first elements ------------===//
 //
-// For k = 1 this is a reduction, which a code generator can vectorize. For any
+// For k = 1 these are reductions, which a code generator can vectorize. For any
 // other k, each row passes through a heap of the best k so far, with the worst
 // at its root. Most elements lose against that root and cost one comparison.
 //
@@ -45,9 +45,55 @@ static Value precedes(Emitter &b, const Selection &top, ValueRange lhs,
   return b.select(arith::OrIOp::create(b, wins, loses), wins, isEarlier);
 }
 
+/// One reduction finds the best value, and a second its first place. Unlike a
+/// reduction of both, they may take their terms in any order.
+static SmallVector<Value> selectFirstOfRows(Emitter &b, const Selection &top,
+                                            ArrayRef<Size> sizes) {
+  Type type = top.getElementType(), i64 = b.getI64Type();
+  unsigned rank = sizes.size();
+  Shape dims = listAxes(0, rank);
+  AffineMap result = b.getMap(rank + 1, dims);
+  dims.back() = rank;
+  Emitter::Access input{top.input, b.getMap(rank + 1, dims)};
+  Value best = b.generic(
+      input, {{b.fill(sizes, b.getExtreme(type, top.smallest)), result}},
+      [&](ValueRange x) {
+        return Carried{b.pickExtreme(type, !top.smallest, x[1], x[0])};
+      })[0];
+  Size length = b.getSize(top.input, top.axis);
+  Type narrow = length.isStatic() && length.getStatic() <= INT32_MAX
+                    ? b.getI32Type()
+                    : i64;
+  Value none = b.getExtreme(narrow, /*highest=*/true);
+  Value first =
+      b.generic({input, {best, result}}, {{b.fill(sizes, none), result}},
+                [&](ValueRange x) {
+                  // If there is a NaN, it is the best, and no number equals it.
+                  Value isBest = arith::OrIOp::create(
+                      b, b.compare(type, Comparison::Equal, x[0], x[1]),
+                      b.compare(type, Comparison::NotEqual, x[0], x[0]));
+                  Value place = arith::IndexCastOp::create(
+                      b, narrow, b.getLoopIndex(rank).getValue(b));
+                  return Carried{arith::MinSIOp::create(
+                      b, x[2], b.select(isBest, place, none))};
+                })[0];
+  Value indices = b.mapBroadcast(first, i64, [&](ValueRange x) {
+    return narrow == i64 ? x[0] : arith::ExtSIOp::create(b, i64, x[0]);
+  });
+  // Zeros of both signs are equal, so the value is read again.
+  Value values = b.gather(top.input, sizes, [&](Sizes &index) {
+    index.back() = toSize(b, b.extract(indices, index));
+  });
+  return {values, indices};
+}
+
 static SmallVector<Value> selectFirst(Emitter &b, const Selection &top) {
+  constexpr int64_t longRow = 64;
   Sizes sizes = b.getSizes(top.input);
-  sizes[top.axis] = 1;
+  Size length = std::exchange(sizes[top.axis], 1);
+  if (top.axis + 1 == int64_t(sizes.size()) && top.getElementType().isF32() &&
+      (!length.isStatic() || length.getStatic() >= longRow))
+    return selectFirstOfRows(b, top, sizes);
   // The last loop runs along the axis.
   unsigned rank = sizes.size();
   Shape dims = listAxes(0, rank);

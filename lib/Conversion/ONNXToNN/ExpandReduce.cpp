@@ -141,20 +141,40 @@ static Term expandArg(Expansion &e) {
   return e.node.getInt("keepdims", 1) ? index : index.squeeze(*axis);
 }
 
-/// Adds shifted copies, and doubles the shift each time. So each sum is
-/// pairwise, and its error grows with the logarithm of its length.
-static Term addShiftedCopies(Expansion &e, Term x, int64_t axis) {
-  int64_t size = x.getShape()[axis];
-  bool backward = e.node.getInt("reverse", 0);
-  auto shift = [&](Term part, int64_t by) {
-    return backward ? part.slice(axis, by, size).padAxis(axis, 0, by)
-                    : part.slice(axis, 0, size - by).padAxis(axis, by, 0);
-  };
-  if (e.node.getInt("exclusive", 0) && size > 0)
-    x = shift(x, 1);
-  for (int64_t by = 1; by < size; by *= 2)
-    x = x + shift(x, by);
-  return x;
+/// Moves the elements `by` places on along `axis`, with zeros before them.
+static Term shift(Term x, int64_t axis, int64_t by) {
+  return x.slice(axis, 0, x.getShape()[axis] - by).padAxis(axis, by, 0);
+}
+
+/// Sums up blocks, and starts each block from the running sum of those before
+/// it. That takes about two passes, and the error grows only with the logarithm
+/// of the length.
+static Term addRunningSums(Expansion &e, Term x, int64_t axis) {
+  constexpr int64_t block = 8;
+  if (!x)
+    return {};
+  int64_t size = x.getShape()[axis], whole = size / block * block;
+  if (size < 2 * block) {
+    for (int64_t by = 1; by < size && x; by *= 2)
+      x = x + shift(x, axis, by);
+    return x;
+  }
+  Term blocks =
+      x.slice(axis, 0, whole).reshapeAxes(axis, 1, {size / block, block});
+  Term ends = addRunningSums(e, blocks.reduce(ReduceKind::Sum, axis + 1), axis);
+  if (!ends)
+    return {};
+  Term sum = shift(ends, axis, 1);
+  SmallVector<Term> sums;
+  for (int64_t i : llvm::seq(block))
+    sums.push_back(sum = sum + blocks.slice(axis + 1, i, i + 1));
+  Term result = e.concat(sums, axis + 1).mergeAxes(axis, 2);
+  if (whole == size)
+    return result;
+  Term last =
+      ends.slice(axis, size / block - 1, size / block).mergeAxes(axis, 2);
+  return result.concat(
+      last + addRunningSums(e, x.slice(axis, whole, size), axis), axis);
 }
 
 static Term accumulate(Expansion &e, Term x, int64_t axis) {
@@ -162,15 +182,16 @@ static Term accumulate(Expansion &e, Term x, int64_t axis) {
        backward = e.node.getInt("reverse", 0);
   if (!x)
     return {};
-  if (!multiplies && ShapedType::isStatic(x.getShape()[axis]))
-    return addShiftedCopies(e, x, axis);
+  bool isStatic = ShapedType::isStatic(x.getShape()[axis]);
   Ints pads(2 * x.getRank());
   pads[axis] = 1;
   if (backward)
     x = x.reverse(axis);
   if (e.node.getInt("exclusive", 0))
     x = x.pad(pads, PadMode::Constant, multiplies).slice(axis, 0, -1);
-  if (x)
+  if (isStatic && !multiplies)
+    x = addRunningSums(e, x, axis);
+  else if (x)
     x = e.finish(AccumulateOp::create(e.builder, x.getValue().getType(),
                                       x.getValue(), axis, multiplies));
   return backward ? x.reverse(axis) : x;

@@ -465,3 +465,18 @@ cpu.program @p ins() outs() target <lanes = 8, registers = 16> {
   // expected-error @+1 {{ends past the limit of 2000 MiB of weights}}
   %a = cpu.constant offset 4294967296 dense<1.0> : tensor<2xf32> -> memref<2xf32>
 }
+
+// -----
+
+cpu.program @p ins(%x: memref<16xf32>) outs(%y: memref<16xf32>) target <lanes = 8, registers = 16> {
+  %tmp = cpu.alloc : memref<16xf32>
+  cpu.map [4, 4] schedule #cpu.elementwise<lanes = 4> {
+    %0 = cpu.load %x <sizes [4, 4] strides [4, 1]> : memref<16xf32>
+    cpu.store %0, %tmp <sizes [4, 4] strides [4, 1]> : memref<16xf32>
+  }
+  // expected-error @+1 {{cannot be chained to the kernel before it}}
+  cpu.map [4, 4] chained schedule #cpu.elementwise<lanes = 4> {
+    %0 = cpu.load %tmp <sizes [4, 4] strides [1, 4]> : memref<16xf32>
+    cpu.store %0, %y <sizes [4, 4] strides [4, 1]> : memref<16xf32>
+  }
+}
