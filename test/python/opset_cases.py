@@ -204,6 +204,7 @@ case(
 # Searches
 case("Compress", x(2, 3), np.array([True, False, True]), axis=1)
 case("Unique", f32(2, 1, 2, 5, 1), results=4)
+case("NonMaxSuppression", x(1, 9, 4), x(1, 2, 9))
 case("NonMaxSuppression", x(1, 9, 4), x(1, 2, 9), i64(4), f32(0.1))
 
 # Signals

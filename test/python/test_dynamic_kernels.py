@@ -40,9 +40,9 @@ def sparse(f):
 
 
 def strassen(f):
-    x = f.conv(f.dynamic_input("n", 3, "h", "w"), 204)
-    yield f.binary("addf", f.conv(x, 204), x)
-    yield f.conv(f.conv(x, 404, stride=2), 396)
+    x = f.conv(f.dynamic_input("n", 3, "h", "w"), 252, (3, 3))
+    yield f.binary("addf", f.conv(x, 252), x)
+    yield f.conv(f.conv(x, 404, stride=2), 380)
 
 
 def window(f):
@@ -113,6 +113,13 @@ def test_dynamic_sizes_keep_the_kernels_and_their_fusions():
     steps = tool("nn-opt", "--nn-cpu-plan=cpu=avx2", "-o", "/dev/null", input=f.text()).stdout.splitlines()
     assert [step.split()[0] for step in steps[:2]] == ["matmul", "winograd"]
     assert steps[1].endswith("out: addf maximumf addf")
+
+
+@pytest.mark.parametrize(("case", "kernel"), [(sparse, "sparse"), (strassen, "strassen S(2)"), (chains, "chained")])
+def test_cases_reach_their_kernels(case, kernel):
+    f = Function()
+    f.results = list(case(f))
+    assert kernel in tool("nn-opt", "--nn-cpu-plan=cpu=avx2", "-o", "/dev/null", input=f.text()).stdout
 
 
 def test_sizes_that_do_not_fit_are_errors(tmp_path):

@@ -30,10 +30,16 @@ def put_channels_last(x):
     return np.ascontiguousarray(x.transpose(0, 2, 3, 1))
 
 
-def save_layer(x, weights, bias, relu=False):
+def save_layer(x, weights, bias, relu=False, windowed=True):
     net = Net()
     image = net.input(value=put_channels_last(x))
-    image = net.node("Transpose", net.node("Relu", image) if relu else image, perm=[0, 3, 1, 2])
+    image = net.node("Transpose", image, perm=[0, 3, 1, 2])
+    if windowed:
+        # The windows overlap, but their weights change no number.
+        channels = x.shape[1]
+        window = net.constant(np.tile([0, 1, 0], (channels, 1, 1, 1)))
+        image = net.node("Conv", image, window, group=channels, pads=[0, 1, 0, 1])
+    image = net.node("Relu", image) if relu else image
     save(net, net.node("Conv", image, net.constant(weights[:, :, None, None]), net.constant(bias)))
 
 
@@ -46,7 +52,7 @@ def force(schedule, cpu="native"):
     """Writes m.tuning, with this schedule for each contraction."""
     passes = [f"--cpu-attach-target=entry-only cpu={cpu}", "--convert-linalg-to-cpu", *FUSION]
     lines = succeed("nn-opt", "m.mlir", *passes, "--cpu-print-candidates", "-o", os.devnull).decode().splitlines()
-    keys = {line.rpartition(" | ")[0] for line in lines}
+    keys = {line.rpartition(" | ")[0] for line in lines if "| contraction" in line}
     Path("m.tuning").write_text("nn-mlir tuning 1\n" + "".join(f"{key} | #cpu.{schedule}\n" for key in keys))
     return get_kernels(f"cpu={cpu} tuning=m.tuning")
 
@@ -106,7 +112,7 @@ def test_what_is_not_finite_is_no_zero():
     x[0, 5, 0, 0], x[0, 131, 1, 1], x[1, 64, 2, 2] = np.nan, np.inf, 1e-42
     weights[:, 64] *= 1e37
     x[:, 64][x[:, 64] > 1e-40] = 0
-    save_layer(x, weights, bias, relu=True)
+    save_layer(x, weights, bias, relu=True, windowed=False)
     assert force(SPARSE[0]) == ["sparse"]
     np.testing.assert_allclose(run(x), multiply(np.maximum(x, 0), weights, bias), atol=1e-4)
 
@@ -146,15 +152,24 @@ def test_strassen_keeps_the_samples_of_a_batch_apart():
     np.testing.assert_array_equal(run(x)[::2], before[::2])
 
 
-def test_strassen_keeps_the_rows_of_a_matmul_apart():
+def test_strassen_keeps_rows_and_points_apart():
+    save_layer(*make_layer(256, 256, (3, 15, 15)), windowed=False)
+    assert get_kernels() == force(STRASSEN[0]) == ["matmul"]
     net = Net()
     save(net, net.node("MatMul", net.input(3, 225, 256), net.weights(256, 256)))
     assert get_kernels() == force(STRASSEN[0]) == ["matmul"]
 
 
-@pytest.mark.parametrize("change", ["selection", "infinity", "nan"])
+@pytest.mark.parametrize("change", ["selection", "block", "outlier", "infinity", "nan"])
 def test_strassen_leaves_weights_that_it_should_not_mix(change):
     x, weights, bias = make_layer(256, 256, (3, 15, 15))
-    weights[7] = {"selection": np.eye(256)[3], "infinity": np.inf, "nan": np.nan}[change]
+    place, value = {
+        "selection": (np.s_[7], np.eye(256)[3]),
+        "block": (np.s_[:16, :16], 0),
+        "outlier": (np.s_[7, 3], 300),
+        "infinity": (np.s_[7, 3], np.inf),
+        "nan": (np.s_[7, 3], np.nan),
+    }[change]
+    weights[place] = value
     save_layer(x, weights, bias)
     assert get_kernels() == force(STRASSEN[0]) == ["matmul"]

@@ -69,10 +69,10 @@ def sparse(f):
 
 
 def strassen(f):
-    x = f.conv(f.input(2, 3, 13, 15), 300)
+    x = f.conv(f.input(2, 3, 13, 15), 300, (3, 3))
     yield f.binary("addf", f.silu(f.conv(x, 300)), x)
     yield f.conv(f.binary("mulf", x, f.input(2, 300, 1, 1)), 214)
-    yield f.conv(f.conv(f.input(1, 3, 49, 61), 404), 396, stride=2)
+    yield f.conv(f.conv(f.input(1, 3, 49, 61), 404, (2, 2)), 396, stride=2)
 
 
 def transposes(f):

@@ -57,7 +57,7 @@ def dynamic(net):
 
 
 def fewer_products(net):
-    x = net.node("Relu", net.conv(net.input(1, 3, 19, 22), 72, 1))
+    x = net.node("Relu", net.conv(net.input(1, 3, 19, 22), 72, pads=[1] * 4))
     return [net.conv(net.conv(x, 264, 1), 248, 1)]
 
 

@@ -301,7 +301,7 @@ def CPU_ContractionOp : CPU_ConvOp<"contraction",
     and no window. Constant weights have static sizes.
 
     Two hints guide the choice of a schedule, and nothing else. The last
-    `spatial` axes are those of a 1x1 convolution, whose neighbouring outputs may
+    `spatial` axes are those of an image, whose neighbouring outputs may
     share their rounding errors. `density` is the percentage of inputs that are
     expected not to be zero.
 

@@ -57,7 +57,7 @@ static Objection checkWeights(ConvOpInterface op, ConvOpInterface scheduled) {
     return Refusal("some weights are not finite");
   if (isa<StrassenScheduleAttr>(scheduled.getScheduleAttr())) {
     if (cast<ContractionOp>(op).getSpatial() == 0)
-      return Refusal("its rows are not the pixels of a convolution");
+      return Refusal("its rows are not the pixels of an image");
     if (!BalancedWeights(op).isMixable())
       return Refusal("the weights keep its channels apart");
   }

@@ -5,11 +5,10 @@
 //
 // becomes
 //
-//   cpu.contraction ... density 45 ... prologue { %0 = cpu.load
-//   %tmp ... }
+//   cpu.contraction ... density 45 ...
 //
 // The zeros are followed through copies, upper bounds and scales. The mark is a
-// guess about speed, and no result depends on it.
+// guess that guides the schedule. A wrong one only costs time.
 //
 //===----------------------------------------------------------------------===//
 

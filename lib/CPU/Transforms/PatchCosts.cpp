@@ -181,12 +181,15 @@ estimateStrassen(ConvOpInterface op, ProgramOp program, int64_t levels) {
           cycles};
 }
 
-/// Whether the weights of `program` stay far from their limit as they grow.
+/// Whether the weights of `program` stay far from their limit as they grow. It
+/// shares that with the other programs, which other threads may be changing.
 static bool hasRoomToGrow(ProgramOp program) {
   int64_t bytes = 0;
   for (ConstantOp constant : program.getOps<ConstantOp>())
     bytes += getBytes(constant).getConstant();
-  return bytes <= maxWeightBytes / 8;
+  auto programs = program->getBlock()->getOps<ProgramOp>();
+  return bytes <=
+         maxWeightBytes / 8 / std::distance(programs.begin(), programs.end());
 }
 
 StrassenScheduleAttr chooseStrassen(ConvOpInterface op, ProgramOp program) {

@@ -235,7 +235,7 @@ static void mergeAxes(ConvOpInterface op, int64_t first = 0) {
     op.setWeightView(weights);
 }
 
-/// Returns whether the last axis is then that of a 1x1 convolution, and so
+/// Returns whether the last axis is then that of an image, and so
 /// stays within one sample of a batch.
 static bool mergeSpatialAxes(ConvOpInterface op) {
   auto contraction = dyn_cast<ContractionOp>(*op);

@@ -19,30 +19,26 @@ static std::vector<double> invert(ArrayRef<float> scales) {
   return inverses;
 }
 
-BalancedWeights::Norms BalancedWeights::measure() const {
-  std::vector<double> inverses = invert(scales);
-  Norms norms{std::vector<double>(scales.size()),
-              std::vector<double>(scales.size())};
+template <typename Function>
+std::vector<double> BalancedWeights::average(Function function) const {
+  std::vector<double> inverses = invert(scales), sums(scales.size());
   const float *weight = getFloats(weights);
   for (int64_t channel = 0; channel < channels; ++channel) {
-    double sum = 0, squares = 0;
+    double row = 0;
     for (int64_t column = channels; column < channels + filters; ++column) {
-      double size = std::abs(*weight++) * inverses[channel] * inverses[column];
-      sum += size;
-      squares += size * size;
-      norms.mean[column] += size;
-      norms.rms[column] += size * size;
+      double factor = inverses[channel] * inverses[column];
+      double term = function(std::abs(*weight++) * factor, factor);
+      row += term;
+      sums[column] += term;
     }
-    norms.mean[channel] = sum;
-    norms.rms[channel] = squares;
+    sums[channel] = row;
   }
-  for (int64_t i = 0; i < channels + filters; ++i) {
-    int64_t count = i < channels ? filters : channels;
-    norms.mean[i] /= count;
-    norms.rms[i] = std::sqrt(norms.rms[i] / count);
-  }
-  return norms;
+  for (auto [i, sum] : llvm::enumerate(sums))
+    sum /= int64_t(i) < channels ? filters : channels;
+  return sums;
 }
+
+static double getSquare(double size, double) { return size * size; }
 
 BalancedWeights::BalancedWeights(ConvOpInterface op)
     : weights(readConstant(op.getWeightView())),
@@ -53,25 +49,34 @@ BalancedWeights::BalancedWeights(ConvOpInterface op)
   constexpr double maxExponent = 40;
   // The filters go first and last, so the channels' scales are around 1.
   for (bool isFilters : {true, false, true}) {
-    std::vector<double> rms = measure().rms;
+    std::vector<double> squares = average(getSquare);
     for (int64_t i : isFilters ? llvm::seq(channels, channels + filters)
                                : llvm::seq(channels))
       scales[i] =
-          rms[i] == 0
+          squares[i] == 0
               ? 0
-              : std::exp2(std::clamp(std::round(std::log2(scales[i] * rms[i])),
-                                     -maxExponent, maxExponent));
+              : std::exp2(std::clamp(
+                    std::round(std::log2(scales[i] * std::sqrt(squares[i]))),
+                    -maxExponent, maxExponent));
   }
 }
 
 bool BalancedWeights::isMixable() const {
-  // The ratio is 0.8 for a normal distribution, and 1 / sqrt(n) if one of n
-  // weights is not zero.
-  constexpr double leastRatio = 0.25;
-  Norms norms = measure();
-  return llvm::all_of_zip(norms.mean, norms.rms, [](double mean, double rms) {
-    return mean >= leastRatio * rms && rms < 4;
+  // Of normally distributed weights, 1 in 1,300 is negligible.
+  constexpr double negligible = 0x1p-10, mostNegligible = 1.0 / 32;
+  // The mean size is 0.8 of the root mean square for those, and 1 / sqrt(n) of
+  // it if one in n weights is all that counts.
+  constexpr double leastRatio = 0.4;
+  std::vector<double> gaps = average([](double size, double factor) {
+    return factor != 0 && size < negligible;
   });
+  std::vector<double> means = average([](double size, double) { return size; });
+  for (auto [gap, mean, square] :
+       llvm::zip_equal(gaps, means, average(getSquare)))
+    if (!std::isfinite(square) || square > 16 || gap > mostNegligible ||
+        mean < leastRatio * std::sqrt(square))
+      return false;
+  return true;
 }
 
 Tensor BalancedWeights::transform(int64_t levels) const {

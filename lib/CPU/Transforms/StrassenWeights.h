@@ -13,8 +13,8 @@ class BalancedWeights {
 public:
   explicit BalancedWeights(ConvOpInterface op);
 
-  /// Whether the weights are finite, and none of those rows and columns is
-  /// mostly zeros. Otherwise a large input could hide a small one that the
+  /// Whether the weights are finite, and each filter reads nearly all channels
+  /// that any does. Otherwise a large input could hide a small one that the
   /// model keeps apart from it.
   bool isMixable() const;
   /// As [point, channel, filter].
@@ -23,11 +23,10 @@ public:
   ArrayRef<float> getScales() const { return scales; }
 
 private:
-  /// Of the balanced rows, and then of the columns.
-  struct Norms {
-    std::vector<double> mean, rms;
-  };
-  Norms measure() const;
+  /// For each row, and then each column. `function` takes the size of a
+  /// balanced weight, and the factor that gave it.
+  template <typename Function>
+  std::vector<double> average(Function function) const;
 
   Tensor weights;
   int64_t channels, filters;

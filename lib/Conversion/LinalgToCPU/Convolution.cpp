@@ -41,6 +41,7 @@ private:
   View layOutInput();
   View layOutWeights();
   void buildEpilogue(BodyBuilder &body);
+  void noteSpatialAxes(Operation *kernel);
   void addKernel();
 
   bool uses(OpOperand *operand, int64_t loop) const {
@@ -337,6 +338,20 @@ void ConvolutionMatcher::buildEpilogue(BodyBuilder &body) {
       nest.getResultView(0, *result.reshape(init.select(loops).shape), loops));
 }
 
+/// Models also use 1x1 convolutions on tokens and points, which must stay
+/// apart. The pixels of an image that has passed through a window no longer
+/// are.
+void ConvolutionMatcher::noteSpatialAxes(Operation *kernel) {
+  int64_t spatial = llvm::find(llvm::reverse(tapLoops), -1) - tapLoops.rbegin();
+  if (spatial < 2 || !filter)
+    return;
+  if (geometry.axes.back().taps > geometry.axes.back().stride)
+    builder.windowed.insert(nest.op->getResult(0));
+  if (!isWindow && geometry.isPointwise() &&
+      builder.windowed.contains(image->get()))
+    cast<ContractionOp>(kernel).setSpatial(spatial);
+}
+
 void ConvolutionMatcher::addKernel() {
   ImplicitLocOpBuilder &b = builder.builder;
   BodyBuilder init(b.getLoc()), prologue(b.getLoc()), epilogue(b.getLoc());
@@ -363,10 +378,7 @@ void ConvolutionMatcher::addKernel() {
   };
   Operation *kernel =
       isWindow ? create(WindowOp(), combiner) : create(ContractionOp());
-  if (!isWindow && geometry.isPointwise())
-    if (int64_t spatial =
-            llvm::find(llvm::reverse(tapLoops), -1) - tapLoops.rbegin())
-      cast<ContractionOp>(kernel).setSpatial(spatial);
+  noteSpatialAxes(kernel);
   init.moveTo(kernel->getRegion(0));
   prologue.moveTo(kernel->getRegion(1));
   epilogue.moveTo(kernel->getRegion(2));

@@ -169,6 +169,9 @@ bool ProgramBuilder::mayConvert(Operation *op) {
 bool ProgramBuilder::convert(Operation *op) {
   current = op;
   builder.setLoc(op->getLoc());
+  if (llvm::any_of(op->getOperands(),
+                   [&](Value operand) { return windowed.contains(operand); }))
+    windowed.insert_range(op->getResults());
   if (auto linalgOp = dyn_cast<linalg::LinalgOp>(op))
     return isMemoryEffectFree(op) && convertLinalg(linalgOp);
   return convertDataMovement(op) || convertElementwise(op);

@@ -140,6 +140,8 @@ private:
   /// Row-major copies of the tensors whose rows are looked up.
   DenseMap<Value, View> tables;
   DenseSet<Value> computed;
+  /// The tensors that come from a convolution whose windows overlap.
+  DenseSet<Value> windowed;
   DenseMap<Value, Padded> paddings;
   DenseMap<Attribute, Value> buffers;
   /// Earlier concatenations, by their first operand.

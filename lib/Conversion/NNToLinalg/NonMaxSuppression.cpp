@@ -155,11 +155,12 @@ Value lowering::lower(Emitter &b, NonMaxSuppressionOp op, ValueRange operands) {
   Suppression parts{operands[0], operands[1], b.readScalar(operands[3]),
                     op.getMinScore() ? b.readScalar(operands[4]) : nullptr,
                     b.readSize(operands[2]).clamp(0, scores[2])};
-  Carried inits{
-      b.empty(scores[2], b.getI64Type()),
-      b.empty({4, parts.limit}, b.getF32Type()),
-      b.empty({scores[0] * scores[1] * parts.limit, 3}, b.getI64Type()),
-      Size(0).getValue(b)};
+  Size rows = scores[0] * scores[1] * parts.limit;
+  if (rows.is(0))
+    return b.empty({0, 3}, b.getI64Type());
+  Carried inits{b.empty(scores[2], b.getI64Type()),
+                b.empty({4, parts.limit}, b.getF32Type()),
+                b.empty({rows, 3}, b.getI64Type()), Size(0).getValue(b)};
   Carried found = emitNest(b, ArrayRef(scores).drop_back(), inits,
                            [&](ArrayRef<Size> index, ValueRange old) {
                              return suppress(b, parts, index[0], index[1], old);
