@@ -216,16 +216,32 @@ void WindowKernel::emitTile(const Tile &tile, Int vector) const {
 }
 
 void WindowKernel::emit() const {
-  int64_t vectors = ceilDiv(length, lanes);
-  e.forEachTask({ceilDiv(vectors, blockVectors), tiling.getNumTiles()},
-                [&](ArrayRef<Int> task, Value) {
-                  Int begin = task[0] * blockVectors,
-                      end = min(begin + blockVectors, vectors);
-                  tiling.dispatch(task[1], [&](const Tile &tile) {
-                    e.loop(begin, end,
-                           [&](Int vector) { emitTile(tile, vector); });
-                  });
-                });
+  int64_t vectors = ceilDiv(length, lanes),
+          blocks = ceilDiv(vectors, blockVectors);
+  // The kernels around this one mostly give each thread some rows. So the
+  // blocks take turns on a band of rows, and the data stays on its core.
+  constexpr int64_t bandRows = 7;
+  Int tiles = tiling.getNumTiles(), bands = 1;
+  if (blocks > 1)
+    bands = max(product(e.getAll(
+                    ArrayRef(geometry.getSizes(&Axis::outputs)).drop_back())) /
+                    bandRows,
+                1);
+  Int bandTiles = ceilDiv(tiles, bands);
+  e.forEachTask({bands, blocks, bandTiles}, [&](ArrayRef<Int> task, Value) {
+    Int number = task[0] * bandTiles + task[2];
+    Int begin = task[1] * blockVectors,
+        end = min(begin + blockVectors, vectors);
+    auto emitBlock = [&] {
+      tiling.dispatch(number, [&](const Tile &tile) {
+        e.loop(begin, end, [&](Int vector) { emitTile(tile, vector); });
+      });
+    };
+    if (blocks > 1)
+      e.when(e.less(number, tiles), emitBlock);
+    else
+      emitBlock();
+  });
 }
 
 void emitSliding(Emitter &e, WindowOp op, SlidingScheduleAttr schedule) {
