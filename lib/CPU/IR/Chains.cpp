@@ -43,6 +43,14 @@ std::optional<SymInt> countRows(Operation *step) {
                      .take_front(*rank));
 }
 
+int64_t estimateRowBytes(Operation *step) {
+  auto program = cast<ProgramOp>(step->getParentOp());
+  SymShape loops = cast<KernelOpInterface>(step).getLoops(isa<ReduceOp>(step));
+  int64_t rows = std::max<int64_t>(program.estimate(*countRows(step)), 1);
+  return std::max<int64_t>(program.estimate(product(loops)) / rows, 1) *
+         floatBytes;
+}
+
 /// The view of `access` with one dimension for its rows, and without those that
 /// stay on one element of a row.
 static std::optional<View> getRows(Access access) {

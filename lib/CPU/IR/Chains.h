@@ -17,6 +17,8 @@ std::vector<Chain> getChains(ProgramOp program);
 
 /// None unless `step` is a map or reduction whose schedule goes row by row.
 std::optional<SymInt> countRows(Operation *step);
+/// What such a step goes through for one row, in a typical call.
+int64_t estimateRowBytes(Operation *step);
 /// Whether each row of `next` needs only the same row of each kernel in
 /// `chain`.
 bool mayFollow(ArrayRef<Operation *> chain, Operation *next);

@@ -28,12 +28,8 @@ namespace mlir::nn::cpu {
 static bool hasManyShortRows(KernelOpInterface kernel, ProgramOp program) {
   constexpr int64_t fewestRows = 16;
   std::optional<SymInt> rows = countRows(kernel);
-  if (!rows || program.estimate(*rows) < fewestRows)
-    return false;
-  int64_t elements =
-      program.estimate(product(kernel.getLoops(isa<ReduceOp>(kernel))));
-  return elements / program.estimate(*rows) * floatBytes <=
-         program.getTarget().getL2() / 8;
+  return rows && program.estimate(*rows) >= fewestRows &&
+         estimateRowBytes(kernel) <= program.getTarget().getL2() / 8;
 }
 
 static bool touchesSameBuffer(Operation *first, Operation *second) {

@@ -23,6 +23,11 @@ Pointer PatchKernel::getPackedWeights(const Task &task) const {
          task.firstPanel * (layout.filterSize * panels.vectors * lanes);
 }
 
+Int PatchKernel::countSweepVectors(const Task &task) const {
+  return min(panels.getNumVectors() - task.firstPanel * panels.vectors,
+             layout.sweep * panels.vectors);
+}
+
 Pointer PatchKernel::getProducts(const Task &task, Int patch, Int panel,
                                  Int vector) const {
   Int row = (patch - task.firstPatch) * layout.sweep;
@@ -62,9 +67,7 @@ void PatchKernel::emitPoint(const Task &task, Int point, Int panel,
 }
 
 void PatchKernel::emitPoint(const Task &task, Int point, Int matrix) const {
-  Int sweepVectors =
-      min(panels.getNumVectors() - task.firstPanel * panels.vectors,
-          layout.sweep * panels.vectors);
+  Int sweepVectors = countSweepVectors(task);
   int64_t column = layout.channels * lanes;
   Pointer all = getPackedWeights(task) + matrix * sweepVectors * column;
   e.loop(task.firstPanel, task.endOfPanels, [&](Int panel) {

@@ -57,6 +57,7 @@ protected:
 
   /// The first weight of the task's sweep.
   Pointer getPackedWeights(const Task &task) const;
+  Int countSweepVectors(const Task &task) const;
   /// For all panels of the task, with the packed weights of `matrix`.
   void emitPoint(const Task &task, Int point, Int matrix) const;
   void emitPoint(const Task &task, Int point, Int panel, int64_t vectors,

@@ -51,17 +51,9 @@ static void emitChain(Emitter &e, const Chain &chain) {
     return emitKernel(e, chain.front());
   // The rows of a turn stay in L1, and are enough to overlap each other.
   auto program = cast<ProgramOp>(chain.front()->getParentOp());
-  auto first = cast<KernelOpInterface>(chain.front());
-  SymInt rows = *countRows(first);
-  int64_t elements =
-      program.estimate(product(first.getLoops(isa<ReduceOp>(first))));
-  int64_t rowBytes =
-      std::max<int64_t>(elements / std::max<int64_t>(program.estimate(rows), 1),
-                        1) *
-      floatBytes;
-  int64_t turn =
-      std::clamp<int64_t>(program.getTarget().getL1() / 4 / rowBytes, 1, 8);
-  Int count = e.get(rows);
+  int64_t turn = std::clamp<int64_t>(
+      program.getTarget().getL1() / 4 / estimateRowBytes(chain.front()), 1, 8);
+  Int count = e.get(*countRows(chain.front()));
   e.forEachTask(ceilDiv(count, turn), [&](ArrayRef<Int> task, Value) {
     e.ownRows = {task[0] * turn, min((task[0] + 1) * turn, count)};
     for (Operation *kernel : chain)

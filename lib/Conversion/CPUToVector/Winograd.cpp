@@ -307,8 +307,7 @@ void WinogradKernel::emitOutput(Int number, Int group, Int filter,
 }
 
 void WinogradKernel::emitOutputs(const Task &task) const {
-  Int vectors = min(panels.getNumVectors() - task.firstPanel * panels.vectors,
-                    layout.sweep * panels.vectors);
+  Int vectors = countSweepVectors(task);
   e.loop(task.firstPatch, task.endOfPatches, [&](Int patch) {
     e.loop(0, vectors, [&](Int vector) {
       Int filter = panels.getFilter(task.firstPanel, vector);
