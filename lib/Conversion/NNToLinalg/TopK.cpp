@@ -143,17 +143,30 @@ static Carried selectInRow(Emitter &b, const Selection &top, Size length,
     return Carried{emitInsert(b, getEntry(i), entries[0], i)};
   })[0];
   best = heap.build(best, k);
+  auto getSource = [&](Value entry) {
+    return isPacked ? unpackIndex(b, entry) : toSize(b, entry);
+  };
   // An empty heap has no root to compare with.
   best = emitFor(b, k, length * k.min(1), best, [&](Size i, ValueRange old) {
-    Value entry = getEntry(i);
-    return emitIf(b, isWorse(b.extract(old[0], Size(0)), entry), old,
-                  [&] { return Carried{heap.replaceRoot(old[0], k, entry)}; });
+    // Comparing two numbers is cheaper than making an entry.
+    Value root = b.extract(old[0], Size(0)), own = b.extract(top.input, at(i));
+    Value worst = b.extract(top.input, at(getSource(root)));
+    Value loses =
+        b.compare(type, Comparison::LessOrEqual, top.smallest ? worst : own,
+                  top.smallest ? own : worst);
+    Value mayWin =
+        arith::XOrIOp::create(b, loses, b.getNumber(b.getI1Type(), 1));
+    return emitIf(b, mayWin, old, [&] {
+      Value entry = getEntry(i);
+      return emitIf(b, isWorse(root, entry), old, [&] {
+        return Carried{heap.replaceRoot(old[0], k, entry)};
+      });
+    });
   })[0];
   best = heap.sort(best, k);
   Carried results =
       emitFor(b, 0, k, carried.drop_front(), [&](Size i, ValueRange old) {
-        Value entry = b.extract(best, i);
-        Size source = isPacked ? unpackIndex(b, entry) : toSize(b, entry);
+        Size source = getSource(b.extract(best, i));
         return Carried{
             emitInsert(b, b.extract(top.input, at(source)), old[0], at(i)),
             emitInsert(b, toI64(b, source), old[1], at(i))};
