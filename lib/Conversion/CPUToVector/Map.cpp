@@ -74,18 +74,23 @@ static void emitRows(Emitter &e, MapOp op, int64_t lanes) {
 }
 
 static void emitSquares(Emitter &e, MapOp op, int64_t lanes) {
-  // The lines of a block that are half used stay in cache.
-  constexpr int64_t side = 64;
+  // A block is one line wide, since each column is a stream of its own. Its
+  // lines that are half used stay in cache.
+  constexpr int64_t height = 64;
+  Value result = getLoopViews(op.getEpilogueBlock()).front().buffer;
+  int64_t width = roundUp(
+      cacheLineBytes / Tensor::getElementSize(getScalarType(result.getType())),
+      lanes);
   SmallVector<Int> tasks = e.getAll(op.getSizes());
   int64_t last = tasks.size() - 1;
   Int rows = tasks[last - 1], length = tasks[last];
-  tasks[last - 1] = ceilDiv(rows, side);
-  tasks[last] = ceilDiv(length, side);
+  tasks[last - 1] = ceilDiv(rows, height);
+  tasks[last] = ceilDiv(length, width);
   e.forEachTask(tasks, [&](ArrayRef<Int> task, Value) {
     Points points{SmallVector<Int>(task), last, lanes};
-    Int top = task[last - 1] * side, left = task[last] * side;
-    e.forEachVector(rows, lanes, top, min(top + side, rows), [&](Int row) {
-      e.forEachVector(length, lanes, left, min(left + side, length),
+    Int top = task[last - 1] * height, left = task[last] * width;
+    e.forEachVector(rows, lanes, top, min(top + height, rows), [&](Int row) {
+      e.forEachVector(length, lanes, left, min(left + width, length),
                       [&](Int column) {
                         points.index[last - 1] = row;
                         points.index[last] = column;
