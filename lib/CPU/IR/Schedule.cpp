@@ -141,11 +141,16 @@ int64_t getScratchBytes(ProgramOp program) {
   int64_t bytes = 0;
   for (auto op : program.getOps<ConvOpInterface>())
     bytes = std::max(bytes, getScratchBytes(op));
-  for (AttentionOp op : program.getOps<AttentionOp>())
-    if (AttentionScheduleAttr s = op.getScheduleAttr())
-      bytes =
-          std::max(bytes, (s.getBlock() * getQueryFloats(op) + s.getKeys()) *
-                              s.getVectors() * s.getLanes() * floatBytes);
+  for (AttentionOp op : program.getOps<AttentionOp>()) {
+    AttentionScheduleAttr s = op.getScheduleAttr();
+    if (!s)
+      continue;
+    int64_t panels = (s.getBlock() * getQueryFloats(op) + s.getKeys()) *
+                     s.getVectors() * s.getLanes();
+    int64_t single = singleQueryKeys + getQueryFloats(op) +
+                     3 * program.getTarget().getLanes();
+    bytes = std::max(bytes, std::max(panels, single) * floatBytes);
+  }
   return roundUp(bytes, 2 * cacheLineBytes);
 }
 

@@ -305,8 +305,11 @@ void emitAttention(Emitter &e, AttentionOp op) {
   AttentionScheduleAttr schedule = op.getScheduleAttr();
   int64_t lanes = schedule.getLanes();
   e.withWidth(op.getSizes().back(),
-              {schedule.getVectors() * lanes, lanes, 4, 1},
-              [&](int64_t width) { AttentionKernel(e, op, width).emit(); });
+              {schedule.getVectors() * lanes, lanes, 4, 1}, [&](int64_t width) {
+                if (width < 4)
+                  return emitQueryAttention(e, op);
+                AttentionKernel(e, op, width).emit();
+              });
 }
 
 } // namespace mlir::nn::cpu

@@ -13,6 +13,7 @@ nn_add_library(CPUToVector SOURCES
   Microkernel.cpp
   Patches.cpp
   Program.cpp
+  QueryAttention.cpp
   Reduce.cpp
   Runtime.cpp
   Sparse.cpp

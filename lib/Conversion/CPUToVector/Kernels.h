@@ -11,6 +11,8 @@ namespace mlir::nn::cpu {
 void emitMap(Emitter &e, MapOp op);
 void emitReduce(Emitter &e, ReduceOp op);
 void emitAttention(Emitter &e, AttentionOp op);
+/// Its part for fewer queries than fill a small vector.
+void emitQueryAttention(Emitter &e, AttentionOp op);
 void emitDirect(Emitter &e, ConvOpInterface op, DirectScheduleAttr schedule);
 void emitSparse(Emitter &e, ConvOpInterface op, SparseScheduleAttr schedule);
 void emitStrassen(Emitter &e, ConvOpInterface op,
