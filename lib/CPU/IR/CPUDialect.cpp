@@ -53,6 +53,14 @@ bool cpu::isConstant(Value buffer) {
 
 bool cpu::isTemporary(Value buffer) { return buffer.getDefiningOp<AllocOp>(); }
 
+bool cpu::isOutput(Value buffer) {
+  auto argument = dyn_cast<BlockArgument>(buffer);
+  auto program = argument
+                     ? dyn_cast<ProgramOp>(argument.getOwner()->getParentOp())
+                     : nullptr;
+  return program && argument.getArgNumber() >= program.getNumInputs();
+}
+
 bool cpu::isOverwritten(Value buffer) {
   auto alloc = buffer.getDefiningOp<AllocOp>();
   return alloc && alloc.getOverwritten();

@@ -40,6 +40,7 @@ SymInt getBytes(Value buffer);
 bool isConstant(Value buffer);
 /// Whether `buffer` is a `cpu.alloc`, whose layout is ours to choose.
 bool isTemporary(Value buffer);
+bool isOutput(Value buffer);
 bool isOverwritten(Value buffer);
 
 View getView(Value buffer, ViewAttr attribute);

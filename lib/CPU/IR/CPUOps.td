@@ -41,8 +41,8 @@ def CPU_ProgramOp : CPU_Op<"program", [
     }
     ```
 
-    Kernels run in the order written. They never write an input or read an
-    output, and none loads an element that it stores. `typical` has an entry for
+    Kernels run in the order written. They never write an input,
+    and none loads an element that it stores. `typical` has an entry for
     each symbol, which guides the choice of schedules and nothing else. Whoever
     launches the program makes sure that views with symbols stay in their buffers.
 

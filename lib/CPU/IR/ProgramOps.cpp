@@ -31,15 +31,11 @@ void ProgramOp::getAsmBlockArgumentNames(Region &region,
     setName(argument, argument.getArgNumber() < getNumInputs() ? "in" : "out");
 }
 
-static LogicalResult verifyAccess(ProgramOp program, Access access) {
+static LogicalResult verifyAccess(Access access) {
   View view = access.getView();
   Operation *op = access.getOwner();
-  auto argument = dyn_cast<BlockArgument>(view.buffer);
-  bool isOutput = argument && argument.getArgNumber() >= program.getNumInputs();
-  if (access.isWrite() && !isOutput && !isTemporary(view.buffer))
+  if (access.isWrite() && !isOutput(view.buffer) && !isTemporary(view.buffer))
     return op->emitOpError("writes an input or a constant");
-  if (!access.isWrite() && isOutput)
-    return op->emitOpError("reads an output");
   auto type = cast<ShapedType>(view.buffer.getType());
   if (type.hasStaticShape() && view.isStatic() &&
       !view.liesWithin(type.getNumElements()))
@@ -137,7 +133,7 @@ LogicalResult ProgramOp::verify() {
 LogicalResult ProgramOp::verifyRegions() {
   for (Operation *step : getSteps())
     for (Access access : getAccesses(step))
-      if (failed(verifyAccess(*this, access)))
+      if (failed(verifyAccess(access)))
         return failure();
   return success(succeeded(verifySymbols(*this)) &&
                  succeeded(verifyChains(*this)) &&

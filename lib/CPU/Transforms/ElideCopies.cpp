@@ -15,7 +15,9 @@
 //   }
 //
 // All other readers of %part follow it into %whole, which is what fusion cannot
-// do. The copy stays if one of them would lose its contiguous vectors.
+// do. The copy stays if one of them would lose its contiguous vectors. An
+// output may be the destination too, so the cache of keys that a language model
+// extends and returns is written only once.
 //
 //===----------------------------------------------------------------------===//
 
@@ -37,8 +39,8 @@ static void elideCopies(ProgramOp program) {
     if (!isCopy(map.getEpilogueBlock()))
       continue;
     View from = getReads(map)[0].getView(), to = getWrites(map)[0].getView();
-    if (isMovable(from) && isMovable(to) && from.buffer != to.buffer &&
-        uses.relocate(from, to)) {
+    if (isMovable(from) && (isMovable(to) || isOutput(to.buffer)) &&
+        from.buffer != to.buffer && uses.relocate(from, to)) {
       uses.remove(map);
       map.erase();
     }

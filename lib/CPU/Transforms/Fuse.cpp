@@ -323,15 +323,17 @@ void Fuser::fuseIntoConsumers(MapOp map) {
   }
 }
 
-/// Eliding copies can end this.
-static bool writesPrecedeReads(ProgramOp program) {
+/// Whether all writers of a buffer precede its readers, and no output has any.
+/// Eliding copies can end both.
+static bool suitsFusion(ProgramOp program) {
   DenseSet<Value> read;
   for (Operation *step : program.getSteps()) {
     for (Access access : getAccesses(step)) {
-      if (!access.isWrite())
-        read.insert(access.getBuffer());
-      else if (read.contains(access.getBuffer()))
+      Value buffer = access.getBuffer();
+      if (access.isWrite() ? read.contains(buffer) : isOutput(buffer))
         return false;
+      if (!access.isWrite())
+        read.insert(buffer);
     }
   }
   return true;
@@ -355,7 +357,7 @@ void Fuser::run() {
 namespace {
 struct Fuse : impl::FusePassBase<Fuse> {
   void runOnOperation() override {
-    if (!isPlaced(getOperation()) && writesPrecedeReads(getOperation()))
+    if (!isPlaced(getOperation()) && suitsFusion(getOperation()))
       Fuser(getOperation()).run();
   }
 };

@@ -139,8 +139,18 @@ void ProgramBuilder::convertConcat(tensor::ConcatOp op) {
   };
   const View &leader = *llvm::max_element(
       parts, [&](auto &a, auto &b) { return rank(a) < rank(b); });
-  View result = allocate(getElementTypeOrSelf(leader.buffer),
-                         sizes.getShape(op), getOrder(leader));
+  // What is returned must become row-major. If that costs no vectors, it can be
+  // built in its final place.
+  bool isRowMajor =
+      llvm::any_of(op->getUsers(),
+                   [](Operation *user) {
+                     return user->hasTrait<OpTrait::IsTerminator>();
+                   }) &&
+      llvm::all_of(parts,
+                   [](const View &part) { return part.strides.back() == 1; });
+  View result =
+      allocate(getElementTypeOrSelf(leader.buffer), sizes.getShape(op),
+               isRowMajor ? Shape() : getOrder(leader));
   int64_t dim = op.getDim();
   SymInt start;
   for (const View &part : parts) {

@@ -93,16 +93,6 @@ cpu.program @p ins(%x: memref<12xf32>) outs(%y: memref<12xf32>) target <lanes = 
 // -----
 
 cpu.program @p ins(%x: memref<12xf32>) outs(%y: memref<12xf32>) target <lanes = 8, registers = 16> {
-  cpu.map [12] {
-    // expected-error @+1 {{reads an output}}
-    %0 = cpu.load %y <sizes [12] strides [1]> : memref<12xf32>
-    cpu.store %0, %y <sizes [12] strides [1]> : memref<12xf32>
-  }
-}
-
-// -----
-
-cpu.program @p ins(%x: memref<12xf32>) outs(%y: memref<12xf32>) target <lanes = 8, registers = 16> {
   // expected-error @+1 {{expects the views in region #0 to have the sizes [6]}}
   cpu.map [6] {
     %0 = cpu.load %x <sizes [12] strides [1]> : memref<12xf32>

@@ -1,5 +1,6 @@
 // REQUIRES: codegen
 // RUN: nn-opt %s --cpu-elide-copies | FileCheck %s
+// RUN: nn-opt %s --cpu-elide-copies --cpu-fuse | FileCheck %s --check-prefix=OUTPUT
 
 // The part is computed inside the whole, and its other reader follows it there.
 // CHECK-LABEL: @in_place
@@ -30,9 +31,11 @@ cpu.program @in_place ins(%x: memref<12xf32>) outs(%y: memref<12xf32>) target <l
   }
 }
 
-// The first map would have to store lane by lane.
+// The first map would have to store lane by lane. The second can write the output.
 // CHECK-LABEL: @transposed
-// CHECK-COUNT-3: cpu.map
+// CHECK-COUNT-2: cpu.map
+// CHECK:         cpu.store %{{.*}}, %out <sizes [4, 3] strides [1, 4]>
+// CHECK-NOT:     cpu.map
 cpu.program @transposed ins(%x: memref<12xf32>) outs(%y: memref<12xf32>) target <lanes = 8, registers = 16> {
   %rows = cpu.alloc : memref<12xf32>
   %columns = cpu.alloc : memref<12xf32>
@@ -46,6 +49,32 @@ cpu.program @transposed ins(%x: memref<12xf32>) outs(%y: memref<12xf32>) target 
   }
   cpu.map [12] {
     %0 = cpu.load %columns <sizes [12] strides [1]> : memref<12xf32>
+    cpu.store %0, %y <sizes [12] strides [1]> : memref<12xf32>
+  }
+}
+
+// A later kernel reads the output, and fusion leaves that alone.
+// OUTPUT-LABEL: @returned
+// OUTPUT:       cpu.store %{{.*}}, %out <sizes [12] strides [1]>
+// OUTPUT:       cpu.load %out <sizes [12] strides [1]>
+// OUTPUT-NEXT:  math.tanh
+// CHECK-LABEL:  @returned
+// CHECK-NOT:    cpu.alloc
+cpu.program @returned ins(%x: memref<12xf32>) outs(%y: memref<12xf32>, %z: memref<12xf32>)
+    target <lanes = 8, registers = 16> {
+  %powers = cpu.alloc : memref<12xf32>
+  cpu.map [12] {
+    %0 = cpu.load %x <sizes [12] strides [1]> : memref<12xf32>
+    %1 = math.exp %0 : f32
+    cpu.store %1, %powers <sizes [12] strides [1]> : memref<12xf32>
+  }
+  cpu.map [12] {
+    %0 = cpu.load %powers <sizes [12] strides [1]> : memref<12xf32>
+    %1 = math.tanh %0 : f32
+    cpu.store %1, %z <sizes [12] strides [1]> : memref<12xf32>
+  }
+  cpu.map [12] {
+    %0 = cpu.load %powers <sizes [12] strides [1]> : memref<12xf32>
     cpu.store %0, %y <sizes [12] strides [1]> : memref<12xf32>
   }
 }
