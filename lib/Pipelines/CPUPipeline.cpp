@@ -37,8 +37,11 @@ void nn::addCPUFusionPasses(OpPassManager &passes,
 
   OpPassManager &program = passes.nest<cpu::ProgramOp>();
   program.addPass(cpu::createFindAttentionPass());
+  program.addPass(cpu::createForwardKeysPass());
   program.addPass(
       cpu::createPrepareDotProductsPass({options.bf16, options.winograd}));
+  if (options.winograd)
+    program.addPass(cpu::createMergeTapsPass());
   program.addPass(cpu::createFusePass());
   program.addPass(cpu::createCombineQuantizersPass());
   program.addPass(cpu::createElideCopiesPass());

@@ -12,7 +12,9 @@ BIN = Path(os.environ.get("NN_BIN", "build/bin")).resolve()
 # The passes between the conversion to the cpu dialect and the choice of schedules.
 FUSION = [
     "--cpu-find-attention",
+    "--cpu-forward-keys",
     "--cpu-prepare-dot-products",
+    "--cpu-merge-taps",
     "--cpu-fuse",
     "--cpu-combine-quantizers",
     "--cpu-elide-copies",

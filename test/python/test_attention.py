@@ -147,7 +147,8 @@ def test_one_library_serves_every_size(form, tmp_path):
     source = model.save(tmp_path, form(model))
     assert_fused(source)
     library = compile_model(source, threads=2)
-    for batch, queries, keys in [(1, 1, 1), (2, 3, 5), (1, 7, 128), (3, 9, 13), (1, 300, 257), (1, 17, 0), (1, 0, 4)]:
+    few_queries = [(1, 1, 1), (2, 3, 5), (2, 1, 19), (1, 2, 257), (1, 1, 1030), (1, 1, 0)]
+    for batch, queries, keys in [*few_queries, (1, 7, 128), (3, 9, 13), (1, 300, 257), (1, 17, 0), (1, 0, 4)]:
         sizes = {"batch": batch, "queries": queries, "keys": keys}
         feeds = [
             (scale * model.net.rng.normal(size=[sizes.get(size, size) for size in shape])).astype(np.float32)
@@ -183,10 +184,44 @@ def test_other_processors(tmp_path):
 
 @pytest.mark.parametrize("form", [Attention.masked_rows, Attention.masked_rows_that_give_zero])
 def test_nan_reaches_what_it_would(form, tmp_path):
-    model = Attention()
+    model = Attention(dynamic=True)
     source, feeds = model.save(tmp_path, form(model)), list(model.net.feeds.values())
     feeds[0][0, 1, 2, 3] = feeds[1][1, 2, 100, 0] = feeds[2][1, 4, 130, 7] = np.nan
-    model.check(compile_model(source)(*feeds), feeds)
+    library = compile_model(source)
+    model.check(library(*feeds), feeds)
+    feeds[0], feeds[3] = feeds[0][:, :, 1:4].copy(), feeds[3][:, :, 1:4].copy()
+    model.check(library(*feeds), feeds)
+
+
+@pytest.mark.parametrize("depth", [12, 64, 80])
+def test_steps_of_a_language_model(depth, tmp_path):
+    """As PyTorch exports them: the cache grows and is returned, and each of its heads is repeated."""
+    net = Net()
+    node, names = net.node, [None, None, "new"]
+    q = node("Transpose", net.input(1, 5, 6, depth, names=[None, "new"]), perm=[0, 2, 1, 3])
+    caches, repeated = [], []
+    for _ in range(2):
+        past = net.input(1, 2, 9, depth, names=[None, None, "past"])
+        caches.append(node("Concat", past, node("Tanh", net.input(1, 2, 5, depth, names=names)), axis=2))
+        wide = node("Expand", node("Unsqueeze", caches[-1], net.ints([2])), net.ints([1, 2, 3, 1, depth]))
+        repeated.append(node("Reshape", wide, net.ints([1, 6, -1, depth])))
+    keys = node("Mul", node("Transpose", repeated[0], perm=[0, 1, 3, 2]), net.constant(-0.6))
+    output = node("MatMul", node("Softmax", node("MatMul", q, keys)), repeated[1])
+    source = tmp_path / "model.onnx"
+    onnx.save(net.model(output, *caches), source)
+    kinds = [re.match(r"\w+", line)[0] for line in plan(source).splitlines()]
+    assert [kinds.count(kind) for kind in ("attention", "elementwise", "copy")] == [1, 2, 2]
+
+    library = compile_model(source, threads=2)
+    state = [np.empty((1, 2, 0, depth), np.float32)] * 2
+    for count in (3, 1, 250, 1, 2, 1, 5):
+        q, k, v = (net.rng.normal(size=(1, heads, count, depth)).astype(np.float32) for heads in (6, 2, 2))
+        values = [q.swapaxes(1, 2).copy(), state[0], k, state[1], v]
+        want = evaluate(source, dict(zip(net.feeds, values, strict=True)))
+        got = library(*values)
+        for mine, theirs in zip(got, want, strict=True):
+            np.testing.assert_allclose(mine, theirs, rtol=0, atol=2e-5, strict=True)
+        state = [cache.copy() for cache in got[1:]]
 
 
 def test_memory_is_linear_in_the_length(tmp_path):

@@ -22,6 +22,20 @@ def direct(f):
     yield f.conv(f.dynamic_input("h", 5, "w"), 11, (7,), dilation=5)
 
 
+def few_rows(f):
+    x = f.dynamic_input("w", 37)
+    for filters in (5, 64, 107, 200):
+        yield f.matmul(x, f.constant(37, filters))
+    yield f.matmul(f.sigmoid(x), f.constant(37, 150))
+    yield f.matmul(f.dynamic_input("other", 1100), f.constant(1100, 91))
+    yield f.transpose(f.conv(f.dynamic_input("n", 70, "other"), 83, (1,)), 2, 0, 1)
+
+
+def narrow_layers(f):
+    yield f.conv(f.conv(f.dynamic_input("n", 3, "h", "w"), 35), 3, (3, 3))
+    yield f.conv(f.dynamic_input("n", 3, "w", 45), 67, (7, 7), stride=2)
+
+
 def winograd(f):
     x = f.conv(f.dynamic_input("n", 3, "h", "w"), 35)
     yield f.binary("addf", f.relu(f.conv(x, 35, (3, 3))), x)
@@ -90,7 +104,19 @@ def build(case, tmp_path, *flags, **options):
 
 @pytest.mark.parametrize(
     "case",
-    [direct, winograd, winograd_windows, sparse, strassen, window, attention, chains, movement],
+    [
+        direct,
+        few_rows,
+        narrow_layers,
+        winograd,
+        winograd_windows,
+        sparse,
+        strassen,
+        window,
+        attention,
+        chains,
+        movement,
+    ],
     ids=lambda case: case.__name__,
 )
 def test_one_library_serves_every_size(case, tmp_path):
@@ -115,7 +141,16 @@ def test_dynamic_sizes_keep_the_kernels_and_their_fusions():
     assert steps[1].endswith("out: addf maximumf addf")
 
 
-@pytest.mark.parametrize(("case", "kernel"), [(sparse, "sparse"), (strassen, "strassen S(2)"), (chains, "chained")])
+@pytest.mark.parametrize(
+    ("case", "kernel"),
+    [
+        (narrow_layers, "direct 4x3"),
+        (narrow_layers, "21 to 67"),
+        (sparse, "sparse"),
+        (strassen, "strassen S(2)"),
+        (chains, "chained"),
+    ],
+)
 def test_cases_reach_their_kernels(case, kernel):
     f = Function()
     f.results = list(case(f))

@@ -31,6 +31,20 @@ def direct(f):
     yield f.conv(f.input(1, 3, 2, 2), 1, (1, 1), pads=([2, 2], [2, 50]))
 
 
+def few_filters(f):
+    x = f.conv(f.input(2, 3, 9, 23), 35)
+    yield f.sigmoid(f.conv(x, 3, (3, 3)))
+    yield f.conv(x, 1, (5, 4), stride=2, dilation=2)
+    yield f.conv(f.conv(x, 64), 10, (3, 3), groups=2)
+    yield f.matmul(f.relu(f.input(13, 1301)), f.constant(1301, 2))
+
+
+def few_channels(f):
+    yield f.relu(f.conv(f.input(2, 3, 61, 67), 67, (7, 7), stride=2))
+    yield f.conv(f.input(1, 4, 59, 50), 40, (5, 6), stride=2, pads=([0, 5], [3, 0]))
+    yield f.conv(f.relu(f.input(1, 3, 40, 37)), 33, (5, 5), pads=([2, 0], [2, 9]))
+
+
 def matmul(f):
     yield f.matmul(f.input(1, 67), f.constant(67, 101))
     yield f.matmul(f.input(37, 290), f.constant(290, 131))
@@ -182,7 +196,7 @@ def indexing(f):
 
 
 CASES = [direct, matmul, winograd, winograd_windows, window, reductions, fusions, concatenations]
-CASES += [sparse, strassen, chains, transposes, element_types, indexing]
+CASES += [few_filters, few_channels, sparse, strassen, chains, transposes, element_types, indexing]
 
 
 def build(case):
@@ -238,7 +252,13 @@ def test_host(problem, tmp_path):
 
 @pytest.mark.parametrize(
     ("case", "kernel", "count"),
-    [(winograd_windows, "winograd", 8), (sparse, "sparse", 5), (strassen, "strassen", 3), (chains, "chained", 3)],
+    [
+        (few_channels, "winograd", 3),
+        (winograd_windows, "winograd", 8),
+        (sparse, "sparse", 5),
+        (strassen, "strassen", 3),
+        (chains, "chained", 3),
+    ],
 )
 def test_cases_reach_their_kernels(case, kernel, count):
     plan = tool("nn-opt", "--nn-cpu-plan=cpu=avx2", "-o", "/dev/null", input=build(case).text()).stdout

@@ -175,6 +175,7 @@ def CPU_DirectScheduleAttr : CPU_Attr<"DirectSchedule", "direct"> {
     as a tile, is used for `block` tiles in a row. Weights that are `resident`
     stay in cache, and need no prefetching. A step adds the products of `depth`
     neighbouring channels to each lane, as a dot-product instruction does.
+    For f32 with one lane, vectors thus run along the channels instead.
 
     With a `span`, the products of bytes are first added in 16 bits, for that
     many steps. Packing moves what could saturate there into further steps.

@@ -112,7 +112,7 @@ bool ScheduleVerifier::verify(ConvOpInterface conv,
   Geometry geometry = conv.getGeometry();
   return tile(direct, geometry.filters,
               [&](int64_t rows) { return countTiles(geometry.axes, rows); }) &&
-         count("depth", direct.getDepth(), 8) &&
+         count("depth", direct.getDepth(), 16) &&
          require(!direct.getCopies() || mayCopyPanels(conv),
                  "a matmul of f32 with static channels and weights that are "
                  "not constant for `copies`") &&

@@ -91,13 +91,10 @@ static Axis getVerticalAxis(const Geometry &geometry) {
   return geometry.axes.size() > 1 ? geometry.axes.end()[-2] : Axis();
 }
 
-bool suitsWinograd(ConvOpInterface op, int64_t lanes) {
+bool hasWinogradOperands(ConvOpInterface op) {
   Geometry geometry = op.getGeometry();
-  ArrayRef<Axis> axes = geometry.axes;
   Value weights = op.getWeightView().buffer;
-  std::optional<View> input = op.getInputView();
-  if (!weights || !isConstant(weights) || !input ||
-      !input->isContiguous(input->getRank() - 1) ||
+  if (!weights || !isConstant(weights) ||
       !areConstant({geometry.groups, geometry.channels, geometry.filters}))
     return false;
   Type type = op.getInputType(), sum = op.getSumType();
@@ -106,12 +103,23 @@ bool suitsWinograd(ConvOpInterface op, int64_t lanes) {
       type.isF32() && sum.isF32() && matchPattern(start, m_AnyZeroFloat());
   bool hasBytes =
       type.isInteger(8) && sum.isInteger(32) && matchPattern(start, m_Zero());
-  return (hasFloats || hasBytes) && type == getScalarType(weights.getType()) &&
-         geometry.getTaps() > 1 &&
+  return (hasFloats || hasBytes) && type == getScalarType(weights.getType());
+}
+
+bool hasWinogradSizes(const Geometry &geometry, bool isInteger, int64_t lanes) {
+  ArrayRef<Axis> axes = geometry.axes;
+  return geometry.getTaps() > 1 &&
          llvm::all_of(axes.drop_back(std::min<size_t>(axes.size(), 2)),
                       std::mem_fn(&Axis::isPointwise)) &&
          geometry.filters.getConstant() >= lanes &&
-         geometry.channels.getConstant() >= lanes * (hasBytes ? 2 : 1);
+         geometry.channels.getConstant() >= lanes * (isInteger ? 2 : 1);
+}
+
+bool suitsWinograd(ConvOpInterface op, int64_t lanes) {
+  std::optional<View> input = op.getInputView();
+  return input && input->isContiguous(input->getRank() - 1) &&
+         hasWinogradOperands(op) &&
+         hasWinogradSizes(op.getGeometry(), op.getSumType().isInteger(), lanes);
 }
 
 bool suitsPatches(const Geometry &geometry, bool isInteger, int64_t height,

@@ -35,8 +35,13 @@ struct WinogradAxis : Axis {
   Matrix input, filter, output;
 };
 
-/// Whether Winograd's algorithm can compute `op` on vectors of `lanes`.
+/// Whether Winograd's algorithm can compute `op` on vectors of `lanes`. That
+/// takes contiguous channels, and the two conditions below.
 bool suitsWinograd(ConvOpInterface op, int64_t lanes);
+/// Constant weights, f32 or bytes, and sums that start from zero.
+bool hasWinogradOperands(ConvOpInterface op);
+/// A window on the last two axes, and enough channels and filters for a vector.
+bool hasWinogradSizes(const Geometry &geometry, bool isInteger, int64_t lanes);
 /// Whether patches of this size keep the error of floats small, and the points
 /// of bytes within 16 bits.
 bool suitsPatches(const Geometry &geometry, bool isInteger, int64_t height,

@@ -12,11 +12,13 @@ nn_add_library(CPUTransforms SOURCES
   ElideCopies.cpp
   Expression.cpp
   FindAttention.cpp
+  ForwardKeys.cpp
   Fuse.cpp
   InlineCalls.cpp
   InsertBarriers.cpp
   MarkSparseInputs.cpp
   MemoryLimits.cpp
+  MergeTaps.cpp
   PackWeights.cpp
   PadRows.cpp
   PatchCosts.cpp

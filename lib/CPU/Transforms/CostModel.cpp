@@ -2,6 +2,7 @@
 
 #include "CPU/Transforms/CostModel.h"
 
+#include "CPU/IR/Body.h"
 #include "CPU/IR/DotProducts.h"
 #include "CPU/IR/Schedule.h"
 #include "CPU/IR/Sparse.h"
@@ -24,6 +25,29 @@ bool prefersBytes(ConvOpInterface op, ProgramOp program) {
   return span && span->time < pairTime;
 }
 
+/// For filters of f32 that fill no vector, as in a model's last layer: the tile
+/// for vectors along the channels, if that is faster than `usual`.
+static std::optional<RegisterTile> chooseChannelTile(ConvOpInterface op,
+                                                     int64_t length,
+                                                     const RegisterTile &usual,
+                                                     TargetAttr target) {
+  Geometry geometry = op.getGeometry();
+  int64_t lanes = target.getLanes(), filters = geometry.filters.getConstant();
+  if (!op.getInputType().isF32() || !suitsDotProducts(op) ||
+      !geometry.filters.isConstant() || filters >= lanes)
+    return std::nullopt;
+  // Each sum then adds up its lanes, and takes the epilogue alone.
+  double perSum = 4 + 0.5 * countArithmetic(op.getEpilogueBlock());
+  int64_t steps =
+      geometry.getTaps() * ceilDiv(geometry.channels.getConstant(), lanes);
+  RegisterTile tile = chooseTile(length, filters * lanes, target);
+  tile.lanes = 1;
+  if (tile.cycles * steps + perSum * length * filters >=
+      usual.cycles * geometry.getDepth().getConstant())
+    return std::nullopt;
+  return tile;
+}
+
 DirectScheduleAttr chooseDirect(ConvOpInterface op, ProgramOp program) {
   TargetAttr target = program.getTarget();
   Geometry geometry = op.getGeometry();
@@ -38,9 +62,19 @@ DirectScheduleAttr chooseDirect(ConvOpInterface op, ProgramOp program) {
     span = chooseSpan(op, target).value_or(Span{}).steps;
   if (span > 0)
     dot = {DotProduct::Pmaddubsw, 4};
-  RegisterTile tile =
-      chooseTile(last.isStatic() ? last.outputs.getConstant() : evenLength,
-                 filters, target, dot, span);
+  constexpr int64_t fewChannels = 48;
+  int64_t length = last.isStatic() ? last.outputs.getConstant() : evenLength;
+  RegisterTile tile = chooseTile(length, filters, target, dot, span);
+  if (op.getInputType().isF32() && geometry.isPointwise() &&
+      getTypical(geometry.channels, program) <= fewChannels &&
+      !isLong(op.getEpilogueBlock()))
+    if (RegisterTile small = chooseShortTile(length, filters, target);
+        small.cycles < 1.05 * tile.cycles)
+      tile = small;
+  if (auto across = chooseChannelTile(op, length, tile, target)) {
+    tile = *across;
+    dot.depth = target.getLanes();
+  }
   double tileBytes = double(tile.rows) *
                      getTypical(geometry.channels, program) *
                      Tensor::getElementSize(op.getInputType());

@@ -31,6 +31,9 @@ SlidingScheduleAttr chooseSliding(ConvOpInterface op, ProgramOp program);
 /// expected to be slower, if that runs at `directSpeed` times its usual speed.
 WinogradScheduleAttr chooseWinograd(ConvOpInterface op, ProgramOp program,
                                     double directSpeed = 1);
+/// The same for f32 of these sizes, whose operands are taken to suit.
+WinogradScheduleAttr chooseWinograd(const Geometry &geometry, ProgramOp program,
+                                    double directSpeed);
 
 /// Null unless a matmul and its weights suit Strassen's algorithm, and that is
 /// expected to be faster. Its patches lie along the last axis.

@@ -22,6 +22,24 @@ StoreOp getOnlyStore(const Uses &uses, Value buffer) {
   return writes.size() == 1 ? cast<StoreOp>(writes[0].getOwner()) : nullptr;
 }
 
+View skipCopies(const Uses &uses, View view,
+                SmallVectorImpl<Operation *> *copies) {
+  while (StoreOp store = getOnlyStore(uses, view.buffer)) {
+    Block &body = *store->getBlock();
+    if (!isa<MapOp>(store->getParentOp()) || !isCopy(body) ||
+        (copies && uses.getReaders(view.buffer).size() != 1))
+      break;
+    std::optional<View> source = translate(
+        view, getView(store.getBuffer(), store.getView()), *getPlainLoad(body));
+    if (!source || isOverwritten(source->buffer))
+      break;
+    if (copies)
+      copies->push_back(store->getParentOp());
+    view = *source;
+  }
+  return view;
+}
+
 Value Expression::add(Operation *op) {
   for (Operation &other : block) {
     if (OperationEquivalence::isEquivalentTo(

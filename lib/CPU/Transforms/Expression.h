@@ -11,6 +11,11 @@ namespace mlir::nn::cpu {
 /// The only store to `buffer`, if that is a temporary that is written once.
 StoreOp getOnlyStore(const Uses &uses, Value buffer);
 
+/// Follows `view` to where it was copied from. With `copies`, only through
+/// those that have one reader, which are added to it.
+View skipCopies(const Uses &uses, View view,
+                SmallVectorImpl<Operation *> *copies = nullptr);
+
 /// The elements of views that share their loops, with the bodies of the maps
 /// that compute them in place of loads. Equal values are the same `Value`.
 class Expression {

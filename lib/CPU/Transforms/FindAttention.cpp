@@ -92,26 +92,6 @@ static bool isLowest(const APFloat &number) {
   return number.convertToDouble() <= std::numeric_limits<float>::lowest();
 }
 
-/// Follows `view` to where it was copied from. With `copies`, only through
-/// those that have one reader, which are added to it.
-static View skipCopies(const Uses &uses, View view,
-                       SmallVectorImpl<Operation *> *copies = nullptr) {
-  while (StoreOp store = getOnlyStore(uses, view.buffer)) {
-    Block &body = *store->getBlock();
-    if (!isa<MapOp>(store->getParentOp()) || !isCopy(body) ||
-        (copies && uses.getReaders(view.buffer).size() != 1))
-      break;
-    std::optional<View> source = translate(
-        view, getView(store.getBuffer(), store.getView()), *getPlainLoad(body));
-    if (!source || isOverwritten(source->buffer))
-      break;
-    if (copies)
-      copies->push_back(store->getParentOp());
-    view = *source;
-  }
-  return view;
-}
-
 namespace {
 /// A factor of a matmul that may be the result of a softmax.
 struct Candidate {

@@ -42,6 +42,14 @@ def FindAttentionPass : CPU_ProgramPass<"cpu-find-attention"> {
   }];
 }
 
+def ForwardKeysPass : CPU_ProgramPass<"cpu-forward-keys"> {
+  let summary = "Lets attention read keys and values that a model first repeats or scales";
+  let description = [{
+    Heads that share their keys get a loop of their own. A constant factor of the
+    keys, between 2^-10 and 1 in size, moves to the queries.
+  }];
+}
+
 def PrepareDotProductsPass : CPU_ProgramPass<"cpu-prepare-dot-products"> {
   let summary = "Gives contractions the types and layout of the target's dot products";
   let description = [{
@@ -54,6 +62,14 @@ def PrepareDotProductsPass : CPU_ProgramPass<"cpu-prepare-dot-products"> {
            "Round the inputs and weights of f32 contractions to bf16, if the target has its instructions">,
     Option<"winograd", "winograd", "bool", "true",
            "Keep f32 and bytes where Winograd's algorithm is expected to be faster">];
+}
+
+def MergeTapsPass : CPU_ProgramPass<"cpu-merge-taps"> {
+  let summary = "Makes a row of taps the channels, where that lets Winograd's algorithm gain";
+  let description = [{
+    It is for a large window on a few channels of f32, as in the first layer of a
+    ResNet. The input is copied with its channels last, and needs a static width.
+  }];
 }
 
 def FusePass : CPU_ProgramPass<"cpu-fuse"> {

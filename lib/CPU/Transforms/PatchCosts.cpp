@@ -72,6 +72,11 @@ WinogradEstimate TypicalConv::estimate(const Patch &patch) const {
                    : weightBytes > l2 / 2            ? 18
                                                      : 1;
   int64_t block = std::max(l2 / 3 / tileBytes, ceilDiv(fewest, tile.rows));
+  // With few channels, the products take more room than the input.
+  int64_t width = tile.vectors * tile.lanes;
+  if (fewest == 1 && groups == 1 && channels <= width)
+    block = std::max<int64_t>(
+        l2 / 5 / (tileBytes + points * tile.rows * width * floatBytes), 1);
   int64_t tiles = ceilDiv(patches, tile.rows);
   if (isStatic)
     block = balance(tiles, block);
@@ -100,17 +105,14 @@ WinogradEstimate TypicalConv::estimate(const Patch &patch) const {
           cycles};
 }
 
-WinogradScheduleAttr chooseWinograd(ConvOpInterface op, ProgramOp program,
-                                    double directSpeed) {
+/// The fastest patches that `isExact` accepts, unless a direct convolution is
+/// faster. A term of that takes `termTime` of an FMA's time.
+static WinogradScheduleAttr
+choosePatches(Geometry geometry, ProgramOp program, bool isInteger,
+              double termTime, double directSpeed,
+              function_ref<bool(const Patch &)> isExact = nullptr) {
   TargetAttr target = program.getTarget();
-  Geometry geometry = op.getGeometry();
-  bool isInteger = op.getSumType().isInteger();
-  if (!suitsWinograd(op, target.getLanes()) ||
-      program.estimate(geometry.getNumPixels()) > maxTensorBytes)
-    return nullptr;
-  // Only pairs of i16 can keep up with the bytes of a direct convolution.
-  if (isInteger &&
-      (!isX86(target) || findDotProduct(op, target.getLanes()).depth > 1))
+  if (program.estimate(geometry.getNumPixels()) > maxTensorBytes)
     return nullptr;
   bool isStatic = geometry.getNumPixels().isConstant();
   for (Axis &axis : geometry.axes)
@@ -119,10 +121,6 @@ WinogradScheduleAttr chooseWinograd(ConvOpInterface op, ProgramOp program,
   int64_t width = geometry.axes.back().outputs.getConstant();
   double rows = double(geometry.getNumPixels().getConstant()) *
                 geometry.groups.getConstant() / width;
-  double termTime =
-      isInteger
-          ? std::min(chooseSpan(op, target).value_or(Span{0, 1}).time, pairTime)
-          : 1;
   double direct = addFetching(
       chooseTile(width, geometry.filters.getConstant(), target).cycles * rows *
           geometry.getDepth().getConstant() * termTime,
@@ -136,12 +134,37 @@ WinogradScheduleAttr chooseWinograd(ConvOpInterface op, ProgramOp program,
         continue;
       Patch patch(geometry, isInteger, down, across);
       WinogradEstimate own = conv.estimate(patch);
-      if (own.cycles < best.cycles &&
-          (!isInteger || hasRoomForPatch(op, patch)))
+      if (own.cycles < best.cycles && (!isInteger || isExact(patch)))
         best = own;
     }
   }
   return best.schedule;
+}
+
+WinogradScheduleAttr chooseWinograd(const Geometry &geometry, ProgramOp program,
+                                    double directSpeed) {
+  if (!hasWinogradSizes(geometry, /*isInteger=*/false,
+                        program.getTarget().getLanes()))
+    return nullptr;
+  return choosePatches(geometry, program, /*isInteger=*/false, /*termTime=*/1,
+                       directSpeed);
+}
+
+WinogradScheduleAttr chooseWinograd(ConvOpInterface op, ProgramOp program,
+                                    double directSpeed) {
+  TargetAttr target = program.getTarget();
+  if (!suitsWinograd(op, target.getLanes()))
+    return nullptr;
+  if (!op.getSumType().isInteger())
+    return chooseWinograd(op.getGeometry(), program, directSpeed);
+  // Only pairs of i16 can keep up with the bytes of a direct convolution.
+  if (!isX86(target) || findDotProduct(op, target.getLanes()).depth > 1)
+    return nullptr;
+  return choosePatches(
+      op.getGeometry(), program, /*isInteger=*/true,
+      std::min(chooseSpan(op, target).value_or(Span{0, 1}).time, pairTime),
+      directSpeed,
+      [&](const Patch &patch) { return hasRoomForPatch(op, patch); });
 }
 
 /// A matmul has more tiles to fetch its weights over.

@@ -19,6 +19,7 @@
 #include "CPU/Transforms/Constants.h"
 #include "CPU/Transforms/CostModel.h"
 #include "CPU/Transforms/MemoryLimits.h"
+#include "CPU/Transforms/MergeTaps.h"
 #include "CPU/Transforms/Passes.h"
 #include "CPU/Transforms/Processors.h"
 #include "CPU/Transforms/Uses.h"
@@ -39,8 +40,6 @@ struct PrepareDotProducts
   /// A dense copy of `input` as `type`, which is made just before `op`.
   View convertInput(ConvOpInterface op, const View &input, Type type);
   Value roundWeights(Value weights);
-  /// Makes a row of taps the channels, and returns `input` in that form.
-  View mergeTaps(ContractionOp contraction, const View &input);
 
   struct Copy {
     View from, to;
@@ -126,29 +125,6 @@ static bool wastesSteps(const Geometry &geometry) {
          last.pad == 0 && last.isInterior(0, last.outputs);
 }
 
-View PrepareDotProducts::mergeTaps(ContractionOp contraction,
-                                   const View &input) {
-  ConvOpInterface op = contraction;
-  Geometry geometry = op.getGeometry();
-  int64_t dim = geometry.axes.size() - 1;
-  Axis last = geometry.axes.back();
-  SymInt channels = geometry.channels * last.taps;
-  View merged = input.slice(dim, 0, last.outputs, last.stride);
-  merged.shape.back() = channels;
-  merged.strides.back() = 1;
-
-  View weights = op.getWeightView();
-  Value dense = addConstant(weights.buffer, readConstant(weights),
-                            "rows" + Twine(++numConstants));
-  weights.shape[dim] = 1;
-  weights.shape[dim + 1] = channels;
-  op.setWeightView(View::getDense(dense, weights.shape));
-  geometry.axes.back() = {last.outputs, last.outputs};
-  op.setAxesAttr(getAxesAttr(&getContext(), geometry.axes));
-  contraction.setChannels(channels);
-  return merged;
-}
-
 void PrepareDotProducts::runOnOperation() {
   ProgramOp program = getOperation();
   copies.clear();
@@ -172,7 +148,8 @@ void PrepareDotProducts::runOnOperation() {
       continue;
     View converted = convertInput(op, *input, type);
     if (type.isInteger(16) && wastesSteps(op.getGeometry()))
-      converted = mergeTaps(contraction, converted);
+      converted =
+          mergeTaps(contraction, converted, "rows" + Twine(++numConstants));
     auto load = cast<LoadOp>(op.getPrologue().front().front());
     Access(load.getBufferMutable()).setView(converted);
     load.getResult().setType(type);

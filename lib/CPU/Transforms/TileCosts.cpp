@@ -25,21 +25,22 @@ double getStepCycles(int64_t rows, int64_t vectors) {
          0.15 * vectors;
 }
 
-RegisterTile chooseTile(int64_t pixels, int64_t filters, TargetAttr target,
-                        DotProduct dot, int64_t span, double inputCycles) {
+static RegisterTile searchTiles(int64_t pixels, int64_t filters,
+                                TargetAttr target, int64_t mostSums,
+                                DotProduct dot, int64_t span,
+                                double inputCycles) {
   int64_t lanes = chooseLanes(filters, target);
   int64_t registers = target.getRegisters();
   std::optional<RegisterTile> best;
   for (int64_t vectors = 1; vectors <= (pixels == 1 ? 8 : 6); ++vectors) {
     Panels panels{filters, lanes, vectors};
-    // A quarter of the registers is left for inputs, weights and constants, and
-    // each column needs one of them.
+    // Each column also needs a register for its weights.
     int64_t temporaries = dot.instruction == DotProduct::Sdot      ? vectors + 2
                           : dot.instruction == DotProduct::Pmaddwd ? 2
                           : span > 0 ? 2 + span + (span - 1) * vectors
                                      : 1;
-    int64_t rows = std::min(registers * 3 / 4 / vectors,
-                            (registers - temporaries) / vectors - 1);
+    int64_t rows =
+        std::min(mostSums / vectors, (registers - temporaries) / vectors - 1);
     rows = std::clamp<int64_t>(rows, 1, 12);
     int64_t tiles = ceilDiv(pixels, rows);
     int64_t narrow = pixels / tiles, wide = pixels % tiles;
@@ -55,6 +56,19 @@ RegisterTile chooseTile(int64_t pixels, int64_t filters, TargetAttr target,
       best = {ceilDiv(pixels, tiles), vectors, lanes, cycles};
   }
   return *best;
+}
+
+RegisterTile chooseTile(int64_t pixels, int64_t filters, TargetAttr target,
+                        DotProduct dot, int64_t span, double inputCycles) {
+  // A quarter of the registers is left for inputs, weights and constants.
+  return searchTiles(pixels, filters, target, target.getRegisters() * 3 / 4,
+                     dot, span, inputCycles);
+}
+
+RegisterTile chooseShortTile(int64_t pixels, int64_t filters,
+                             TargetAttr target) {
+  return searchTiles(pixels, filters, target, target.getRegisters() / 2 + 1,
+                     /*dot=*/{}, /*span=*/0, /*inputCycles=*/0);
 }
 
 std::optional<Span> chooseSpan(ConvOpInterface op, TargetAttr target) {

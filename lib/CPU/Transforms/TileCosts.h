@@ -39,6 +39,11 @@ RegisterTile chooseTile(int64_t pixels, int64_t filters, TargetAttr target,
                         DotProduct dot = {}, int64_t span = 0,
                         double inputCycles = 0);
 
+/// The same for f32, if the sums have so few terms that storing them takes a
+/// good part of the time. The stores of a small tile overlap the next tile.
+RegisterTile chooseShortTile(int64_t pixels, int64_t filters,
+                             TargetAttr target);
+
 /// The time for a term of bytes with `pmaddwd`, if one of f32 takes 1.
 constexpr double pairTime = 0.64;
 

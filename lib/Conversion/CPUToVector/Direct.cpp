@@ -8,6 +8,9 @@
 // The input is read in place, in any layout. Only if it has a prologue, each
 // block of it is first computed into scratch memory.
 //
+// A matmul of dynamic size may get just a few rows, as in a step of a language
+// model. For those it has further kernels, whose one tile spans several panels.
+//
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/CPUToVector/Body.h"
@@ -24,8 +27,10 @@ namespace {
 class DirectKernel {
 public:
   /// `lanes` may be fewer than the schedule's, for a few dynamic filters.
+  /// `fewRows` is 0, or what the dynamic size of the last axis is known to be.
+  /// All other axes then have one output.
   DirectKernel(Emitter &e, ConvOpInterface op, DirectScheduleAttr schedule,
-               int64_t lanes);
+               int64_t lanes, int64_t fewRows = 0);
 
   void emit() const;
 
@@ -40,6 +45,8 @@ private:
   };
 
   void emitPrologue(Int begin, Int end) const;
+  /// For the tiles up to `end`.
+  void emitTask(Task task, Int end) const;
   void emitTile(const Task &task, Int number, const Tile &tile) const;
   Values emitTapRow(LongSums &sums, const Tile &tile, Product product,
                     const SymInt &pixelStride, Values state) const;
@@ -66,6 +73,8 @@ private:
   View weightView;
   PanelLoop panels;
   Tiling tiling;
+  /// The whole panels that a tile spans.
+  int64_t sweep;
   int64_t maxBlockTiles;
   Int blockTiles;
   bool packed, resident, prefetches, copies;
@@ -78,16 +87,38 @@ private:
 };
 } // namespace
 
+static Geometry withRows(Geometry geometry, int64_t rows) {
+  if (rows > 0) {
+    llvm::fill(geometry.axes, Axis());
+    geometry.axes.back() = {rows, rows};
+  }
+  return geometry;
+}
+
+/// Enough panels to hide the latency of an FMA, if their weights and sums fit
+/// into the registers.
+static int64_t countSweptPanels(int64_t rows, int64_t vectors,
+                                TargetAttr target) {
+  constexpr int64_t enoughSums = 8;
+  int64_t room = (target.getRegisters() - 1) / (rows + (rows > 1)) / vectors;
+  return std::max<int64_t>(std::min(ceilDiv(enoughSums, rows * vectors), room),
+                           1);
+}
+
 DirectKernel::DirectKernel(Emitter &e, ConvOpInterface op,
-                           DirectScheduleAttr schedule, int64_t lanes)
+                           DirectScheduleAttr schedule, int64_t lanes,
+                           int64_t fewRows)
     : e(e), program(cast<ProgramOp>(op->getParentOp())),
-      geometry(op.getGeometry()), init(op.getInit().front()),
+      geometry(withRows(op.getGeometry(), fewRows)), init(op.getInit().front()),
       prologue(op.getPrologue().front()), epilogue(op.getEpilogueBlock()),
       inputType(op.getInputType()), input(op.getInputView()),
       weightView(op.getWeightView()),
       panels(e.get(geometry.filters), lanes, schedule.getVectors()),
       tiling(e, geometry.axes, schedule.getRows()),
-      maxBlockTiles(schedule.getBlock()),
+      sweep(fewRows
+                ? countSweptPanels(fewRows, panels.vectors, program.getTarget())
+                : 1),
+      maxBlockTiles(fewRows ? 1 : schedule.getBlock()),
       blockTiles(tiling.getBlockTiles(maxBlockTiles)), packed(op.isPacked()),
       resident(schedule.getResident()),
       prefetches(packed && !resident &&
@@ -143,7 +174,8 @@ Product DirectKernel::getWeights(const Task &task) const {
                             geometry.getTaps()};
     }
     base = base + filter * (geometry.getTaps() * tapWeights.getConstant());
-    product.weightStride = task.vectors * panels.lanes;
+    product.weightStride =
+        std::min(task.vectors, panels.vectors) * panels.lanes;
   } else {
     ArrayRef<SymInt> strides = ArrayRef(weightView.strides).take_back(3);
     base = base + e.dot(task.group, strides[1]);
@@ -151,10 +183,14 @@ Product DirectKernel::getWeights(const Task &task) const {
                                ? strides[0]
                                : geometry.groups * geometry.filters;
   }
-  for (int64_t vector = 0; vector < task.vectors; ++vector)
+  for (int64_t vector = 0; vector < task.vectors; ++vector) {
+    int64_t column = vector % panels.vectors;
+    if (vector > 0 && column == 0)
+      base = base + tapWeights.getConstant() * panels.vectors * panels.lanes;
     product.weights.push_back(
-        base + (packed || task.copy ? vector * panels.lanes * step.depth
+        base + (packed || task.copy ? column * panels.lanes * step.depth
                                     : panels.getFilter(task.panel, vector)));
+  }
   return product;
 }
 
@@ -265,8 +301,9 @@ void DirectKernel::emitTile(const Task &task, Int number,
   for (int64_t i = 0; i < tile.width * task.vectors; ++i) {
     Points points{getIndex(0, i % task.vectors),
                   int64_t(geometry.axes.size()) + 1, panels.lanes};
-    state.push_back(i < task.vectors ? emitBody(e, init, points)[0]
-                                     : state[i % task.vectors]);
+    state.push_back(i < task.vectors
+                        ? step.start(e, emitBody(e, init, points)[0])
+                        : state[i % task.vectors]);
   }
   LongSums sums(e, state, getPositions(state.size()), geometry.getDepth());
   Int inBlock = number - task.firstTile;
@@ -298,6 +335,8 @@ void DirectKernel::emitTile(const Task &task, Int number,
 
   state = sums.finish(state);
   state.truncate(tile.width * task.vectors);
+  for (Value &sum : state)
+    sum = step.finish(e, sum);
   // Two vectors take no more instructions to narrow than one.
   bool pairs = task.vectors % 2 == 0 && geometry.filters.divide(panels.lanes) &&
                geometry.filters.isConstant() &&
@@ -313,34 +352,88 @@ void DirectKernel::emitTile(const Task &task, Int number,
       [&](Int pixel, int64_t pair) { return getIndex(pixel, 2 * pair); });
 }
 
+void DirectKernel::emitTask(Task task, Int end) const {
+  if (copies)
+    task.copy = copyPanel(task);
+  if (prefetches)
+    task.prefetch.emplace(task.vectors * panels.lanes,
+                          geometry.getTaps() * tapWeights.getConstant(),
+                          blockTiles);
+  e.loop(task.firstTile, end, [&](Int number) {
+    tiling.dispatch(number,
+                    [&](const Tile &tile) { emitTile(task, number, tile); });
+  });
+}
+
 void DirectKernel::emit() const {
-  Int tiles = tiling.getNumTiles();
+  // The panels that fill no sweep follow one by one.
+  int64_t width = sweep * panels.vectors;
+  int64_t sweeps = sweep > 1 ? panels.getNumVectors().constant / width : 0;
+  int64_t joined = sweeps * (sweep - 1);
+  Int tiles = tiling.getNumTiles(), columns = panels.getCount() - joined;
   SmallVector<Int> tasks = {ceilDiv(tiles, blockTiles), e.get(geometry.groups),
-                            panels.getCount()};
+                            columns};
   e.forEachTask(tasks, [&](ArrayRef<Int> index, Value isNewBlock) {
     Int begin = index[0] * blockTiles, end = min(begin + blockTiles, tiles);
     if (!input)
       e.when(isNewBlock, [&] { emitPrologue(begin, end); });
-    panels.dispatch(e, index[2], [&](int64_t vectors) {
-      Task task{begin, index[1], index[2], vectors};
-      if (copies)
-        task.copy = copyPanel(task);
-      if (prefetches)
-        task.prefetch.emplace(vectors * panels.lanes,
-                              geometry.getTaps() * tapWeights.getConstant(),
-                              blockTiles);
-      e.loop(begin, end, [&](Int number) {
-        tiling.dispatch(
-            number, [&](const Tile &tile) { emitTile(task, number, tile); });
+    auto emitSweep = [&] {
+      emitTask({begin, index[1], index[2] * sweep, width}, end);
+    };
+    auto emitPanel = [&] {
+      Int panel = index[2] + joined;
+      panels.dispatch(e, panel, [&](int64_t vectors) {
+        emitTask({begin, index[1], panel, vectors}, end);
       });
-    });
+    };
+    if (sweeps == 0)
+      emitPanel();
+    else if (sweeps == columns.constant)
+      emitSweep();
+    else
+      e.when(e.less(index[2], sweeps), emitSweep, emitPanel);
   });
 }
 
+/// The most rows for which `op` gets a kernel of their own. Sums of integers
+/// have no latency to hide, and the pixels of an image are never that few.
+static int64_t countFewRows(ConvOpInterface op, DirectScheduleAttr schedule) {
+  constexpr int64_t mostRows = 3, mostTypicalRows = 512;
+  Geometry geometry = op.getGeometry();
+  SymInt pixels = geometry.getNumPixels();
+  auto program = cast<ProgramOp>(op->getParentOp());
+  if (!op.isPacked() || !op.getSumType().isF32() || !geometry.isPointwise() ||
+      geometry.axes.back().isStatic() || pixels.getLeastPositive() != 1 ||
+      program.estimate(pixels) > mostTypicalRows ||
+      llvm::any_of(pixels.getTerms(), [](const SymInt::Term &term) {
+        return term.symbols.size() > 2;
+      }))
+    return 0;
+  return std::min(mostRows, schedule.getRows() - 1);
+}
+
+/// Branches to the kernel for `rows` rows or fewer, or else to the usual one.
+static void emitFewRows(Emitter &e, ConvOpInterface op,
+                        DirectScheduleAttr schedule, int64_t rows) {
+  Geometry geometry = op.getGeometry();
+  if (rows == 0)
+    return e.withWidth(
+        geometry.filters, {schedule.getLanes(), 4, 1},
+        [&](int64_t lanes) { DirectKernel(e, op, schedule, lanes).emit(); });
+  auto isRows = [&](const SymInt &size) -> Value {
+    return arith::CmpIOp::create(e, arith::CmpIPredicate::eq,
+                                 e.materialize(e.get(size)),
+                                 e.materialize(rows));
+  };
+  Value isAll = isRows(geometry.getNumPixels());
+  e.when(
+      e.both(isAll, isRows(geometry.axes.back().outputs)),
+      [&] { DirectKernel(e, op, schedule, schedule.getLanes(), rows).emit(); },
+      [&] { emitFewRows(e, op, schedule, rows - 1); });
+}
+
 void emitDirect(Emitter &e, ConvOpInterface op, DirectScheduleAttr schedule) {
-  e.withWidth(
-      op.getGeometry().filters, {schedule.getLanes(), 4, 1},
-      [&](int64_t lanes) { DirectKernel(e, op, schedule, lanes).emit(); });
+  emitFewRows(e, op, schedule, countFewRows(op, schedule));
 }
 
 } // namespace mlir::nn::cpu

@@ -15,6 +15,10 @@ DotStep DotStep::get(Emitter &e, ConvOpInterface op, int64_t lanes) {
     step.instruction = None;
   if (step.instruction == Pmaddubsw)
     step.span = getStepSpan(op);
+  step.spreads = op.getInputType().isF32() &&
+                 getScalarType(op.getWeightView().buffer.getType()).isF32() &&
+                 op.getSumType().isF32() && lanes == 1 && step.depth > 1 &&
+                 llvm::isPowerOf2_64(step.depth);
   return step;
 }
 
@@ -102,6 +106,8 @@ Value DotStep::accumulate(Emitter &e, ArrayRef<Value> allInputs,
     return callIntrinsic(e, name, sum.getType(), operands);
   };
   Value inputs = allInputs.front(), weights = allWeights.front();
+  if (spreads)
+    return e.fma(inputs, weights, sum);
   std::string bits = std::to_string(32 * lanes);
   switch (instruction) {
   case None:
@@ -133,6 +139,22 @@ Value DotStep::accumulate(Emitter &e, ArrayRef<Value> allInputs,
     };
     Value input = e.extend(pick(inputs), sum.getType(), isUnsigned);
     sum = e.multiplyAdd(input, pick(weights), sum);
+  }
+  return sum;
+}
+
+Value DotStep::start(Emitter &e, Value sum) const {
+  if (!spreads)
+    return sum;
+  SmallVector<int64_t> mask(depth, 1);
+  mask[0] = 0;
+  return vector::ShuffleOp::create(e, sum, e.splat(0, 1), mask);
+}
+
+Value DotStep::finish(Emitter &e, Value sum) const {
+  for (int64_t half = spreads ? depth / 2 : 0; half > 0; half /= 2) {
+    Value low = e.slice(sum, 0, half);
+    sum = e.add(low, e.slice(sum, half, half));
   }
   return sum;
 }

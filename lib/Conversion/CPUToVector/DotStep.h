@@ -27,10 +27,16 @@ struct DotStep : DotProduct {
   bool offsetsInputs() const { return instruction == Sdot && isUnsigned; }
   Value getOffsetInputs(Emitter &e) const;
 
+  /// From `lanes` sums to an accumulator, and back.
+  Value start(Emitter &e, Value sum) const;
+  Value finish(Emitter &e, Value sum) const;
+
   int64_t lanes = 0;
   bool isUnsigned = false;
   /// The steps that `Pmaddubsw` adds in 16 bits.
   int64_t span = 1;
+  /// Whether the only sum keeps a lane for each of the `depth` products.
+  bool spreads = false;
 };
 
 } // namespace mlir::nn::cpu

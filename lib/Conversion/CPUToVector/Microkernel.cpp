@@ -21,7 +21,7 @@ Prefetch::Prefetch(int64_t width, int64_t steps, Int tiles)
     : size(width * steps) {
   // With fewer tiles than this, the hardware fetches the lines that are left
   // out.
-  constexpr int64_t fewTiles = 4;
+  constexpr int64_t fewTiles = 2;
   perStep = double(width) / (tiles.isConstant() ? tiles.constant : fewTiles);
   if (!tiles.isConstant())
     advance = ceilDiv(width, tiles);

@@ -55,10 +55,10 @@ cpu.program @convolutions ins(%x: memref<27648xf32>, %bias: memref<32xf32>) outs
     target <lanes = 8, registers = 16> {
   %w = cpu.constant dense<0.5> : tensor<13824xf32> -> memref<13824xf32>
 
-  // The axes of a 1x1 convolution merge, and its sums start from the bias.
+  // The axes of a 1x1 convolution merge, and its sums start from the bias. They have few terms, and so a small tile.
   // CHECK:      cpu.contraction [<outputs = 576, inputs = 576>] channels 48 filters 32
   // CHECK-SAME:   <sizes [1, 48, 1, 32] strides [0, 32, 0, 1]>
-  // CHECK-SAME:   schedule #cpu.direct<rows = 6, vectors = 2, lanes = 8, block = 7, resident = true>
+  // CHECK-SAME:   schedule #cpu.direct<rows = 4, vectors = 2, lanes = 8, block = 8, resident = true>
   // CHECK-NEXT:   cpu.load %in_0 <sizes [576, 1, 32] strides [0, 0, 1]>
   // CHECK:      ^bb0(%[[SUM:.*]]: f32):
   // CHECK-NEXT:   cpu.store %[[SUM]]
