@@ -41,6 +41,13 @@ def make_tokens(*shape: int) -> Feeds:
     return {"input_ids": RNG.integers(2000, 30000, shape), "attention_mask": ones, "token_type_ids": ones - 1}
 
 
+def make_step(tokens: int, past: int) -> Feeds:
+    """New tokens for DistilGPT2, and the keys and values of its six layers."""
+    feeds: Feeds = {"tokens": RNG.integers(50000, size=(1, tokens)), "positions": past + np.arange(tokens)[None]}
+    feeds["mask"] = np.ones((1, past + tokens), np.int64)
+    return feeds | {f"past{number}": draw(1, 12, past, 64) for number in range(12)}
+
+
 def make_inputs(name: str) -> list[Feeds]:
     match name.partition("_")[0]:
         case "minilm":
@@ -58,6 +65,8 @@ def make_inputs(name: str) -> list[Feeds]:
             return [{"x": draw(1, 3, 640, 640)}, {"x": draw(1, 3, 288, 512)}]
         case "ppocr":
             return [{"x": draw(1, 3, 48, 120)}, {"x": draw(2, 3, 48, 400)}]
+        case "distilgpt2":
+            return [make_step(1, 50), make_step(1, 800), make_step(3, 200)]
         case "whisper":
             return [{"x": draw(*SPECTROGRAM)}]
     return [{"x": draw(*IMAGE)}]
@@ -82,6 +91,28 @@ def export_transformers(folder: Path) -> None:
     whisper = AutoModel.from_pretrained("openai/whisper-tiny")
     export(whisper.encoder, SPECTROGRAM, folder / "deployed/whisper_tiny_encoder.onnx")
     export(AutoModel.from_pretrained("facebook/dinov2-small"), IMAGE, folder / "deployed/dinov2_small.onnx")
+
+
+def export_step(path: Path) -> None:
+    """One step of a language model, which extends its cache and returns it."""
+    import torch
+    from transformers import AutoModelForCausalLM, DynamicCache
+
+    def step(tokens: Any, positions: Any, mask: Any, *past: Any) -> tuple[Any, ...]:
+        cache = DynamicCache()
+        for layer, (keys, values) in enumerate(zip(past[::2], past[1::2], strict=True)):
+            cache.update(keys, values, layer)
+        logits = model.inner(tokens, position_ids=positions, attention_mask=mask, past_key_values=cache).logits
+        return logits, *(tensor for layer in cache.layers for tensor in (layer.keys, layer.values))
+
+    model = torch.nn.ModuleDict({"inner": AutoModelForCausalLM.from_pretrained("distilbert/distilgpt2")})
+    model.forward = step
+    feeds = make_step(3, 5)
+    axes = {name: {2: "past"} for name in feeds} | {"tokens": {1: "new"}, "positions": {1: "new"}, "mask": {1: "all"}}
+    inputs = tuple(map(torch.from_numpy, feeds.values()))
+    torch.onnx.export(
+        model.eval(), inputs, path, input_names=list(feeds), dynamic_axes=axes, dynamo=False, opset_version=17
+    )
 
 
 def export_quantized(name: str, per_channel: bool, folder: Path) -> None:
@@ -115,6 +146,7 @@ def main() -> None:
     for name, member in IN_WHEELS.items():
         (folder / f"{name}.onnx").write_bytes(unpack(*member, folder / "wheels"))
     export_transformers(folder)
+    export_step(folder / "deployed/distilgpt2_step.onnx")
     export_quantized("resnet18", False, folder)
     export_quantized("resnet50", True, folder)
     for model in sorted([*folder.glob("deployed/*.onnx"), *folder.glob("int8/*.onnx")]):
