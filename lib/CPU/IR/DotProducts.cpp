@@ -79,6 +79,12 @@ DotProduct getScheduledDotProduct(ConvOpInterface op) {
              : DotProduct{DotProduct::None, schedule.getDepth()};
 }
 
+bool multipliesFloats(ConvOpInterface op) {
+  Value weights = op.getWeightView().buffer;
+  return weights && getScalarType(weights.getType()).isF32() &&
+         op.getInputType().isF32() && op.getSumType().isF32();
+}
+
 bool suitsDotProducts(ConvOpInterface op) {
   std::optional<View> input = op.getInputView();
   return isa<ContractionOp>(op) && isConstant(op.getWeightView().buffer) &&

@@ -54,6 +54,9 @@ DotProduct findDotProduct(ConvOpInterface op, int64_t lanes);
 /// The one that a scheduled kernel runs on.
 DotProduct getScheduledDotProduct(ConvOpInterface op);
 
+/// Whether the inputs, weights and sums of `op` are all f32.
+bool multipliesFloats(ConvOpInterface op);
+
 /// Whether a step can load several channels of the input, and of the weights
 /// once they are packed.
 bool suitsDotProducts(ConvOpInterface op);

@@ -137,6 +137,11 @@ static int64_t getScratchBytes(ConvOpInterface op) {
   return getStagedBytes(op, direct) + panel * floatBytes;
 }
 
+QueryLayout::QueryLayout(AttentionOp op)
+    : lanes(op->getParentOfType<ProgramOp>().getTarget().getLanes()),
+      query(turnKeys + lanes), sums(query + roundUp(op.getDepth(), lanes)),
+      end(sums + roundUp(op.getWidth(), lanes)) {}
+
 int64_t getScratchBytes(ProgramOp program) {
   int64_t bytes = 0;
   for (auto op : program.getOps<ConvOpInterface>())
@@ -147,9 +152,7 @@ int64_t getScratchBytes(ProgramOp program) {
       continue;
     int64_t panels = (s.getBlock() * getQueryFloats(op) + s.getKeys()) *
                      s.getVectors() * s.getLanes();
-    int64_t single = singleQueryKeys + getQueryFloats(op) +
-                     3 * program.getTarget().getLanes();
-    bytes = std::max(bytes, std::max(panels, single) * floatBytes);
+    bytes = std::max(bytes, std::max(panels, QueryLayout(op).end) * floatBytes);
   }
   return roundUp(bytes, 2 * cacheLineBytes);
 }

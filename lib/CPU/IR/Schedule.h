@@ -88,10 +88,15 @@ bool mayCopyPanels(ConvOpInterface op);
 inline int64_t getQueryFloats(AttentionOp op) {
   return op.getDepth() + op.getWidth() + 2;
 }
-/// The keys in a turn of attention that takes its queries one by one. Scratch
-/// memory then holds their scores, the query and its sums, each with room for
-/// another vector.
-constexpr int64_t singleQueryKeys = 256;
+/// Scratch memory for attention that takes its queries one by one, in floats:
+/// the scores of a turn, the query, and its sums.
+struct QueryLayout {
+  explicit QueryLayout(AttentionOp op);
+
+  static constexpr int64_t turnKeys = 256;
+
+  int64_t lanes, query, sums, end;
+};
 /// What each thread needs for the scheduled kernels of `program`.
 int64_t getScratchBytes(ProgramOp program);
 

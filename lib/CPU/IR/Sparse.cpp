@@ -2,6 +2,7 @@
 
 #include "CPU/IR/Sparse.h"
 
+#include "CPU/IR/DotProducts.h"
 #include "CPU/IR/Schedule.h"
 
 namespace mlir::nn::cpu {
@@ -13,8 +14,7 @@ bool suitsSparse(ConvOpInterface op, int64_t lanes) {
   Value weights = op.getWeightView().buffer;
   std::optional<View> input = op.getInputView();
   return isa<ContractionOp>(op) && isConstant(weights) &&
-         getScalarType(weights.getType()).isF32() &&
-         op.getInputType().isF32() && op.getSumType().isF32() &&
+         multipliesFloats(op) &&
          (!input || input->isContiguous(input->getRank() - 1)) &&
          geometry.groups == 1 &&
          areConstant({geometry.channels, geometry.filters}) &&

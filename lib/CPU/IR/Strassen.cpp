@@ -2,6 +2,8 @@
 
 #include "CPU/IR/Strassen.h"
 
+#include "CPU/IR/DotProducts.h"
+
 namespace mlir::nn::cpu {
 
 StrassenMatrices::StrassenMatrices()
@@ -22,10 +24,9 @@ bool suitsStrassen(ConvOpInterface op, int64_t levels, int64_t lanes) {
            size.getConstant() >= lanes << levels;
   };
   return isa<ContractionOp>(op) && isConstant(weights) &&
-         getScalarType(weights.getType()).isF32() &&
-         op.getInputType().isF32() && op.getSumType().isF32() &&
-         geometry.isPointwise() && geometry.groups == 1 &&
-         divides(geometry.channels) && divides(geometry.filters);
+         multipliesFloats(op) && geometry.isPointwise() &&
+         geometry.groups == 1 && divides(geometry.channels) &&
+         divides(geometry.filters);
 }
 
 PointMatmuls getStrassenMatmuls(const Geometry &geometry, int64_t levels,

@@ -33,7 +33,7 @@ static std::optional<RegisterTile> chooseChannelTile(ConvOpInterface op,
                                                      TargetAttr target) {
   Geometry geometry = op.getGeometry();
   int64_t lanes = target.getLanes(), filters = geometry.filters.getConstant();
-  if (!op.getInputType().isF32() || !suitsDotProducts(op) ||
+  if (!multipliesFloats(op) || !suitsDotProducts(op) ||
       !geometry.filters.isConstant() || filters >= lanes)
     return std::nullopt;
   // Each sum then adds up its lanes, and takes the epilogue alone.
@@ -65,7 +65,7 @@ DirectScheduleAttr chooseDirect(ConvOpInterface op, ProgramOp program) {
   constexpr int64_t fewChannels = 48;
   int64_t length = last.isStatic() ? last.outputs.getConstant() : evenLength;
   RegisterTile tile = chooseTile(length, filters, target, dot, span);
-  if (op.getInputType().isF32() && geometry.isPointwise() &&
+  if (multipliesFloats(op) && geometry.isPointwise() &&
       getTypical(geometry.channels, program) <= fewChannels &&
       !isLong(op.getEpilogueBlock()))
     if (RegisterTile small = chooseShortTile(length, filters, target);

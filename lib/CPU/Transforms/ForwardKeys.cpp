@@ -39,11 +39,13 @@ static bool moveScale(const Uses &uses, AttentionOp op) {
       store ? store.getValue().getDefiningOp<arith::MulFOp>() : nullptr;
   if (!product || !isa<MapOp>(store->getParentOp()))
     return false;
-  bool isFirst = matchPattern(product.getLhs(), m_Constant());
-  auto load = product.getOperand(isFirst).getDefiningOp<LoadOp>();
+  Value element = product.getLhs(), factor = product.getRhs();
+  if (matchPattern(element, m_Constant()))
+    std::swap(element, factor);
+  auto load = element.getDefiningOp<LoadOp>();
   FloatAttr scale;
   if (!load || isOverwritten(load.getBuffer()) ||
-      !matchPattern(product.getOperand(!isFirst), m_Constant(&scale)))
+      !matchPattern(factor, m_Constant(&scale)))
     return false;
   // A factor in this range makes no query overflow, and takes few of its bits.
   double size = std::abs(scale.getValueAsDouble());
@@ -55,7 +57,7 @@ static bool moveScale(const Uses &uses, AttentionOp op) {
   setLoaded(op.getKey(), skipCopies(uses, *source));
   Operation *yield = op.getQuery().front().getTerminator();
   ImplicitLocOpBuilder b(op.getLoc(), yield);
-  Value factor = arith::ConstantOp::create(b, scale);
+  factor = arith::ConstantOp::create(b, scale);
   yield->setOperand(0, arith::MulFOp::create(b, yield->getOperand(0), factor));
   return true;
 }

@@ -134,7 +134,7 @@ choosePatches(Geometry geometry, ProgramOp program, bool isInteger,
         continue;
       Patch patch(geometry, isInteger, down, across);
       WinogradEstimate own = conv.estimate(patch);
-      if (own.cycles < best.cycles && (!isInteger || isExact(patch)))
+      if (own.cycles < best.cycles && (!isExact || isExact(patch)))
         best = own;
     }
   }

@@ -20,8 +20,8 @@ public:
   void add(Operation *step);
   void remove(Operation *step);
 
-  /// Only temporary buffers have readers. A change to any step ends the life of
-  /// these lists.
+  /// Readers are listed only for temporary buffers, and so not for an output.
+  /// A change to any step ends the life of these lists.
   const Steps &getReaders(Value buffer) const { return find(readers, buffer); }
   const Steps &getWriters(Value buffer) const { return find(writers, buffer); }
 

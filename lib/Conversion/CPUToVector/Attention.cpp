@@ -303,10 +303,12 @@ void AttentionKernel::emit() const {
 
 void emitAttention(Emitter &e, AttentionOp op) {
   AttentionScheduleAttr schedule = op.getScheduleAttr();
+  constexpr int64_t fewestQueries = 4;
   int64_t lanes = schedule.getLanes();
   e.withWidth(op.getSizes().back(),
-              {schedule.getVectors() * lanes, lanes, 4, 1}, [&](int64_t width) {
-                if (width < 4)
+              {schedule.getVectors() * lanes, lanes, fewestQueries, 1},
+              [&](int64_t width) {
+                if (width < fewestQueries)
                   return emitQueryAttention(e, op);
                 AttentionKernel(e, op, width).emit();
               });

@@ -186,7 +186,8 @@ Product DirectKernel::getWeights(const Task &task) const {
   for (int64_t vector = 0; vector < task.vectors; ++vector) {
     int64_t column = vector % panels.vectors;
     if (vector > 0 && column == 0)
-      base = base + tapWeights.getConstant() * panels.vectors * panels.lanes;
+      base = base + geometry.getTaps() * tapWeights.getConstant() *
+                        panels.vectors * panels.lanes;
     product.weights.push_back(
         base + (packed || task.copy ? column * panels.lanes * step.depth
                                     : panels.getFilter(task.panel, vector)));
@@ -395,24 +396,26 @@ void DirectKernel::emit() const {
   });
 }
 
-/// The most rows for which `op` gets a kernel of their own. Sums of integers
-/// have no latency to hide, and the pixels of an image are never that few.
+/// The most rows that get a kernel of their own in `op`. Sums of integers have
+/// no latency to hide.
 static int64_t countFewRows(ConvOpInterface op, DirectScheduleAttr schedule) {
-  constexpr int64_t mostRows = 3, mostTypicalRows = 512;
+  constexpr int64_t mostRows = 3, mostTokens = 512;
   Geometry geometry = op.getGeometry();
   SymInt pixels = geometry.getNumPixels();
-  auto program = cast<ProgramOp>(op->getParentOp());
-  if (!op.isPacked() || !op.getSumType().isF32() || !geometry.isPointwise() ||
-      geometry.axes.back().isStatic() || pixels.getLeastPositive() != 1 ||
-      program.estimate(pixels) > mostTypicalRows ||
+  // An image is large, or has three dynamic sizes. It would never use them.
+  bool isImage =
+      op->getParentOfType<ProgramOp>().estimate(pixels) > mostTokens ||
       llvm::any_of(pixels.getTerms(), [](const SymInt::Term &term) {
         return term.symbols.size() > 2;
-      }))
+      });
+  if (!op.isPacked() || !op.getSumType().isF32() || !geometry.isPointwise() ||
+      geometry.axes.back().isStatic() || pixels.getLeastPositive() != 1 ||
+      isImage)
     return 0;
   return std::min(mostRows, schedule.getRows() - 1);
 }
 
-/// Branches to the kernel for `rows` rows or fewer, or else to the usual one.
+/// Branches among the kernels for 1 to `rows` rows, and the usual one.
 static void emitFewRows(Emitter &e, ConvOpInterface op,
                         DirectScheduleAttr schedule, int64_t rows) {
   Geometry geometry = op.getGeometry();

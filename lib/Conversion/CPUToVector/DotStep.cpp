@@ -15,9 +15,7 @@ DotStep DotStep::get(Emitter &e, ConvOpInterface op, int64_t lanes) {
     step.instruction = None;
   if (step.instruction == Pmaddubsw)
     step.span = getStepSpan(op);
-  step.spreads = op.getInputType().isF32() &&
-                 getScalarType(op.getWeightView().buffer.getType()).isF32() &&
-                 op.getSumType().isF32() && lanes == 1 && step.depth > 1 &&
+  step.spreads = multipliesFloats(op) && lanes == 1 && step.depth > 1 &&
                  llvm::isPowerOf2_64(step.depth);
   return step;
 }

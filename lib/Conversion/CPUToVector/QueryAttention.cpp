@@ -66,10 +66,6 @@ private:
 };
 } // namespace
 
-static int64_t getLanes(AttentionOp op) {
-  return op->getParentOfType<ProgramOp>().getTarget().getLanes();
-}
-
 /// Whether a key's channels lie side by side, and fill whole vectors.
 static bool hasKeysInRows(Block &key, int64_t depth, int64_t lanes) {
   return getPlainLoad(key)->strides.back() == 1 && depth % lanes == 0;
@@ -80,12 +76,12 @@ QueryKernel::QueryKernel(Emitter &e, AttentionOp op, int64_t keyLanes)
       key(op.getKey().front()), value(op.getValue().front()),
       epilogue(op.getEpilogueBlock()), sizes(e.getAll(op.getSizes())),
       numKeys(e.get(op.getKeys())), rowDim(op.getSizes().size() - 1),
-      depth(op.getDepth()), width(op.getWidth()), lanes(getLanes(op)),
+      depth(op.getDepth()), width(op.getWidth()), lanes(QueryLayout(op).lanes),
       keyLanes(keyLanes),
       widthLanes(llvm::bit_floor(uint64_t(std::min(width, lanes)))),
       scores(e.getScratch(e.getF32Type())),
-      channels(scores + singleQueryKeys + lanes),
-      sums(channels + roundUp(depth, lanes)) {}
+      channels(scores + QueryLayout(op).query),
+      sums(scores + QueryLayout(op).sums) {}
 
 Value QueryKernel::emitProducts(const Turn &turn, Int first) const {
   // In rows, each key has a vector of partial sums. Otherwise each has a lane,
@@ -195,7 +191,7 @@ void QueryKernel::emitQuery(ArrayRef<Int> head, Int number) const {
                   arith::SelectOp::create(e, e.less(0, numKeys), getNumber(0),
                                           getNumber(1))};
   // The turns are evened out, so that each fills a vector.
-  Int turns = ceilDiv(numKeys, singleQueryKeys);
+  Int turns = ceilDiv(numKeys, QueryLayout::turnKeys);
   Int fewest = numKeys / max(turns, 1), longer = numKeys - fewest * turns;
   state = e.loop(0, turns, state, [&](Int i, const Values &old) {
     turn.first = i * fewest + min(i, longer);
@@ -225,7 +221,7 @@ void QueryKernel::emit() const {
 
 void emitQueryAttention(Emitter &e, AttentionOp op) {
   // Narrower vectors are better than loads lane by lane.
-  int64_t lanes = getLanes(op),
+  int64_t lanes = QueryLayout(op).lanes,
           common = std::gcd<int64_t>(op.getDepth(), lanes);
   if (common >= 4 && hasKeysInRows(op.getKey().front(), op.getDepth(), common))
     lanes = common;
