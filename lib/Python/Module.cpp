@@ -14,6 +14,7 @@
 #include <algorithm>
 #include <cxxabi.h>
 #include <dlfcn.h>
+#include <map>
 #include <memory>
 #include <unistd.h>
 #include <vector>
@@ -63,15 +64,30 @@ public:
 /// An input or output, from Python's (ONNX type, dtype, shape).
 struct Spec {
   explicit Spec(nb::handle given)
-      : type(nb::cast<int32_t>(given[0])), dtype(given[1]), shape(given[2]) {
-    for (nb::handle size : shape)
+      : type(nb::cast<int32_t>(given[0])), dtype(given[1]) {
+    for (nb::handle size : given[2])
       sizes.push_back(nb::cast<int64_t>(size));
   }
 
   int32_t type;
-  nb::object dtype, shape;
+  nb::object dtype;
   /// A dynamic size is negative.
   std::vector<int64_t> sizes;
+};
+
+/// Makes the arrays for results. The system takes longer to hand out new pages
+/// than a model takes to fill them, so large arrays lie in blocks that are used
+/// again once nothing refers to them.
+class ResultPool {
+public:
+  /// Keeps up to `mostKept` blocks for each power of two.
+  nb::object take(const int64_t *sizes, size_t rank, const nb::object &dtype,
+                  size_t mostKept);
+
+private:
+  nb::module_ numpy = nb::module_::import_("numpy");
+  nb::object makeArray = numpy.attr("empty"), makeView = numpy.attr("ndarray");
+  std::map<size_t, std::vector<nb::object>> blocks;
 };
 
 /// A loaded library. The GIL guards its members.
@@ -94,8 +110,13 @@ private:
     return function;
   }
   Handle createHandle(int threads) const;
-  nb::list runInPlace(void *handle, const std::vector<Buffer> &given) const;
-  nb::list runAndCopy(void *handle, const std::vector<Buffer> &given) const;
+  /// A caller may still hold the results of the call before, as its inputs.
+  nb::object makeResult(const Spec &output, const int64_t *sizes) {
+    return pool.take(sizes, output.sizes.size(), output.dtype,
+                     2 * outputs.size());
+  }
+  nb::list runInPlace(void *handle, const std::vector<Buffer> &given);
+  nb::list runAndCopy(void *handle, const std::vector<Buffer> &given);
 
   std::unique_ptr<void, int (*)(void *)> code;
   void *(*create)(int);
@@ -107,7 +128,7 @@ private:
   const char *(*signature)();
 
   std::vector<Spec> inputs, outputs;
-  nb::object makeArray = nb::module_::import_("numpy").attr("empty");
+  ResultPool pool;
   /// The handle that has the workers, and the process whose call is using it.
   /// A call that `fork` left behind in the parent thus does not count.
   Handle threaded{nullptr, nullptr};
@@ -147,6 +168,31 @@ private:
 };
 } // namespace
 
+nb::object ResultPool::take(const int64_t *sizes, size_t rank,
+                            const nb::object &dtype, size_t mostKept) {
+  constexpr size_t smallest = size_t(1) << 17, largest = size_t(1) << 28;
+  nb::list shape;
+  auto bytes = nb::cast<size_t>(dtype.attr("itemsize"));
+  for (size_t axis = 0; axis < rank; ++axis) {
+    shape.append(sizes[axis]);
+    bytes *= sizes[axis];
+  }
+  if (bytes < smallest || bytes > largest)
+    return makeArray(shape, dtype);
+  size_t room = smallest;
+  while (room < bytes)
+    room *= 2;
+  std::vector<nb::object> &kept = blocks[room];
+  for (const nb::object &block : kept)
+    if (Py_REFCNT(block.ptr()) == 1)
+      return makeView(shape, dtype, nb::object(block));
+  nb::object block = makeArray(room, "u1");
+  if (kept.size() == mostKept)
+    kept.erase(kept.begin());
+  kept.push_back(block);
+  return makeView(shape, dtype, block);
+}
+
 Library::Library(const nb::bytes &path, const std::string &prefix)
     : code(dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL), dlclose) {
   if (!code || !find(prefix + "_create", create) ||
@@ -175,15 +221,14 @@ void Library::start(int threads, const nb::list &givenInputs,
 }
 
 /// The model writes straight into the new arrays.
-nb::list Library::runInPlace(void *handle,
-                             const std::vector<Buffer> &given) const {
+nb::list Library::runInPlace(void *handle, const std::vector<Buffer> &given) {
   std::vector<void *> data;
   data.reserve(inputs.size() + outputs.size());
   for (const Buffer &input : given)
     data.push_back(input.view.buf);
   nb::list results;
   for (const Spec &output : outputs) {
-    nb::object array = makeArray(output.shape, output.dtype);
+    nb::object array = makeResult(output, output.sizes.data());
     Buffer buffer;
     buffer.open(array);
     data.push_back(buffer.view.buf);
@@ -199,8 +244,7 @@ nb::list Library::runInPlace(void *handle,
 }
 
 /// The outputs' sizes are not known until the handle has them in its memory.
-nb::list Library::runAndCopy(void *handle,
-                             const std::vector<Buffer> &given) const {
+nb::list Library::runAndCopy(void *handle, const std::vector<Buffer> &given) {
   std::vector<RuntimeTensor> tensors(inputs.size() + outputs.size());
   for (size_t i = 0; i < inputs.size(); ++i)
     tensors[i] = {given[i].view.buf, given[i].getShape(), given[i].view.ndim,
@@ -213,10 +257,7 @@ nb::list Library::runAndCopy(void *handle,
 
   nb::list results;
   for (size_t i = 0; i < outputs.size(); ++i) {
-    nb::list shape;
-    for (int32_t axis = 0; axis < returned[i].rank; ++axis)
-      shape.append(returned[i].shape[axis]);
-    nb::object array = makeArray(shape, outputs[i].dtype);
+    nb::object array = makeResult(outputs[i], returned[i].shape);
     Buffer buffer;
     buffer.open(array);
     auto copy = [&] {

@@ -54,6 +54,25 @@ def test_takes_any_strides_and_returns_arrays_of_its_own(library):
         assert all(output.flags.owndata and output.flags.writeable for output in outputs)
 
 
+@pytest.mark.parametrize("length", ["n", "50000"])
+def test_memory_of_large_results_is_reused_only_when_nothing_refers_to_it(length):
+    session = nn_mlir.InferenceSession(parse(f"g (float[{length}] x) => (float[{length}] y) {{ y = Neg(x) }}"))
+
+    def run(number):
+        return session.run(None, {"x": np.full(50000, number, np.float32)})[0]
+
+    held = [run(0), run(1)[7:], memoryview(run(2)), run(3).reshape(500, 100).T, run(4)]
+    address = run(5).ctypes.data
+    occupied = [np.empty(1 << 18, np.uint8) for _ in range(4)]
+    held.append(run(5))
+    assert held[-1].ctypes.data == address
+    assert not any(np.shares_memory(held[-1], other) for other in occupied)
+    session = None
+    for number, result in enumerate(held):
+        np.testing.assert_array_equal(result, -number)
+    assert held[0].flags.writeable
+
+
 @pytest.mark.parametrize(
     ("outputs", "feed", "message"),
     [
