@@ -47,6 +47,21 @@ SmallVector<Access> getAccesses(Operation *step) {
   return accesses;
 }
 
+void setPlainLoad(Region &region, const View &view) {
+  LoadOp load = *region.getOps<LoadOp>().begin();
+  Access(load.getBufferMutable()).setView(view);
+  load.getResult().setType(getScalarType(view.buffer.getType()));
+}
+
+void addMap(ImplicitLocOpBuilder b, const View &to,
+            function_ref<Value(ImplicitLocOpBuilder &)> compute) {
+  auto map = MapOp::create(b, to.shape, /*schedule=*/nullptr, /*serial=*/false,
+                           /*label=*/nullptr);
+  b.createBlock(&map.getEpilogue());
+  StoreOp::create(b, compute(b), to.buffer, getViewAttr(b.getContext(), to));
+  YieldOp::create(b);
+}
+
 std::vector<Lifetimes> getLifetimes(ProgramOp program) {
   std::vector<Chain> chains = getChains(program);
   std::vector<Lifetimes> lifetimes(chains.size());

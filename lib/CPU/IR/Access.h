@@ -30,6 +30,13 @@ SmallVector<Access> getAccesses(Operation *step);
 SmallVector<Access> getReads(Operation *step);
 SmallVector<Access> getWrites(Operation *step);
 
+/// Makes a region that only loads read `view` instead, with its element type.
+void setPlainLoad(Region &region, const View &view);
+
+/// Adds a map that stores in `to` what `compute` builds in its body.
+void addMap(ImplicitLocOpBuilder b, const View &to,
+            function_ref<Value(ImplicitLocOpBuilder &)> compute);
+
 /// The temporary buffers that a step is the first and the last to touch.
 struct Lifetimes {
   SmallVector<AllocOp, 1> begin, end;

@@ -26,11 +26,6 @@ namespace mlir::nn::cpu {
 
 static View getLoaded(Region &region) { return *getPlainLoad(region.front()); }
 
-static void setLoaded(Region &region, const View &view) {
-  auto load = *region.getOps<LoadOp>().begin();
-  Access(load.getBufferMutable()).setView(view);
-}
-
 /// If a map scales the keys by a constant, scales the queries instead.
 static bool moveScale(const Uses &uses, AttentionOp op) {
   View keys = getLoaded(op.getKey());
@@ -54,7 +49,7 @@ static bool moveScale(const Uses &uses, AttentionOp op) {
                 getView(load.getBuffer(), load.getView()));
   if (!source || !(size >= 0x1p-10 && size <= 1))
     return false;
-  setLoaded(op.getKey(), skipCopies(uses, *source));
+  setPlainLoad(op.getKey(), skipCopies(uses, *source));
   Operation *yield = op.getQuery().front().getTerminator();
   ImplicitLocOpBuilder b(op.getLoc(), yield);
   factor = arith::ConstantOp::create(b, scale);
@@ -88,7 +83,7 @@ static bool splitHeads(const Uses &uses, AttentionOp op) {
                      llvm::map_to_vector(getLoopViews(region.front()), split));
       op.setSizes(split(View::getDense(nullptr, op.getSizes())).shape);
       for (Region *region : {&op.getKey(), &op.getValue()})
-        setLoaded(*region, skipCopies(uses, getLoaded(*region)));
+        setPlainLoad(*region, skipCopies(uses, getLoaded(*region)));
       return true;
     }
   }
@@ -99,7 +94,7 @@ namespace {
 struct ForwardKeys : impl::ForwardKeysPassBase<ForwardKeys> {
   void runOnOperation() override {
     ProgramOp program = getOperation();
-    if (isPlaced(program))
+    if (program.getOps<AttentionOp>().empty() || isPlaced(program))
       return;
     // Only the writers are needed, and those stay.
     Uses uses(program);

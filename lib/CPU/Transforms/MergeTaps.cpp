@@ -74,21 +74,6 @@ static bool gainsFromMerging(ConvOpInterface op, ProgramOp program) {
   return chooseWinograd(getMerged(geometry), program, leastGain) != nullptr;
 }
 
-/// Adds a map that writes `from` to `to`, or zeros if there is none.
-static void addCopy(ImplicitLocOpBuilder b, const std::optional<View> &from,
-                    const View &to) {
-  if (to.getNumElements() == 0)
-    return;
-  auto map = MapOp::create(b, to.shape, /*schedule=*/nullptr, /*serial=*/false,
-                           /*label=*/nullptr);
-  b.createBlock(&map.getEpilogue());
-  Value value = from ? Value(LoadOp::create(b, b.getF32Type(), from->buffer,
-                                            getViewAttr(b.getContext(), *from)))
-                     : arith::ConstantOp::create(b, b.getF32FloatAttr(0));
-  StoreOp::create(b, value, to.buffer, getViewAttr(b.getContext(), to));
-  YieldOp::create(b);
-}
-
 /// A dense copy of what `op` reads, with the padding of the last axis.
 static View copyWithPadding(ConvOpInterface op) {
   Axis last = op.getGeometry().axes.back();
@@ -101,10 +86,20 @@ static View copyWithPadding(ConvOpInterface op) {
   ImplicitLocOpBuilder b(op.getLoc(), op);
   View copy =
       View::getDense(AllocOp::create(b, b.getF32Type(), product(shape)), shape);
-  addCopy(b, std::nullopt, copy.slice(dim, 0, last.pad));
-  addCopy(b, input.slice(dim, 0, end - last.pad),
-          copy.slice(dim, last.pad, end - last.pad));
-  addCopy(b, std::nullopt, copy.slice(dim, end, width - end));
+  auto addZeros = [&](const View &border) {
+    if (border.getNumElements() != 0)
+      addMap(b, border, [](ImplicitLocOpBuilder &body) -> Value {
+        return arith::ConstantOp::create(body, body.getF32FloatAttr(0));
+      });
+  };
+  View source = input.slice(dim, 0, end - last.pad);
+  addZeros(copy.slice(dim, 0, last.pad));
+  addMap(b, copy.slice(dim, last.pad, end - last.pad),
+         [&](ImplicitLocOpBuilder &body) -> Value {
+           return LoadOp::create(body, body.getF32Type(), source.buffer,
+                                 getViewAttr(body.getContext(), source));
+         });
+  addZeros(copy.slice(dim, end, width - end));
   return copy;
 }
 
@@ -122,8 +117,7 @@ struct MergeTaps : impl::MergeTapsPassBase<MergeTaps> {
         continue;
       View merged =
           mergeTaps(op, copyWithPadding(op), "merged" + Twine(count++));
-      auto load = cast<LoadOp>(op.getPrologue().front().front());
-      Access(load.getBufferMutable()).setView(merged);
+      setPlainLoad(op.getPrologue(), merged);
     }
     if (count > 0)
       eraseDeadCode(program);

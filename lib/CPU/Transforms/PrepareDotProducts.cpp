@@ -90,18 +90,16 @@ View PrepareDotProducts::convertInput(ConvOpInterface op, const View &input,
   ImplicitLocOpBuilder b(op.getLoc(), op);
   View result = View::getDense(AllocOp::create(b, type, input.getNumElements()),
                                input.shape);
-  auto map = MapOp::create(b, input.shape, /*schedule=*/nullptr,
-                           /*serial=*/false, /*label=*/nullptr);
-  b.createBlock(&map.getEpilogue());
-  Value value = LoadOp::create(b, op.getInputType(), input.buffer,
-                               getViewAttr(b.getContext(), input));
-  if (isa<FloatType>(type))
-    value = arith::TruncFOp::create(b, type, value);
-  else if (type != value.getType())
-    value = isUnsigned ? Value(arith::ExtUIOp::create(b, type, value))
-                       : arith::ExtSIOp::create(b, type, value);
-  StoreOp::create(b, value, result.buffer, getViewAttr(b.getContext(), result));
-  YieldOp::create(b);
+  addMap(b, result, [&](ImplicitLocOpBuilder &body) -> Value {
+    Value value = LoadOp::create(body, op.getInputType(), input.buffer,
+                                 getViewAttr(body.getContext(), input));
+    if (isa<FloatType>(type))
+      return arith::TruncFOp::create(body, type, value);
+    if (type == value.getType())
+      return value;
+    return isUnsigned ? Value(arith::ExtUIOp::create(body, type, value))
+                      : arith::ExtSIOp::create(body, type, value);
+  });
   copies[input.buffer].push_back({input, result, isUnsigned});
   return result;
 }
@@ -150,9 +148,7 @@ void PrepareDotProducts::runOnOperation() {
     if (type.isInteger(16) && wastesSteps(op.getGeometry()))
       converted =
           mergeTaps(contraction, converted, "rows" + Twine(++numConstants));
-    auto load = cast<LoadOp>(op.getPrologue().front().front());
-    Access(load.getBufferMutable()).setView(converted);
-    load.getResult().setType(type);
+    setPlainLoad(op.getPrologue(), converted);
     contraction.setUnsignedInput(keepsType && op.getUnsignedInput());
     if (type.isBF16()) {
       weights.buffer = roundWeights(weights.buffer);

@@ -320,6 +320,15 @@ void prefetchRow(Emitter &e, Block &body, ArrayRef<Int> index, int64_t count) {
   }
 }
 
+Value combineLanes(Emitter &e, arith::AtomicRMWKind combiner, Value vector) {
+  int64_t lanes = cast<VectorType>(vector.getType()).getNumElements();
+  for (int64_t half = lanes / 2; half > 0; half /= 2) {
+    Value low = e.slice(vector, 0, half);
+    vector = emitCombiner(e, combiner, low, e.slice(vector, half, half));
+  }
+  return vector;
+}
+
 Value emitStoredValue(Emitter &e, Block &body, const Points &points) {
   StoreOp store = *body.getOps<StoreOp>().begin();
   return BodyEmitter(e, body, points, {}).getVector(store.getValue());

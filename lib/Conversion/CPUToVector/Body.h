@@ -37,6 +37,9 @@ inline Value emitCombiner(Emitter &e, arith::AtomicRMWKind combiner, Value a,
   return arith::getReductionOp(combiner, e, e.getLoc(), a, b);
 }
 
+/// Combines all lanes of `vector`, whose number is a power of 2, into one.
+Value combineLanes(Emitter &e, arith::AtomicRMWKind combiner, Value vector);
+
 } // namespace mlir::nn::cpu
 
 #endif // NN_LIB_CONVERSION_CPUTOVECTOR_BODY_H

@@ -3,6 +3,7 @@
 #include "Conversion/CPUToVector/DotStep.h"
 
 #include "CPU/IR/Schedule.h"
+#include "Conversion/CPUToVector/Body.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -150,11 +151,7 @@ Value DotStep::start(Emitter &e, Value sum) const {
 }
 
 Value DotStep::finish(Emitter &e, Value sum) const {
-  for (int64_t half = spreads ? depth / 2 : 0; half > 0; half /= 2) {
-    Value low = e.slice(sum, 0, half);
-    sum = e.add(low, e.slice(sum, half, half));
-  }
-  return sum;
+  return spreads ? combineLanes(e, arith::AtomicRMWKind::addf, sum) : sum;
 }
 
 } // namespace mlir::nn::cpu

@@ -60,6 +60,7 @@ private:
   /// The heads, and then the queries.
   SmallVector<Int> sizes;
   Int numKeys;
+  QueryLayout layout;
   int64_t rowDim, depth, width, lanes, keyLanes, widthLanes;
   /// The last vector of `sums` may repeat some of the one before it.
   Pointer scores, channels, sums;
@@ -75,13 +76,12 @@ QueryKernel::QueryKernel(Emitter &e, AttentionOp op, int64_t keyLanes)
     : e(e), query(op.getQuery().front()), score(op.getScore().front()),
       key(op.getKey().front()), value(op.getValue().front()),
       epilogue(op.getEpilogueBlock()), sizes(e.getAll(op.getSizes())),
-      numKeys(e.get(op.getKeys())), rowDim(op.getSizes().size() - 1),
-      depth(op.getDepth()), width(op.getWidth()), lanes(QueryLayout(op).lanes),
-      keyLanes(keyLanes),
+      numKeys(e.get(op.getKeys())), layout(op),
+      rowDim(op.getSizes().size() - 1), depth(op.getDepth()),
+      width(op.getWidth()), lanes(layout.lanes), keyLanes(keyLanes),
       widthLanes(llvm::bit_floor(uint64_t(std::min(width, lanes)))),
-      scores(e.getScratch(e.getF32Type())),
-      channels(scores + QueryLayout(op).query),
-      sums(scores + QueryLayout(op).sums) {}
+      scores(e.getScratch(e.getF32Type())), channels(scores + layout.query),
+      sums(scores + layout.sums) {}
 
 Value QueryKernel::emitProducts(const Turn &turn, Int first) const {
   // In rows, each key has a vector of partial sums. Otherwise each has a lane,

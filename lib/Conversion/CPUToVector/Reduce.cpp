@@ -173,11 +173,7 @@ static void emitHorizontal(Emitter &e, ReduceOp op, int64_t lanes) {
     Value rest = state.pop_back_val(), sum = state.pop_back_val();
     for (Value other : state)
       sum = emitCombiner(e, combiner, sum, other);
-    for (int64_t half = lanes / 2; half > 0; half /= 2) {
-      Value low = e.slice(sum, 0, half);
-      Value high = e.slice(sum, half, half);
-      sum = emitCombiner(e, combiner, low, high);
-    }
+    sum = combineLanes(e, combiner, sum);
     emitBody(e, op.getEpilogueBlock(), single,
              emitCombiner(e, combiner, sum, rest));
   });

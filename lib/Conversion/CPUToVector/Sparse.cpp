@@ -181,17 +181,17 @@ void SparseKernel::prefetchAhead(const Task &task, Int step, Int row,
   constexpr int64_t maxLines = 32;
   int64_t all = ceilDiv(chunkChannels * task.vectors * lanes, lineFloats);
   int64_t lines = std::min(ceilDiv(all, maxBlock), maxLines);
-  auto fetch = [&](Int turn) {
-    for (int64_t line = 0; line < lines; ++line)
-      e.prefetch(next + (turn * lines + line) * lineFloats);
-  };
   // The outputs of a dynamic block may have to make up for many missing ones.
   // A single one needs too few of the weights.
   Int turns = 1;
   if (!geometry.getNumPixels().isConstant())
     turns = e.select(e.less(1, task.count),
                      max(Int(ceilDiv(all, lines)) / task.count, 1), 1);
-  e.loop(0, turns, [&](Int turn) { fetch(row * turns + turn); });
+  e.loop(0, turns, [&](Int turn) {
+    Int share = row * turns + turn;
+    for (int64_t line = 0; line < lines; ++line)
+      e.prefetch(next + (share * lines + line) * lineFloats);
+  });
   if (!geometry.isPointwise())
     return;
   e.when(e.less(panels.getCount() - 2, task.panel), [&] {
